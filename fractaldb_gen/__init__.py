@@ -1,0 +1,22 @@
+"""Build and read PC-FractalDB: 3D scenes of fractal objects with exact box labels."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from fractaldb_gen.errors import FractalError, UsageError
+
+if TYPE_CHECKING:
+    from fractaldb_gen.dataset import open
+    from fractaldb_gen.pipeline.build import build
+
+__version__ = "0.1.0"
+__all__ = ["FractalError", "UsageError", "build", "open"]
+
+# Loaded on first use, so that `--help` does not wait for NumPy and Numba.
+_HOMES = {"open": "fractaldb_gen.dataset", "build": "fractaldb_gen.pipeline.build"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

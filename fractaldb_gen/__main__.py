@@ -1,0 +1,3 @@
+from fractaldb_gen.cli import main
+
+main()

@@ -1,0 +1,74 @@
+"""The command line: parse, call one function, print.
+
+Commands import what they need when they run, so that `--help` and bad usage answer at once.
+"""
+
+import errno
+import os
+import sys
+from typing import Any
+
+import click
+
+from fractaldb_gen import __version__
+from fractaldb_gen.cli import generate, inspect
+from fractaldb_gen.errors import FractalError, UsageError
+
+_INTERRUPTED = 130
+_EXTRAS = {
+    "distributed": "cluster",
+    "matplotlib": "preview",
+    "scipy": "shapes",
+    "torch": "train",
+    "trimesh": "shapes",
+}
+
+
+class _Main(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+        except (FractalError, OSError, ModuleNotFoundError) as error:
+            failure = _explain(error)
+            click.echo(f"Error: {failure}", err=True)
+            ctx.exit(failure.exit_status)
+
+
+def _explain(error: Exception) -> FractalError:
+    if isinstance(error, FractalError):
+        return error
+    if isinstance(error, ModuleNotFoundError) and error.name in _EXTRAS:
+        extra = _EXTRAS[error.name]
+        return UsageError(f"This needs {error.name}. Install the extra: fractaldb-gen[{extra}].")
+    if not isinstance(error, OSError) or isinstance(error, BrokenPipeError):
+        raise error
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    cure = " Make room, and run the same command again." if full else ""
+    place = f"{error.filename}: " if error.filename else ""
+    return FractalError(f"{place}{error.strerror or error}.{cure}")
+
+
+@click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="fractaldb-gen")
+def cli() -> None:
+    """Build PC-FractalDB: 3D scenes of fractal objects with exact box labels."""
+
+
+for _module in (generate, inspect):
+    for _command in _module.COMMANDS:
+        cli.add_command(_command)
+
+
+def _never_ignore_interrupts(event: Any) -> None:
+    """Python drops a Ctrl-C that lands in a callback, and the compiler has many."""
+    if event.exc_type is KeyboardInterrupt:
+        os._exit(_INTERRUPTED)
+    sys.__unraisablehook__(event)
+
+
+def main() -> None:
+    sys.unraisablehook = _never_ignore_interrupts
+    cli(prog_name="fractaldb-gen")

@@ -1,0 +1,67 @@
+"""The four commands that generate."""
+
+import time
+from typing import Any
+
+import click
+
+from fractaldb_gen import config
+from fractaldb_gen.cli import options
+from fractaldb_gen.settings import DEFAULT_FOLDER, Categories, Instances, Scenes, Section, Settings
+
+_shared = options.together(
+    click.option(
+        "--out", metavar="DIR", default=DEFAULT_FOLDER, show_default=True, help="The dataset."
+    ),
+    options.from_settings(Settings, "seed", "format", "license"),
+    options.from_settings(Scenes, "shard_size"),
+    options.workers,
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    click.option("--part", metavar="I/N", help="Write share I of N, for a job array. I is from 1."),
+    click.option("--dry-run", is_flag=True, help="Give the files and bytes, and write nothing."),
+    click.option(
+        "--overwrite",
+        is_flag=True,
+        help="Replace a stage that has other settings, and the stages built on it.",
+    ),
+)
+
+
+def _run(**arguments: Any) -> None:
+    started = time.monotonic()
+    from fractaldb_gen.cli import display
+    from fractaldb_gen.pipeline import build as pipeline
+
+    summary = pipeline.build(**arguments, progress=display.progress())
+    seconds = time.monotonic() - started
+    click.echo(display.summary_text(summary))
+    click.echo("Dry run: nothing was written." if arguments["dry_run"] else f"Took {seconds:.1f} s.")
+
+
+def _stage_command(section: type[Section]) -> click.Command:
+    stage = section.__name__.lower()
+
+    @click.command(stage, help=section.__doc__)
+    @options.from_settings(section, but=["shard_size"])
+    @_shared
+    def command(**arguments: Any) -> None:
+        settings = options.given(section, arguments, but=["shard_size"])
+        _run(config={stage: settings}, **arguments)
+
+    return command
+
+
+@click.command()
+@click.option("--preset", metavar="NAME", help=f"One of {', '.join(config.preset_names())}.")
+@click.option("--config", metavar="FILE", help="A YAML config, or a manifest.json to rebuild.")
+@click.option("--set", metavar="KEY=VALUE", multiple=True, help="Change one, as in scenes.n=500.")
+@click.argument("more", nargs=-1, metavar="")
+@_shared
+def build(more: tuple[str, ...], **arguments: Any) -> None:
+    """Build every stage of a preset or a config."""
+    if more and not arguments["set"]:
+        raise click.UsageError(f"Got unexpected argument {more[0]!r}. Try --preset or --config.")
+    _run(**arguments | {"set": arguments["set"] + more})  # one --set may have many pairs
+
+
+COMMANDS = [*map(_stage_command, (Categories, Instances, Scenes)), build]

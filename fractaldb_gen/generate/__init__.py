@@ -1,0 +1,1 @@
+"""The method: numbers in, arrays out, no I/O. A change here changes what a seed gives."""

@@ -1,0 +1,1 @@
+"""The only code that knows how a dataset lies on disk."""

@@ -1,0 +1,130 @@
+"""Write one shard, whole."""
+
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+import numpy as np
+import xxhash
+from msgspec import Struct
+
+from fractaldb_gen.compiled import kernel
+from fractaldb_gen.errors import FractalError
+from fractaldb_gen.generate.orbits import Integers
+from fractaldb_gen.generate.random import draw, stream
+from fractaldb_gen.store import files
+from fractaldb_gen.store.containers import Container
+from fractaldb_gen.store.files import File
+from fractaldb_gen.store.manifest import Shard
+from fractaldb_gen.store.tables import Arrays, Table
+
+Fill = Callable[[Table, range, Arrays], None]
+"""Puts some rows of a table into the given arrays."""
+
+
+class Receipt(Struct):
+    """A shard that is safely on disk."""
+
+    shard: Shard
+    files: dict[str, File]
+
+
+@kernel
+def _sum_rows(key: int, first: int, words: Integers) -> int:
+    total = 0
+    for i in range(len(words)):
+        total += draw(draw(key, first + i) ^ words[i], 0)
+    return total
+
+
+def content_term(rows: range, arrays: Arrays) -> int:
+    """A hash of each item and its row, summed: modulo 2**64, any cut into shards adds up alike."""
+    total = 0
+    for name, array in arrays.items():
+        if array.ndim == 1:
+            words = array.view("<u4").astype(np.int64)
+        else:
+            words = np.fromiter(map(xxhash.xxh3_64_intdigest, array), np.uint64).view(np.int64)
+        total += _sum_rows(stream(0, name), rows.start, words)
+    return total % 2**64
+
+
+@dataclass(frozen=True)
+class ShardJob:
+    """All that a worker, on any machine that sees the folder, needs to write one shard."""
+
+    folder: Path
+    work: Path  # named after the settings, and deleted with them: a late task then fails
+    container: Container
+    table: Table
+    shard: int
+    fill: Fill
+    expected: Shard | None = None  # when mending a finished dataset
+
+    @property
+    def receipt_path(self) -> Path:
+        return self.work / f"{self.table.split}{self.shard}.json"
+
+
+def write_shard(job: ShardJob) -> Receipt:
+    """Make a shard under temporary names, sync it and move it into place, unless it is there."""
+    if not job.expected and (receipt := _kept(job)):
+        return receipt
+    frames = job.container.frames(job.table, job.shard)
+    drafts = {frame.path: files.temporary(job.work) for frame in frames}
+    with ExitStack() as stack:
+        homes = {}
+        for frame in frames:
+            stack.callback(drafts[frame.path].unlink, missing_ok=True)
+            file = stack.enter_context(drafts[frame.path].open("xb"))
+            file.truncate(frame.size)
+            for offset, data in frame.patches:
+                file.seek(offset)
+                file.write(data)
+            homes |= {name: (file, offset) for name, offset in frame.offsets.items()}
+        content = _write_arrays(job, homes)
+        if job.expected and content != job.expected.content:
+            raise FractalError(
+                f"{frames[0].path} comes out with other content than the manifest records, "
+                "so it was left as it is."
+            )
+        with ThreadPoolExecutor(1) as thread:  # hash while the disk is still busy
+            syncs = thread.map(files.sync, drafts.values())
+            hashes = {path: File.at(draft) for path, draft in drafts.items()}
+            list(syncs)
+        receipt = Receipt(Shard({name: home[1] for name, home in homes.items()}, content), hashes)
+        job.receipt_path.write_bytes(msgspec.json.encode(receipt))  # void until the files match it
+        files.publish(job.folder, drafts)
+    return receipt
+
+
+def _kept(job: ShardJob) -> Receipt | None:
+    try:
+        receipt = msgspec.json.decode(job.receipt_path.read_bytes(), type=Receipt)
+    except (FileNotFoundError, ValueError, msgspec.MsgspecError):
+        return None
+    paths = {job.container.path(job.table, job.shard, array) for array in job.table.columns}
+    if paths != set(receipt.files) or any(receipt.files[p].fault(job.folder / p) for p in paths):
+        return None
+    files.sync_folders(job.folder, paths)
+    return receipt
+
+
+def _write_arrays(job: ShardJob, homes: Mapping[str, tuple[BinaryIO, int]]) -> int:
+    content, first = 0, job.table.rows(job.shard).start
+    for rows, arrays in job.table.blocks(job.shard):
+        job.fill(job.table, rows, arrays)
+        content += content_term(rows, arrays)
+        for name, (file, offset) in homes.items():
+            start = file.seek(offset + (rows.start - first) * job.table.columns[name].nbytes)
+            size = file.write(arrays[name].data)
+            file.flush()
+            if size >= 2**20 and hasattr(os, "posix_fadvise"):
+                # Linux starts writing dirty pages on this advice, and keeps them for the hash.
+                os.posix_fadvise(file.fileno(), start, size, os.POSIX_FADV_DONTNEED)
+    return content % 2**64

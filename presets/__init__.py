@@ -1,0 +1,1 @@
+"""Named configs. The wheel ships this folder as `fractaldb_gen.presets`."""

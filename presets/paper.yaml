@@ -1,0 +1,4 @@
+# The paper's best setting. 6 GB.
+categories: {n: 1000, sigma: 0.15}
+instances: {per_category: 1000, recipe_only: true}
+scenes: {n: 10000, val: 1000, lambda: 15}
