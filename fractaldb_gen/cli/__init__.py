@@ -3,7 +3,9 @@
 Commands import what they need when they run, so that `--help` and bad usage answer at once.
 """
 
+import atexit
 import errno
+import gc
 import os
 import sys
 from typing import Any
@@ -71,4 +73,9 @@ def _never_ignore_interrupts(event: Any) -> None:
 
 def main() -> None:
     sys.unraisablehook = _never_ignore_interrupts
+    # Start-up is most of a small job. No command multiplies matrices in NumPy, and collecting
+    # garbage among Numba's many lasting objects, as they load and at exit, finds none.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     cli(prog_name="fractaldb-gen")

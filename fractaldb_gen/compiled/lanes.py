@@ -113,6 +113,20 @@ def store(_typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 @_intrinsic
+def prefetch(_typing: Any, array: Any, start: Any) -> Any:
+    """Ask for the cache line at a flat index. An index past the end is harmless."""
+
+    def lower(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
+        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, *flags])
+
+    return types.void(array, types.intp), lower
+
+
+@_intrinsic
 def spread(_typing: Any, value: Any) -> Any:
     """A number in all lanes, as float32."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fractaldb_gen.compiled import kernel
+from fractaldb_gen.compiled.lanes import prefetch
 from fractaldb_gen.generate.orbits import Floats, Integers
 from fractaldb_gen.generate.random import below, draw, permuted
 
@@ -154,4 +155,5 @@ def mix_bounds(pool: Floats, slots: Integers, keys: Integers, noise: int) -> Flo
 def point(flat: Floats, row: int) -> tuple[float, float, float]:
     """A row of flattened (n, 3) points. Unsigned indices spare Numba's test for negative ones."""
     at = np.uint64(3) * np.uint64(row)
+    prefetch(flat, at + np.uint64(1024))  # the processor's own guesses stop at each page's end
     return flat[at], flat[at + np.uint64(1)], flat[at + np.uint64(2)]

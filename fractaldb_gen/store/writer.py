@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +25,8 @@ from fractaldb_gen.store.tables import Arrays, Table
 
 Fill = Callable[[Table, range, Arrays], None]
 """Puts some rows of a table into the given arrays."""
+
+_SYNC_BYTES = 32 * 2**20
 
 
 class Receipt(Struct):
@@ -87,16 +89,20 @@ def write_shard(job: ShardJob) -> Receipt:
                 file.seek(offset)
                 file.write(data)
             homes |= {name: (file, offset) for name, offset in frame.offsets.items()}
-        content = _write_arrays(job, homes)
+        thread = stack.enter_context(ThreadPoolExecutor(1))
+        content, syncs = _write_arrays(job, homes, thread)
         if job.expected and content != job.expected.content:
             raise FractalError(
                 f"{frames[0].path} comes out with other content than the manifest records, "
                 "so it was left as it is."
             )
-        with ThreadPoolExecutor(1) as thread:  # hash while the disk is still busy
-            syncs = thread.map(files.sync, drafts.values())
-            hashes = {path: File.at(draft) for path, draft in drafts.items()}
-            list(syncs)
+        syncs += [thread.submit(files.sync, draft) for draft in drafts.values()]
+        hashes = {path: File.at(draft) for path, draft in drafts.items()}
+        for sync in syncs:
+            sync.result()  # a write error is reported once, to whichever sync meets it
+        if hasattr(os, "posix_fadvise"):  # the next shard reuses these pages: faster than new ones
+            for file, _ in homes.values():
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         receipt = Receipt(Shard({name: home[1] for name, home in homes.items()}, content), hashes)
         job.receipt_path.write_bytes(msgspec.json.encode(receipt))  # void until the files match it
         files.publish(job.folder, drafts)
@@ -115,16 +121,19 @@ def _kept(job: ShardJob) -> Receipt | None:
     return receipt
 
 
-def _write_arrays(job: ShardJob, homes: Mapping[str, tuple[BinaryIO, int]]) -> int:
-    content, first = 0, job.table.rows(job.shard).start
+def _write_arrays(job: ShardJob, homes: Mapping[str, tuple[BinaryIO, int]], thread: Executor) -> tuple[int, list[Future[None]]]:
+    """The content's term, and the syncs that `thread` kept the disk busy with meanwhile."""
+    content, first, unsynced = 0, job.table.rows(job.shard).start, 0
+    syncs: list[Future[None]] = []
     for rows, arrays in job.table.blocks(job.shard):
         job.fill(job.table, rows, arrays)
         content += content_term(rows, arrays)
         for name, (file, offset) in homes.items():
-            start = file.seek(offset + (rows.start - first) * job.table.columns[name].nbytes)
-            size = file.write(arrays[name].data)
+            file.seek(offset + (rows.start - first) * job.table.columns[name].nbytes)
+            unsynced += file.write(arrays[name].data)
             file.flush()
-            if size >= 2**20 and hasattr(os, "posix_fadvise"):
-                # Linux starts writing dirty pages on this advice, and keeps them for the hash.
-                os.posix_fadvise(file.fileno(), start, size, os.POSIX_FADV_DONTNEED)
-    return content % 2**64
+        if unsynced >= _SYNC_BYTES and (not syncs or syncs[-1].done()):
+            largest, _ = homes[max(arrays, key=lambda name: arrays[name].nbytes)]
+            syncs.append(thread.submit(os.fsync, largest.fileno()))
+            unsynced = 0
+    return content % 2**64, syncs
