@@ -21,7 +21,7 @@ from fractaldb_gen.generate.layout import Layout
 from fractaldb_gen.generate.orbits import Floats
 from fractaldb_gen.generate.random import stream
 from fractaldb_gen.generate.scenes import Objects, SceneMaker
-from fractaldb_gen.settings import DEFAULT_FOLDER, SPLITS, Settings
+from fractaldb_gen.settings import DEFAULT_FOLDER, SPLITS, Scenes, Settings
 from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store.manifest import Manifest
 from fractaldb_gen.store.reader import CloudCache, Reader
@@ -104,6 +104,11 @@ class InstanceTable(Items[Instance]):
 
 
 class SceneTable(Items[Scene]):
+    @property
+    def settings(self) -> Scenes:
+        assert self._dataset.settings.scenes
+        return self._dataset.settings.scenes
+
     def layout(self, index: int) -> Layout:
         """A scene's objects, without reading or making its points."""
         row = self._row(index)
