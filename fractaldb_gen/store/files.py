@@ -80,6 +80,18 @@ def write(folder: Path, contents: dict[str, bytes]) -> None:
     publish(folder, moves)
 
 
+def replace(path: Path, data: bytes) -> None:
+    """Write a lone file, outside any dataset."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = temporary(path.parent)
+    try:
+        draft.write_bytes(data)
+        sync(draft)
+        publish(path.parent, {path.name: draft})
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def remove(folder: Path, names: list[str]) -> None:
     """Delete files, and the folders that this leaves empty."""
     for name in names:
