@@ -54,5 +54,10 @@ def _stored(base: Path, out: Path, work: str, target: float | None, *arguments: 
 def fractaldb_bytes(out: Path, *arguments: object) -> int:
     import re
     from benchmarks.harness import COMMAND
-    text = subprocess.check_output([*COMMAND, *map(str, arguments), "--out", out, "--dry-run"], text=True, stderr=subprocess.DEVNULL)
+
+    text = subprocess.check_output(
+        [*COMMAND, *map(str, arguments), "--out", out, "--dry-run"],
+        text=True,
+        stderr=subprocess.DEVNULL,
+    )
     return int(re.findall(r"([\d,]+) bytes \(", text)[0].replace(",", ""))

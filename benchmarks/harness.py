@@ -30,7 +30,9 @@ class Row(NamedTuple):
         if self.target:
             verdict = f"{_times(self.target)}: {'met' if self.ratio <= self.target else 'MISSED'}"
         ours, other = (_amount(value, self.unit) for value in (self.ours, self.other))
-        return f"| {self.work} | {ours} | {other} {self.against} | {_times(self.ratio)} | {verdict} |"
+        return (
+            f"| {self.work} | {ours} | {other} {self.against} | {_times(self.ratio)} | {verdict} |"
+        )
 
 
 Rows = Iterator[Row]
@@ -74,7 +76,9 @@ def run(*arguments: object, env: dict[str, str] | None = None) -> float:
     return timed(lambda: subprocess.run(line, check=True, capture_output=True, env=environment))
 
 
-def fresh(out: Path, *arguments: object, repeats: int = 1, env: dict[str, str] | None = None) -> float:
+def fresh(
+    out: Path, *arguments: object, repeats: int = 1, env: dict[str, str] | None = None
+) -> float:
     """The median time of a command that makes `out` from nothing."""
     times = []
     for _ in range(repeats):

@@ -42,14 +42,23 @@ def votenet(path: Path) -> list[np.ndarray]:
     flags = objects >= 0
     votes = np.tile((placed[objects, :3] - points) * flags[:, None], 3)
     rest = [placed[:, :3], placed[:, 3:6] - 1, *boxes.to_bins(-placed[:, 6], 12), labels]
-    return [np.column_stack([points, points[:, 2]]), votes, flags.astype(np.int64), *map(_pad, rest)]
+    return [
+        np.column_stack([points, points[:, 2]]),
+        votes,
+        flags.astype(np.int64),
+        *map(_pad, rest),
+    ]
 
 
 def detr(path: Path) -> list[np.ndarray]:
     points, _, placed, labels = _view(path)
     low, high, centres, sizes = points.min(0), points.max(0), placed[:, :3], placed[:, 3:6]
     rest = [boxes.camera_corners(centres, sizes, -placed[:, 6]), centres, sizes, labels]
-    rest += [(centres - low) / (high - low), sizes / (high - low), *boxes.to_bins(-placed[:, 6], 12)]
+    rest += [
+        (centres - low) / (high - low),
+        sizes / (high - low),
+        *boxes.to_bins(-placed[:, 6], 12),
+    ]
     return [points, low, high, *map(_pad, rest)]
 
 

@@ -64,7 +64,13 @@ def rows(scratch: Path) -> Rows:
             group = zarr.open_group(scratch / "zarr/scenes/train.zarr", mode="r")
             points, objects = group["points"], group["objects"]
             bare = _each(lambda i, a=points, b=objects: (a[i], b[i]), 100)
-            yield Row(f"`{loader}` from Zarr", _items(ours(stores["Zarr"])), bare + 1e-3, "bare read + 1 ms", 1)
+            yield Row(
+                f"`{loader}` from Zarr",
+                _items(ours(stores["Zarr"])),
+                bare + 1e-3,
+                "bare read + 1 ms",
+                1,
+            )
 
     large = make("contrastive", "contrastive", scenes__n=100)
     files = plain.save(large, scratch / "large", 10)

@@ -70,7 +70,9 @@ def _scoring(db) -> float:
 def _steps(folder: Path, clouds: torch.Tensor) -> Rows:
     data, name = open_data(folder, "train", PAPER, training=True), torch.cuda.get_device_name()
     with machine() as host:
-        feed = batches(data, ResumableSampler(len(data)), PAPER.batch_size, host.workers, host.device)
+        feed = batches(
+            data, ResumableSampler(len(data)), PAPER.batch_size, host.workers, host.device
+        )
         resident = itertools.repeat(next(feed))
 
         def a_step(trainer: Trainer, source, count: int) -> float:

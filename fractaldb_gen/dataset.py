@@ -131,7 +131,9 @@ class SceneTable(Items[Scene]):
             points = np.empty((maker.settings.points, 3), np.float32)
             objects = np.empty(len(points), np.int16)
             maker.render(index, layout, points, objects)
-        return Scene(points, objects, layout.boxes, layout.labels.astype(np.int32), layout.instances)
+        return Scene(
+            points, objects, layout.boxes, layout.labels.astype(np.int32), layout.instances
+        )
 
 
 def layout_of(arrays: Arrays, row: int) -> Layout:

@@ -19,7 +19,25 @@ MAX_SIGMA = 0.35
 RARE = 1e-3
 """The largest share of scenes that may be drawn again for having too many objects."""
 
+EXPORT_FORMATS = (
+    "votenet",
+    "mmdet3d",
+    "openpcdet",
+    "pointcept",
+    "pointcontrast",
+    "csc",
+    "ply",
+    "authors",
+)
+
 Format = Literal["hdf5", "zarr"]
+Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+ModelPoints = Annotated[int, Meta(ge=16, le=10**5)]
+ScenePoints = Annotated[int, Meta(ge=16, le=10**7, description="Points in a scene.")]
+License = Annotated[
+    Annotated[str, Meta(min_length=1, max_length=500)] | None,
+    Meta(description="Your licence for the dataset, as a name or URL. None is assumed."),
+]
 ShardSize = Annotated[
     Annotated[int, Meta(ge=1, le=10**8)] | None,
     Meta(description="Items in a shard. By default, about 256 MB of them."),
@@ -38,7 +56,7 @@ class Categories(Section, frozen=True):
     sigma: Annotated[
         float, Meta(ge=0, description="Variance that a model must pass along every axis.")
     ] = 0.15
-    points: Annotated[int, Meta(ge=16, le=10**5, description="Points in a model.")] = 4000
+    points: Annotated[ModelPoints, Meta(description="Points in a model.")] = 4000
     shard_size: ShardSize = None
 
 
@@ -70,7 +88,7 @@ class Scenes(Section, frozen=True):
     lambda_: Annotated[
         float, Meta(gt=0, le=500, description="Poisson mean of the objects in a scene.")
     ] = field(default=15.0, name="lambda")
-    points: Annotated[int, Meta(ge=16, le=10**7, description="Points in a scene.")] = 40_000
+    points: ScenePoints = 40_000
     room: Annotated[
         float, Meta(gt=0, le=1000, description="Side of the square that holds the centres, in m.")
     ] = 15.0
@@ -90,16 +108,13 @@ class Settings(Section, frozen=True):
     """A whole dataset, or what one command asks for. None leaves a value to the folder."""
 
     seed: Annotated[
-        Annotated[int, Meta(ge=0, le=2**63 - 1)] | None,
+        Seed | None,
         Meta(description="Seed of the whole dataset. By default the folder's, or 0."),
     ] = None
     format: Annotated[
         Format | None, Meta(description="File format. By default the folder's, or hdf5.")
     ] = None
-    license: Annotated[
-        Annotated[str, Meta(min_length=1, max_length=500)] | None,
-        Meta(description="Your licence for the dataset, as a name or URL. None is assumed."),
-    ] = None
+    license: License = None
     categories: Categories | None = None
     instances: Instances | None = None
     scenes: Scenes | None = None
@@ -107,6 +122,29 @@ class Settings(Section, frozen=True):
     @property
     def stages(self) -> list[str]:
         return [stage for stage in STAGES if getattr(self, stage) is not None]
+
+
+class _Import(Section, frozen=True):
+    seed: Annotated[Seed, Meta(description="Seed of the new dataset.")] = 0
+    format: Annotated[Format, Meta(description="File format.")] = "hdf5"
+    license: License = None
+
+
+class ShapeImport(_Import, frozen=True):
+    points: Annotated[ModelPoints, Meta(description="Points to sample from each shape.")] = (
+        Categories().points
+    )
+    up: Annotated[
+        Literal["x", "y", "z", "-x", "-y", "-z"], Meta(description="The files' up axis.")
+    ] = "z"
+
+
+class AuthorsImport(_Import, frozen=True):
+    points: Annotated[
+        ModelPoints | None, Meta(description="Points in a model. By default, as in the PLY files.")
+    ] = None
+    scene_points: ScenePoints = Scenes().points
+    recipe_only: RecipeOnly = False
 
 
 def check_categories(categories: Categories) -> None:

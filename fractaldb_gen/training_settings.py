@@ -41,6 +41,9 @@ class Training(Section, frozen=True):
         int, Meta(ge=8, le=256, description="Neighbours in the first layer. The next have fewer.")
     ] = 64
     proposals: Annotated[int, Meta(ge=2, le=4096, description="Boxes proposed in a scene.")] = 256
+    class_weight: Annotated[
+        float, Meta(ge=0, le=100, description="Weight of the class in the detector's loss.")
+    ] = 0.1
     scene_share: Annotated[
         float, Meta(gt=0, le=1, description="Train on this share of the scenes.")
     ] = 1.0

@@ -13,14 +13,13 @@ from typing import Any
 import click
 
 from fractaldb_gen import __version__
-from fractaldb_gen.cli import generate, inspect, votenet
+from fractaldb_gen.cli import formats, generate, inspect, votenet
 from fractaldb_gen.errors import FractalError, UsageError
 
 _INTERRUPTED = 130
 _EXTRAS = {
     "distributed": "cluster",
     "matplotlib": "preview",
-    "scipy": "shapes",
     "torch": "train",
     "trimesh": "shapes",
 }
@@ -59,7 +58,7 @@ def cli() -> None:
     """Build PC-FractalDB: 3D scenes of fractal objects with exact box labels."""
 
 
-for _module in (generate, inspect, votenet):
+for _module in (generate, inspect, formats, votenet):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

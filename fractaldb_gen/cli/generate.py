@@ -35,7 +35,9 @@ def _run(**arguments: Any) -> None:
     summary = pipeline.build(**arguments, progress=display.progress())
     seconds = time.monotonic() - started
     click.echo(display.summary_text(summary))
-    click.echo("Dry run: nothing was written." if arguments["dry_run"] else f"Took {seconds:.1f} s.")
+    click.echo(
+        "Dry run: nothing was written." if arguments["dry_run"] else f"Took {seconds:.1f} s."
+    )
 
 
 def _stage_command(section: type[Section]) -> click.Command:

@@ -53,7 +53,9 @@ def from_settings(section: type[Section], *only: str, but: Iterable[str] = ()) -
     return together(*options)
 
 
-def given(section: type[Section], options: dict[str, Any], but: Iterable[str] = ()) -> dict[str, Any]:
+def given(
+    section: type[Section], options: dict[str, Any], but: Iterable[str] = ()
+) -> dict[str, Any]:
     """Take a section's options out of `options`, and return those that the user gave."""
     values = {n: options.pop(n, None) for n in section.__struct_fields__ if n not in but}
     return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,1 @@
+"""Import, export and preview: a file for each foreign format."""

@@ -12,7 +12,7 @@ from fractaldb_gen.compiled.lanes import prefetch
 from fractaldb_gen.generate.orbits import Floats, Integers
 from fractaldb_gen.generate.random import below, draw, permuted
 
-_STRATA = 32
+_RUNS = 32
 
 Fetch = Callable[[Integers], tuple[Floats, Integers]]
 """Given rows of a table of clouds: an array that holds them, and each one's place in it."""
@@ -99,18 +99,22 @@ def _parents(key: int, rows: Integers, per_category: int, others: int) -> tuple[
 def _sample(key: int, size: int, base: int, out: NDArray[np.uint32]) -> None:
     """Fill `out` with distinct rows of the cloud that starts at `base`.
 
-    Clouds are stored shuffled, so any rows are a uniform sample of the points. These are a run at
-    a random place in each of _STRATA parts of the cloud, turned by a random amount: memory gives
-    runs several times faster than scattered rows.
+    Clouds are stored shuffled, so any rows are a uniform sample of the points. These are runs and
+    gaps of random lengths around the cloud, from a random start: memory gives runs several times
+    faster than scattered rows.
     """
-    shift, low, done = below(draw(key, _STRATA), size), 0, 0
-    for stratum in range(_STRATA):
-        high = (stratum + 1) * size // _STRATA
-        run = out[done : high * len(out) // size]
-        first = low + shift + below(draw(key, stratum), high - low - len(run) + 1)
+    marks = np.zeros((_RUNS + 1, 2), np.int64)  # the running weights of the runs and of the gaps
+    for n in range(_RUNS):
+        word = draw(key, n)
+        marks[n + 1, 0] = marks[n, 0] + 1 + (word & 0xFF) ** 2
+        marks[n + 1, 1] = marks[n, 1] + 1 + (word >> 8 & 0xFF) ** 2
+    shift, done = below(draw(key, _RUNS), size), 0
+    for n in range(_RUNS):
+        run = out[done : len(out) * marks[n + 1, 0] // marks[_RUNS, 0]]
+        first = shift + done + (size - len(out)) * marks[n, 1] // marks[_RUNS, 1]
         for i in range(len(run)):
             run[i] = first + i
-        low, done = high, done + len(run)
+        done += len(run)
     for i in range(len(out)):
         out[i] += np.uint32(base - size if out[i] >= np.uint32(size) else base)
 

@@ -59,7 +59,10 @@ def draw_objects(
         rows[k] = (draw(own, 0) & (2**63 - 1)) % instances
         side = uniform(own, 1, 0.75, 1.25)
         sizes[k, 0] = side
-        sizes[k, 1], sizes[k, 2] = side * uniform(own, 2, 0.9, 1.1), side * uniform(own, 3, 0.9, 1.1)
+        sizes[k, 1], sizes[k, 2] = (
+            side * uniform(own, 2, 0.9, 1.1),
+            side * uniform(own, 3, 0.9, 1.1),
+        )
         yaws[k] = uniform(own, 4, -_BELOW_PI, _BELOW_PI)
     return rows, sizes, yaws
 

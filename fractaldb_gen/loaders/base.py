@@ -65,7 +65,9 @@ class Loader(Generic[Output]):
         item %= self._size
         if not self._random:
             return self.sample(item, item)
-        key = index.key if isinstance(index, Draw) else fresh_key(self._rank or current_rank(), item)
+        key = (
+            index.key if isinstance(index, Draw) else fresh_key(self._rank or current_rank(), item)
+        )
         return self.sample(item, key)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -76,7 +78,9 @@ class Loader(Generic[Output]):
 
 
 class SceneLoader(Loader[Sample]):
-    def __init__(self, source: Source, num_points: int | None, *, random: bool, endless: bool) -> None:
+    def __init__(
+        self, source: Source, num_points: int | None, *, random: bool, endless: bool
+    ) -> None:
         self.source, self.endless = source, endless
         self.num_points = checked_count(num_points)
         super().__init__(source.scenes, random=random or endless)
@@ -122,7 +126,10 @@ class DetectionLoader(SceneLoader):
         source = Source.of(root, split)
         self.use_color, self.use_height, self.augment = use_color, use_height, augment
         self.max_objects = max_objects
-        if isinstance(source.scenes, SceneTable) and source.scenes.settings.max_objects > max_objects:
+        if (
+            isinstance(source.scenes, SceneTable)
+            and source.scenes.settings.max_objects > max_objects
+        ):
             most = source.scenes.settings.max_objects
             self._check_fits(most if endless else source.scenes.column("count").max(initial=0))
         super().__init__(source, num_points, random=augment, endless=endless)

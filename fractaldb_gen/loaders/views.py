@@ -40,7 +40,9 @@ class TwoViewDataset(SceneLoader):
         # Points are in random order, so each view is a run of them, and the two runs overlap.
         first = below(draw(key, -1), total)
         points, objects = np.empty((2, count, 3), np.float32), np.empty((2, count), np.int64)
-        matrices = np.stack([FAC.matrix(draw(key, v)) if self.augment else IDENTITY for v in (0, 1)])
+        matrices = np.stack(
+            [FAC.matrix(draw(key, v)) if self.augment else IDENTITY for v in (0, 1)]
+        )
         ring = np.concatenate([scene.objects, scene.objects])
         for view, start in enumerate([first, (first + count - shared) % total]):
             transform(scene.points, start, matrices[view], points[view])

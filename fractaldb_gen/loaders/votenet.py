@@ -112,7 +112,9 @@ class VoteNetDataset(DetectionLoader):
             "heading_class_label": self.padded(nearest, np.int64),
             "heading_residual_label": self.padded(residual),
             "size_class_label": self.padded(template, np.int64),
-            "size_residual_label": self.padded(view.boxes[:, 3:6] - self.source.templates[template]),
+            "size_residual_label": self.padded(
+                view.boxes[:, 3:6] - self.source.templates[template]
+            ),
             "sem_cls_label": self.padded(view.labels, np.int64),
             "box_label_mask": self.padded(np.ones(len(view.boxes))),
         }

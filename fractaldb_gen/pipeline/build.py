@@ -72,7 +72,9 @@ def build(
             if share:
                 manifest = _build_share(folder, request, share, crew, progress)
             else:
-                manifest = _build_all(make_plan(folder, request, overwrite=overwrite), crew, progress)
+                manifest = _build_all(
+                    make_plan(folder, request, overwrite=overwrite), crew, progress
+                )
     if original and not (dry_run or share):
         _compare(original, request, manifest, progress)
     return summarise(folder, manifest)

@@ -1,7 +1,6 @@
 """The rows of each generated table. Building, repairing and `verify --deep` all use these."""
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +19,6 @@ from fractaldb_gen.store.manifest import Manifest
 from fractaldb_gen.store.tables import Arrays, Table
 from fractaldb_gen.store.writer import Fill
 
-Fills = Callable[[Table, int], Fill]
-"""Gives a shard's fill, which can be sent to a worker."""
-
 
 def generated(
     folder: Path,
@@ -31,23 +27,17 @@ def generated(
     workers: Workers,
     progress: Progress,
     work: Path | None = None,
-) -> Fills:
+) -> Fill:
+    """It can be pickled, for a cluster."""
     if stage != "categories":
-        fill = functools.partial(_fill_from_inputs, folder, manifest.fingerprint(stage))
-        return lambda _table, _shard: fill
+        return functools.partial(_fill_from_inputs, folder, manifest.fingerprint(stage))
     assert manifest.settings.categories
     numbers = find_candidates(manifest.seed, manifest.settings.categories, workers, progress, work)
-    keys = search.candidate_keys(manifest.seed, numbers)
-
-    def fills(table: Table, shard: int) -> Fill:
-        rows = table.rows(shard)
-        return functools.partial(_fill_categories, keys[rows.start : rows.stop])
-
-    return fills
+    return functools.partial(_fill_categories, search.candidate_keys(manifest.seed, numbers))
 
 
-def _fill_categories(shard_keys: Integers, table: Table, rows: range, out: Arrays) -> None:
-    keys = shard_keys[rows.start % table.shard_size :][: len(rows)]
+def _fill_categories(all_keys: Integers, _table: Table, rows: range, out: Arrays) -> None:
+    keys = all_keys[rows.start : rows.stop]
     put_categories(orbits.draw_systems(keys), keys, out)
 
 
@@ -66,7 +56,9 @@ def open_once(folder: Path, stage: str, fingerprint: str) -> Dataset:
     return db
 
 
-def _fill_from_inputs(folder: Path, fingerprint: str, table: Table, rows: range, out: Arrays) -> None:
+def _fill_from_inputs(
+    folder: Path, fingerprint: str, table: Table, rows: range, out: Arrays
+) -> None:
     db = open_once(folder, table.stage, fingerprint)
     if table.stage == "scenes":
         maker = db.scene_maker(table.split)

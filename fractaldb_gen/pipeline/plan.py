@@ -1,7 +1,6 @@
 """Compare what is asked for with what a folder holds, and refuse what cannot be done."""
 
 import copy
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,9 @@ from msgspec.structs import replace
 
 from fractaldb_gen import settings as rules
 from fractaldb_gen.errors import UsageError
-from fractaldb_gen.progress import size_text
+from fractaldb_gen.pipeline import staging
 from fractaldb_gen.settings import STAGES, Categories, Instances, Settings
+from fractaldb_gen.store import files
 from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store.files import WORK
 from fractaldb_gen.store.manifest import RELEASE_FILES, Manifest, Stage
@@ -53,18 +53,16 @@ class Plan:
         reused = {path for stage in stages for path in self.manifest.paths(stage)}
         present = [self.folder / path for path in reused | set(self.manifest.discard)]
         present += self.folder.glob(f"{WORK}/*/*.tmp")
-        nearest = next(path for path in [self.folder, *self.folder.parents] if path.exists())
-        free = shutil.disk_usage(nearest).free + sum(map(_size, present))
-        if stages and needed > free:
-            raise UsageError(
-                f"This needs {size_text(needed)}, and {nearest} has {size_text(free)} free. "
-                "--recipe-only (recipe_only in a config) stores no points, and reads the same."
-            )
+        cure = "--recipe-only (recipe_only in a config) stores no points, and reads the same."
+        if stages:
+            staging.check_space(self.folder, needed, cure, reclaimed=sum(map(_size, present)))
 
     def check_ownership(self) -> None:
-        """Refuse to write over a file that no manifest says is ours."""
+        """Refuse to write over a file that no manifest says is ours, or to follow a link out."""
         known = self.old.stages if self.old else {}
         paths = [path for s in self.stages if s not in known for path in self.manifest.paths(s)]
+        for path in {path.rpartition("/")[0]: path for path in paths + self.manifest.discard}.values():
+            files.inside(self.folder, path)
         for path in set(paths + ([] if self.old else RELEASE_FILES)) - set(self.manifest.discard):
             if (self.folder / path).exists():
                 raise UsageError(

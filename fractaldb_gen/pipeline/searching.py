@@ -53,7 +53,9 @@ def find_candidates(
                         advance(found - before, f"accepted, {state.tried:,} candidates tried")
                     if work and time.monotonic() > saved + _SAVE_EVERY:
                         saved = _save(state, work)
-                    if _found_all(state, settings) or (alone and time.monotonic() > started + _ALONE_FOR):
+                    if _found_all(state, settings) or (
+                        alone and time.monotonic() > started + _ALONE_FOR
+                    ):
                         break
     if work and time.monotonic() > started + _SAVE_EVERY:
         _save(state, work)

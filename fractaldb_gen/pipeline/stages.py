@@ -10,14 +10,13 @@ import msgspec
 
 from fractaldb_gen.errors import FractalError
 from fractaldb_gen.pipeline import fills as makers
-from fractaldb_gen.pipeline.fills import Fills
 from fractaldb_gen.pipeline.workers import Workers
 from fractaldb_gen.progress import Progress, size_text
 from fractaldb_gen.store import files, release
 from fractaldb_gen.store.files import WORK, File
 from fractaldb_gen.store.manifest import CURE, MANIFEST, Manifest, digest_of
 from fractaldb_gen.store.tables import Table
-from fractaldb_gen.store.writer import Receipt, ShardJob, content_term, write_shard
+from fractaldb_gen.store.writer import Fill, Receipt, ShardTask, ShardWriter, content_term
 
 ShardId = tuple[Table, int]
 
@@ -32,10 +31,10 @@ def is_small(shards: list[ShardId]) -> bool:
     return sum(costs) < 20 * 10**6  # laying out a scene takes as long as writing 100 kB
 
 
-def warm_up(table: Table, fills: Fills) -> None:
+def warm_up(table: Table, fill: Fill) -> None:
     """Compile here, once: forked workers inherit the code, and Numba's cache has no lock."""
     arrays = table.empty(1)
-    fills(table, 0)(table, range(1), arrays)
+    fill(table, range(1), arrays)
     content_term(range(1), arrays)
 
 
@@ -71,16 +70,18 @@ class Site:
     def shards(self, stage: str) -> list[ShardId]:
         return [(table, shard) for table in self.manifest.tables(stage) for shard in table.shards]
 
-    def build(self, stage: str, fills: Fills | None = None) -> None:
+    def build(self, stage: str, fill: Fill | None = None) -> None:
         record = self.manifest.stages[stage]
-        receipts = self.write(stage, self.shards(stage), fills)
+        receipts = self.write(stage, self.shards(stage), fill)
         tables = self.manifest.tables(stage)
         record.shards = {t.name: [receipts[t.name, s].shard for s in t.shards] for t in tables}
         self._write_metadata(tables)
         content = {t: sum(s.content for s in shards) % 2**64 for t, shards in record.shards.items()}
         settings = msgspec.to_builtins(getattr(self.manifest.settings, stage))
         del settings["shard_size"]
-        record.digest = digest_of([self.manifest.seed, settings, self.manifest.class_names, content])
+        record.digest = digest_of(
+            [self.manifest.seed, settings, self.manifest.class_names, content]
+        )
         record.complete = True
         self.save()
 
@@ -103,7 +104,7 @@ class Site:
         self._write_metadata([t for t in self.manifest.tables(stage) if set(paths(t)) & {*damaged}])
 
     def write(
-        self, stage: str, shards: list[ShardId], fills: Fills | None = None
+        self, stage: str, shards: list[ShardId], fill: Fill | None = None
     ) -> dict[tuple[str, int], Receipt]:
         if not shards:
             return {}
@@ -111,31 +112,26 @@ class Site:
         work = files.inside(self.folder, f"{WORK}/{manifest.fingerprint(stage)}/receipts").parent
         work.mkdir(exist_ok=True)
         self._check_inputs(stage)
-        fills = fills or makers.generated(self.folder, manifest, stage, self.workers, self.progress, work)
-        jobs = [
-            ShardJob(
-                self.folder,
-                work,
-                manifest.container,
-                table,
-                shard,
-                fills(table, shard),
-                record.shards[table.name][shard] if record.complete else None,
-            )
-            for table, shard in shards
+        fill = fill or makers.generated(
+            self.folder, manifest, stage, self.workers, self.progress, work
+        )
+        writer = ShardWriter(self.folder, work, manifest.container, fill)
+        known = record.shards if record.complete else {}
+        tasks = [
+            ShardTask(t, shard, known[t.name][shard] if known else None) for t, shard in shards
         ]
-        warm_up(shards[0][0], fills)
+        warm_up(shards[0][0], fill)
         receipts, size, started = {}, 0, time.monotonic()
         with (
             self.progress.bar(stage, sum(len(table.rows(s)) for table, s in shards)) as advance,
-            self.workers.running(write_shard, jobs, small=is_small(shards)) as results,
+            self.workers.running(writer, tasks, small=is_small(shards)) as results,
         ):
-            for job, receipt in results:
-                receipts[job.table.name, job.shard] = receipt
+            for task, receipt in results:
+                receipts[task.table.name, task.shard] = receipt
                 manifest.files |= receipt.files
                 size += sum(file.size for file in receipt.files.values())
                 rate = size_text(size / (time.monotonic() - started))
-                advance(len(job.table.rows(job.shard)), f"{size_text(size)} at {rate}/s")
+                advance(len(task.table.rows(task.shard)), f"{size_text(size)} at {rate}/s")
         makers.open_once.cache_clear()
         return receipts
 
@@ -151,14 +147,12 @@ class Site:
 
     def _check_inputs(self, stage: str) -> None:
         """Points made from a damaged model would get a checksum of their own, and pass for good."""
-        if stage == "categories" or (stage == "instances" and self.manifest.stages[stage].imported):
+        if stage == "categories" or self.manifest.stages[stage].imported:
             return
         source = "instances" if self.manifest.stages["instances"].imported else "categories"
         for path in self.manifest.paths(source):
             if fault := self.manifest.files[path].fault(self.folder / path):
-                raise FractalError(
-                    f"{self.folder / path}: {fault}. {CURE}"
-                )
+                raise FractalError(f"{self.folder / path}: {fault}. {CURE}")
 
     def _write_metadata(self, tables: list[Table]) -> None:
         """Last, so that zarr does not open a table whose missing shards would read as zeros."""

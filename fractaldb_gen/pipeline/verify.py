@@ -1,6 +1,5 @@
 """Check a dataset's files against its manifest and its content against the method, and mend it."""
 
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from fractaldb_gen.errors import FractalError, UsageError
 from fractaldb_gen.pipeline import checks
 from fractaldb_gen.pipeline import fills as makers
 from fractaldb_gen.pipeline.locks import locked
-from fractaldb_gen.pipeline.stages import Site, is_small, warm_up
+from fractaldb_gen.pipeline.stages import ShardId, Site, is_small, warm_up
 from fractaldb_gen.pipeline.workers import Workers
 from fractaldb_gen.progress import SILENT, Progress
 from fractaldb_gen.store import release
@@ -106,7 +105,9 @@ def _inspect(site: Site, deep: bool) -> list[Fault]:
             site.progress.note(f"The {stage} are not regenerated, because {reason}.")
         faults += _inspect_stage(site, stage, deep and not record.imported and not faults)
         for table in manifest.tables(stage):
-            loose |= {path: manifest.files[path] for path in manifest.container.metadata_paths(table)}
+            loose |= {
+                path: manifest.files[path] for path in manifest.container.metadata_paths(table)
+            }
             strays = (str(path.relative_to(folder)) for path in folder.glob(f"{table.name}/*.h5"))
             unlisted = sorted(path for path in strays if path not in manifest.files)
             faults += [Fault(path, "not in the manifest: move it away") for path in unlisted]
@@ -122,57 +123,49 @@ def _file_faults(folder: Path, listed: dict[str, File]) -> list[Fault]:
     return [Fault(path, problem) for path, problem in found.items() if problem]
 
 
-@dataclass(frozen=True)
-class _Inspection:
-    table: Table
-    shard: int
-    fill: Fill | None  # to regenerate the shard with
-
-
-_inspected: dict[Path, Manifest] = {}
-"""Forked workers find the manifest here, which spares sending it with each of many tasks."""
-
-
 def _inspect_stage(site: Site, stage: str, deep: bool) -> list[Fault]:
     folder, manifest, shards = site.folder, site.manifest, site.shards(stage)
-    fills = makers.generated(folder, manifest, stage, site.workers, site.progress) if deep else None
-    tasks = [_Inspection(table, shard, fills and fills(table, shard)) for table, shard in shards]
+    fill = makers.generated(folder, manifest, stage, site.workers, site.progress) if deep else None
     table = shards[0][0]
-    if fills:
-        warm_up(table, fills)
+    if fill:
+        warm_up(table, fill)
     blank = {name: np.zeros_like(array) for name, array in table.empty(1).items()}
     checks.check(manifest, table, range(1), blank)  # compile before workers are forked
     content_term(range(1), blank)
-    _inspected[folder], faults = manifest, []
+    inspect, faults = partial(_inspect_shard, folder, manifest, fill), []
     with (
         site.progress.bar(f"verify {stage}", sum(manifest.stages[stage].items.values())) as advance,
-        site.workers.running(partial(_inspect_shard, folder), tasks, small=is_small(shards)) as done,
+        site.workers.running(inspect, shards, small=is_small(shards)) as done,
     ):
-        for task, found in done:
+        for (table, shard), found in done:
             faults += found
-            advance(len(task.table.rows(task.shard)), f"{len(faults)} faults" if faults else "")
+            advance(len(table.rows(shard)), f"{len(faults)} faults" if faults else "")
     makers.open_once.cache_clear()
     return sorted(faults, key=lambda fault: (fault.file, fault.item or 0))
 
 
-def _inspect_shard(folder: Path, task: _Inspection) -> list[Fault]:
-    manifest, table = _inspected[folder], task.table
-    listed = {path: manifest.files[path] for path in manifest.shard_paths(table, task.shard)}
+def _inspect_shard(
+    folder: Path, manifest: Manifest, fill: Fill | None, task: ShardId
+) -> list[Fault]:
+    """With a `fill`, the shard is also regenerated."""
+    table, shard = task
+    listed = {path: manifest.files[path] for path in manifest.shard_paths(table, shard)}
     faults = _file_faults(folder, listed)
     if any(file.fault(folder / path, thorough=False) for path, file in listed.items()):
         return faults
     reader, content = Reader(folder, manifest, table.name), 0
     items: list[tuple[int, str]] = []
-    for rows, arrays in table.blocks(task.shard):
+    for rows, arrays in table.blocks(shard):
         reader.read_into(rows, arrays)
         content += content_term(rows, arrays)
         items += checks.check(manifest, table, rows, arrays)
-        if task.fill:
-            items += _differences(table, rows, arrays, task.fill)
+        if fill:
+            items += _differences(table, rows, arrays, fill)
         del items[_MOST_ITEMS + 1 :]
     # Of a Zarr shard's files, the one with the wrong checksum is the likely home of the fault.
     path = faults[0].file if faults else next(iter(listed))
-    if not faults and content % 2**64 != manifest.stages[table.stage].shards[table.name][task.shard].content:
+    record = manifest.stages[table.stage].shards[table.name][shard]
+    if not faults and content % 2**64 != record.content:
         faults.append(Fault(path, "its content is not what the digest was made from"))
     faults += [Fault(path, problem, row) for row, problem in items[:_MOST_ITEMS]]
     return faults + [Fault(path, "more items have faults")] * (len(items) > _MOST_ITEMS)

@@ -29,7 +29,10 @@ def usable_cores() -> int:
 
 
 class Workers:
-    """Local processes. They are forked, so they inherit compiled code and need no main guard."""
+    """Local processes, forked: they need no main guard, and inherit compiled code.
+
+    They inherit the function too, with all that it refers to. Only tasks and results are pickled.
+    """
 
     def __init__(self, count: int | None = None) -> None:
         if count is not None and count < 1:
@@ -51,9 +54,9 @@ class Workers:
             return
         lifeline = os.pipe()
         fork = multiprocessing.get_context("fork")
-        pool = futures.ProcessPoolExecutor(size, fork, _live_while_open, lifeline)
+        pool = futures.ProcessPoolExecutor(size, fork, _start_worker, (function, *lifeline))
         try:
-            yield _feed(pool, function, iter(tasks), lambda: size)
+            yield _feed(pool, _run_inherited, iter(tasks), lambda: size)
         except BrokenProcessPool:
             raise FractalError(
                 "A worker was killed, perhaps for lack of memory. Run the same command again, "
@@ -120,8 +123,17 @@ def _feed(
             yield pending.pop(done), done.result()
 
 
-def _live_while_open(read_end: int, write_end: int) -> None:
-    """End this worker once the parent closes the pipe, which even SIGKILL makes it do."""
+_inherited: Callable[[Any], Any]
+
+
+def _run_inherited(task: Any) -> Any:
+    return _inherited(task)
+
+
+def _start_worker(function: Callable[[Any], Any], read_end: int, write_end: int) -> None:
+    """This worker ends once the parent closes the pipe, which even SIGKILL makes it do."""
+    global _inherited
+    _inherited = function
 
     def watch() -> None:
         os.read(read_end, 1)

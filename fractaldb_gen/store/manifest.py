@@ -97,7 +97,9 @@ class Manifest(Struct, kw_only=True):
 
 
 def digest_of(facts: Any) -> str:
-    return hashlib.sha256(json.dumps(msgspec.to_builtins(facts), sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(
+        json.dumps(msgspec.to_builtins(facts), sort_keys=True).encode()
+    ).hexdigest()
 
 
 def table_names(stage: str) -> list[str]:

@@ -30,7 +30,9 @@ class Reader:
     def read(self, rows: range, *names: str) -> Arrays:
         """Consecutive rows of some arrays, or of all."""
         columns = self.table.columns
-        out = {n: np.empty((len(rows), *columns[n].shape), columns[n].dtype) for n in names or columns}
+        out = {
+            n: np.empty((len(rows), *columns[n].shape), columns[n].dtype) for n in names or columns
+        }
         self.read_into(rows, out)
         return out
 

@@ -1,12 +1,12 @@
 """Write one shard, whole."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import msgspec
 import numpy as np
@@ -56,84 +56,93 @@ def content_term(rows: range, arrays: Arrays) -> int:
     return total % 2**64
 
 
+class ShardTask(NamedTuple):
+    table: Table
+    shard: int
+    expected: Shard | None = None  # when mending a finished dataset
+
+
+_Homes = dict[str, tuple[BinaryIO, int]]
+"""Each array's file, and its offset there."""
+
+
 @dataclass(frozen=True)
-class ShardJob:
-    """All that a worker, on any machine that sees the folder, needs to write one shard."""
+class ShardWriter:
+    """All that a worker, on any machine that sees the folder, needs to write a stage's shards."""
 
     folder: Path
     work: Path  # named after the settings, and deleted with them: a late task then fails
     container: Container
-    table: Table
-    shard: int
     fill: Fill
-    expected: Shard | None = None  # when mending a finished dataset
 
-    @property
-    def receipt_path(self) -> Path:
-        return self.work / f"{self.table.split}{self.shard}.json"
-
-
-def write_shard(job: ShardJob) -> Receipt:
-    """Make a shard under temporary names, sync it and move it into place, unless it is there."""
-    if not job.expected and (receipt := _kept(job)):
+    def __call__(self, task: ShardTask) -> Receipt:
+        """Make a shard under temporary names, sync it and move it into place, unless it is there."""
+        if not task.expected and (receipt := self._kept(task)):
+            return receipt
+        frames = self.container.frames(task.table, task.shard)
+        drafts = {frame.path: files.temporary(self.work) for frame in frames}
+        with ExitStack() as stack:
+            homes: _Homes = {}
+            for frame in frames:
+                stack.callback(drafts[frame.path].unlink, missing_ok=True)
+                file = stack.enter_context(drafts[frame.path].open("xb"))
+                file.truncate(frame.size)
+                for offset, data in frame.patches:
+                    file.seek(offset)
+                    file.write(data)
+                homes |= {name: (file, offset) for name, offset in frame.offsets.items()}
+            thread = stack.enter_context(ThreadPoolExecutor(1))
+            content, syncs = self._write_arrays(task, homes, thread)
+            if task.expected and content != task.expected.content:
+                raise FractalError(
+                    f"{frames[0].path} comes out with other content than the manifest records, "
+                    "so it was left as it is."
+                )
+            syncs += [thread.submit(files.sync, draft) for draft in drafts.values()]
+            hashes = {path: File.at(draft) for path, draft in drafts.items()}
+            for sync in syncs:
+                sync.result()  # a write error is reported once, to whichever sync meets it
+            if hasattr(os, "posix_fadvise"):  # the next shard reuses these pages: faster than new
+                for home, _ in homes.values():
+                    os.posix_fadvise(home.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            receipt = Receipt(Shard({name: at for name, (_, at) in homes.items()}, content), hashes)
+            # A receipt counts only once the files match it, so it can safely come first.
+            self._receipt_path(task).write_bytes(msgspec.json.encode(receipt))
+            files.publish(self.folder, drafts)
         return receipt
-    frames = job.container.frames(job.table, job.shard)
-    drafts = {frame.path: files.temporary(job.work) for frame in frames}
-    with ExitStack() as stack:
-        homes = {}
-        for frame in frames:
-            stack.callback(drafts[frame.path].unlink, missing_ok=True)
-            file = stack.enter_context(drafts[frame.path].open("xb"))
-            file.truncate(frame.size)
-            for offset, data in frame.patches:
-                file.seek(offset)
-                file.write(data)
-            homes |= {name: (file, offset) for name, offset in frame.offsets.items()}
-        thread = stack.enter_context(ThreadPoolExecutor(1))
-        content, syncs = _write_arrays(job, homes, thread)
-        if job.expected and content != job.expected.content:
-            raise FractalError(
-                f"{frames[0].path} comes out with other content than the manifest records, "
-                "so it was left as it is."
-            )
-        syncs += [thread.submit(files.sync, draft) for draft in drafts.values()]
-        hashes = {path: File.at(draft) for path, draft in drafts.items()}
-        for sync in syncs:
-            sync.result()  # a write error is reported once, to whichever sync meets it
-        if hasattr(os, "posix_fadvise"):  # the next shard reuses these pages: faster than new ones
-            for file, _ in homes.values():
-                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        receipt = Receipt(Shard({name: home[1] for name, home in homes.items()}, content), hashes)
-        job.receipt_path.write_bytes(msgspec.json.encode(receipt))  # void until the files match it
-        files.publish(job.folder, drafts)
-    return receipt
 
+    def _receipt_path(self, task: ShardTask) -> Path:
+        return self.work / f"{task.table.split}{task.shard}.json"
 
-def _kept(job: ShardJob) -> Receipt | None:
-    try:
-        receipt = msgspec.json.decode(job.receipt_path.read_bytes(), type=Receipt)
-    except (FileNotFoundError, ValueError, msgspec.MsgspecError):
-        return None
-    paths = {job.container.path(job.table, job.shard, array) for array in job.table.columns}
-    if paths != set(receipt.files) or any(receipt.files[p].fault(job.folder / p) for p in paths):
-        return None
-    files.sync_folders(job.folder, paths)
-    return receipt
+    def _kept(self, task: ShardTask) -> Receipt | None:
+        try:
+            receipt = msgspec.json.decode(self._receipt_path(task).read_bytes(), type=Receipt)
+        except (FileNotFoundError, ValueError, msgspec.MsgspecError):
+            return None
+        paths = {self.container.path(task.table, task.shard, name) for name in task.table.columns}
+        if paths != set(receipt.files) or any(
+            receipt.files[p].fault(self.folder / p) for p in paths
+        ):
+            return None
+        files.sync_folders(self.folder, paths)
+        return receipt
 
-
-def _write_arrays(job: ShardJob, homes: Mapping[str, tuple[BinaryIO, int]], thread: Executor) -> tuple[int, list[Future[None]]]:
-    """The content's term, and the syncs that `thread` kept the disk busy with meanwhile."""
-    content, first, unsynced = 0, job.table.rows(job.shard).start, 0
-    syncs: list[Future[None]] = []
-    for rows, arrays in job.table.blocks(job.shard):
-        job.fill(job.table, rows, arrays)
-        content += content_term(rows, arrays)
-        for name, (file, offset) in homes.items():
-            file.seek(offset + (rows.start - first) * job.table.columns[name].nbytes)
-            unsynced += file.write(arrays[name].data)
-            file.flush()
-        if unsynced >= _SYNC_BYTES and (not syncs or syncs[-1].done()):
-            largest, _ = homes[max(arrays, key=lambda name: arrays[name].nbytes)]
-            syncs.append(thread.submit(os.fsync, largest.fileno()))
-            unsynced = 0
-    return content % 2**64, syncs
+    def _write_arrays(
+        self, task: ShardTask, homes: _Homes, thread: Executor
+    ) -> tuple[int, list[Future[None]]]:
+        """The content's term, and the syncs with which `thread` kept the disk busy meanwhile."""
+        table, content, unsynced = task.table, 0, 0
+        first = table.rows(task.shard).start
+        largest, _ = homes[max(homes, key=lambda name: table.columns[name].nbytes)]
+        syncs: list[Future[None]] = []
+        for rows, arrays in table.blocks(task.shard):
+            self.fill(table, rows, arrays)
+            content += content_term(rows, arrays)
+            for name, (file, offset) in homes.items():
+                file.seek(offset + (rows.start - first) * table.columns[name].nbytes)
+                unsynced += file.write(arrays[name].data)
+                file.flush()
+            if unsynced >= _SYNC_BYTES and (not syncs or syncs[-1].done()):
+                syncs.append(thread.submit(os.fsync, largest.fileno()))
+                unsynced = 0
+        return content % 2**64, syncs

@@ -47,6 +47,7 @@ def save(checkpoint: Checkpoint, path: Path) -> None:
 def weights_of(checkpoint: Checkpoint) -> dict[str, Tensor]:
     """Under our names, be they the original's, CSC's or DataParallel's."""
     state = checkpoint.get("model_state_dict") or checkpoint.get("state_dict") or checkpoint
+    state = state if isinstance(state, dict) else {}
     names = {str(name).removeprefix("module."): value for name, value in state.items()}
     return {_BACKBONE * name.startswith(("sa", "fp")) + name: v for name, v in names.items()}
 
@@ -70,7 +71,9 @@ def adopt(network: nn.Module, checkpoint: Checkpoint) -> str:
     network.load_state_dict(fitting, strict=False)
     modules = {name.partition(".")[0] for name in fitting}
     fresh = [name for name in state if name not in fitting]
-    parts = dict.fromkeys(n if n.partition(".")[0] in modules else n.partition(".")[0] for n in fresh)
+    parts = dict.fromkeys(
+        n if n.partition(".")[0] in modules else n.partition(".")[0] for n in fresh
+    )
     replaced = f" Replaced with fresh weights: {', '.join(parts)}." if parts else ""
     return f"Loaded {len(fitting)} of {len(state)} tensors.{replaced}"
 

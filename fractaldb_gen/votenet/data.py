@@ -62,7 +62,8 @@ class Detections(VoteNetDataset):
             source = source._replace(scenes=Limited(source.scenes, settings))
         super().__init__(
             source,
-            num_points=settings.num_points or min(PAPER_POINTS, ours.points if ours else PAPER_POINTS),
+            num_points=settings.num_points
+            or min(PAPER_POINTS, ours.points if ours else PAPER_POINTS),
             use_height=settings.height,
             augment=training and settings.augment,
             endless=training and settings.endless,
@@ -85,7 +86,9 @@ class Classifications(Loader[Sample]):
         if settings.endless or settings.scene_share < 1 or settings.boxes_per_scene:
             raise UsageError("--endless, --scene-share and --boxes-per-scene need --task detect.")
         augment = training and settings.augment
-        self.shapes = ShapeDataset(path, split, settings.num_points or SHAPE_POINTS, augment=augment)
+        self.shapes = ShapeDataset(
+            path, split, settings.num_points or SHAPE_POINTS, augment=augment
+        )
         self.levels, self.height = levels(settings), settings.height
         self.class_names, self.templates = self.shapes.class_names, np.ones((1, 3), np.float32)
         self.head = Head(len(self.class_names), 1, 1)

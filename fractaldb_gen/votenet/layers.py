@@ -113,7 +113,9 @@ class SetAbstraction(nn.Module):
             located = functional.linear(offsets, weight[:, :3])
             x = (x + located).to(located.dtype)
         else:
-            x = conv(torch.cat([offsets, pick(features, groups)], -1) if features.numel() else offsets)
+            x = conv(
+                torch.cat([offsets, pick(features, groups)], -1) if features.numel() else offsets
+            )
         return self.mlp_module(x).max(2).values.relu()  # type: ignore[no-any-return]
 
 

@@ -18,7 +18,6 @@ _WEIGHTS = {
     "heading_residual": 1,
     "size_class": 0.1,
     "size_residual": 1,
-    "class": 0.1,
 }
 
 
@@ -34,7 +33,7 @@ def _huber(error: Tensor) -> Tensor:
     return functional.huber_loss(error, torch.zeros_like(error), reduction="none")
 
 
-def detection_loss(out: Proposals, batch: Batch, templates: Tensor) -> dict[str, Tensor]:
+def detection_loss(out: Proposals, batch: Batch, templates: Tensor, class_weight: float) -> dict[str, Tensor]:
     """`loss` and its terms. The batch's vote labels are those of the seeds."""
     targets = out.seeds[:, :, None] + batch["vote_label"].unflatten(-1, (3, 3))
     missed = (out.votes[:, :, None] - targets).abs().sum(-1).amin(-1)
@@ -62,10 +61,11 @@ def detection_loss(out: Proposals, batch: Batch, templates: Tensor) -> dict[str,
         "size_residual": _mean(_huber(grown - size).mean(-1), positive),
         "class": _mean(_cross_entropy(out.class_scores, label), positive),
     }
-    total = torch.stack([_WEIGHTS[name] * term for name, term in terms.items()]).sum()
+    weights = _WEIGHTS | {"class": class_weight}
+    total = torch.stack([weights[name] * term for name, term in terms.items()]).sum()
     return {"loss": 10 * total} | terms
 
 
-def classification_loss(scores: Tensor, batch: Batch, _templates: Tensor) -> dict[str, Tensor]:
+def classification_loss(scores: Tensor, batch: Batch) -> dict[str, Tensor]:
     right = scores.argmax(-1) == batch["label"]
     return {"loss": _cross_entropy(scores, batch["label"]).mean(), "accuracy": right.float().mean()}

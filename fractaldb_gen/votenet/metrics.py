@@ -91,7 +91,9 @@ class Scorer:
         self._names, self._truths = class_names, np.zeros(len(class_names), np.int64)
         self._detections: list[tuple[Array, Array, Array]] = []
 
-    def add(self, found: Array, objectness: Array, chances: Array, truth: Array, labels: Array) -> None:
+    def add(
+        self, found: Array, objectness: Array, chances: Array, truth: Array, labels: Array
+    ) -> None:
         """One scene: proposed boxes, their probabilities of an object and of each class, the truth."""
         order = np.argsort(-objectness, kind="stable")[: np.sum(objectness > _CONFIDENCE)]
         found, truth = found.astype(np.float64), truth.astype(np.float64)
@@ -109,7 +111,9 @@ class Scorer:
         """Means are over the classes that have a true box."""
         classes, scores, hits = map(np.concatenate, zip(*self._detections, strict=True))
         order = np.lexsort((-scores, classes))
-        by_class = np.split(hits[order], np.searchsorted(classes[order], range(1, len(self._names))))
+        by_class = np.split(
+            hits[order], np.searchsorted(classes[order], range(1, len(self._names)))
+        )
         per_class: dict[str, dict[str, float]] = {}
         for name, ranked, truths in zip(self._names, by_class, self._truths, strict=True):
             if not truths:

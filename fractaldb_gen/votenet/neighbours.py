@@ -65,9 +65,14 @@ def _morton_codes(cloud: Floats) -> NDArray[np.int64]:
 
 
 @kernel
-def _fill_buckets(cloud: Floats, codes: NDArray[np.int64]) -> tuple[Floats, Indices, Floats, Floats]:
+def _fill_buckets(
+    cloud: Floats, codes: NDArray[np.int64]
+) -> tuple[Floats, Indices, Floats, Floats]:
     count = -(-len(cloud) // (_BUCKET * WIDTH)) * WIDTH
-    xyz, rows = np.full((3, count * _BUCKET), np.inf, np.float32), np.zeros(count * _BUCKET, np.int32)
+    xyz, rows = (
+        np.full((3, count * _BUCKET), np.inf, np.float32),
+        np.zeros(count * _BUCKET, np.int32),
+    )
     low, high = np.full((3, count), np.inf, np.float32), np.full((3, count), -np.inf, np.float32)
     for start in range(0, len(cloud), _BUCKET):
         for axis in range(3):
@@ -98,7 +103,9 @@ def _gap(low: Floats, high: Floats, at: int, value: float) -> Lanes:
 def _to_buckets(low: Floats, high: Floats, at: int, x: float, y: float, z: float) -> Lanes:
     """Squared distances to WIDTH buckets' boxes. Even as rounded, no point in them is nearer."""
     size = low.shape[1]
-    return _gap(low, high, at, x) + _gap(low, high, size + at, y) + _gap(low, high, 2 * size + at, z)
+    return (
+        _gap(low, high, at, x) + _gap(low, high, size + at, y) + _gap(low, high, 2 * size + at, z)
+    )
 
 
 @kernel

@@ -72,7 +72,10 @@ class Backbone(nn.Module):
 
 class _ThreeLayers(nn.Module):
     def add_layers(self, width: int, outputs: int) -> None:
-        self.conv1, self.conv2 = Dense(width, width, 1, bias=True), Dense(width, width, 1, bias=True)
+        self.conv1, self.conv2 = (
+            Dense(width, width, 1, bias=True),
+            Dense(width, width, 1, bias=True),
+        )
         self.conv3 = Dense(width, outputs, 1, bias=True)
         self.bn1, self.bn2 = Norm(width), Norm(width)
 
@@ -107,7 +110,14 @@ class Proposing(_ThreeLayers):
         objectness, offsets, *angle_and_size, residuals, classes = out.split(self.parts, -1)
         sizes = residuals.unflatten(-1, (-1, 3))
         return Proposals(
-            seeds, votes, clusters, objectness, clusters + offsets, *angle_and_size, sizes, classes  # type: ignore[call-arg]
+            seeds,
+            votes,
+            clusters,
+            objectness,
+            clusters + offsets,
+            *angle_and_size,
+            sizes,
+            classes,  # type: ignore[call-arg]
         )
 
 

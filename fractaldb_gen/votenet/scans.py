@@ -114,7 +114,9 @@ def open_scans(path: Path, split: str) -> Source:
     for folder in path, path / "scannet_train_detection_data":
         if found := _stems(folder, "_vert.npy"):
             names, known = list(SCANNET_CLASSES.values()), {Path(stem).name: stem for stem in found}
-            stems = {s: [known[n] for n in _split(folder, s) if n in known] for s in ("train", split)}
+            stems = {
+                s: [known[n] for n in _split(folder, s) if n in known] for s in ("train", split)
+            }
             templates = _templates(ScanNet(stems["train"]), names)
             return Source(ScanNet(stems[split]), names, templates, 1, augment.SCANNET, scanned=True)
     raise UsageError(

@@ -84,7 +84,9 @@ class _Run:
 
     def resume(self, checkpoint: Checkpoint) -> None:
         """Only the length of a run may change."""
-        old = msgspec.to_builtins(checkpoints.settings_of(checkpoint, self.folder / checkpoints.NAME))
+        old = msgspec.to_builtins(
+            checkpoints.settings_of(checkpoint, self.folder / checkpoints.NAME)
+        )
         differences = [
             f"{key} = {old[key]}, not {value}"
             for key, value in self.facts["settings"].items()
@@ -105,7 +107,9 @@ class _Run:
     def train(self, host: Machine, save_every: float) -> None:
         size, first = self.settings.batch_size, self.step
         span = first * size, self.steps * size
-        order = ResumableSampler(len(self.data), self.settings.seed, *span, host.rank, host.world_size)
+        order = ResumableSampler(
+            len(self.data), self.settings.seed, *span, host.rank, host.world_size
+        )
         feed = batches(self.data, order, size // host.world_size, host.workers, host.device)
         if not host.rank:
             self._forget_unsaved_metrics()
@@ -153,7 +157,9 @@ class _Run:
         if path.exists():
             lines = path.read_bytes().splitlines(keepends=True)
             try:
-                kept = [x for x in lines if x.endswith(b"\n") and json.loads(x)["step"] <= self.step]
+                kept = [
+                    x for x in lines if x.endswith(b"\n") and json.loads(x)["step"] <= self.step
+                ]
             except (ValueError, LookupError, TypeError):
                 raise UsageError(f"{path} is not a log of ours. Choose another --out.") from None
             files.replace(path, b"".join(kept))

@@ -1,6 +1,8 @@
 """A network with its optimiser and schedules: one step at a time."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -23,7 +25,9 @@ def learning_rate(settings: Training, done: float) -> float:
     if settings.schedule == "cosine":
         rise = min(1, 0.1 + 0.9 * done / _WARM_UP)
         return settings.learning_rate * rise * (1 + math.cos(math.pi * done)) / 2
-    return settings.learning_rate * 0.1 ** sum(done >= e / _EPOCHS for e in _TENTHS[settings.schedule])
+    return settings.learning_rate * 0.1 ** sum(
+        done >= e / _EPOCHS for e in _TENTHS[settings.schedule]
+    )
 
 
 def norm_momentum(done: float) -> float:
@@ -37,8 +41,10 @@ class Trainer:
         self.network = make_network(settings, data.head).to(host.device)
         self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
         self.scaler = torch.amp.GradScaler(host.device.type, enabled=host.half == torch.float16)
-        self._templates = torch.as_tensor(data.templates, device=host.device)
-        self._loss = loss.detection_loss if settings.task == "detect" else loss.classification_loss
+        self._loss: Callable[..., dict[str, Tensor]] = loss.classification_loss
+        if settings.task == "detect":
+            templates, weight = torch.as_tensor(data.templates, device=host.device), settings.class_weight
+            self._loss = partial(loss.detection_loss, templates=templates, class_weight=weight)
         if compile:  # fusing batch norm into its neighbours halves the traffic to memory
             self.network.get_submodule("backbone_net").compile(dynamic=False)
         self._forward: nn.Module = self.network
@@ -55,7 +61,7 @@ class Trainer:
                     module.rate.fill_(self._momentum)
         with self.host.autocast():
             out = self._forward(batch)
-        terms = self._loss(out, batch, self._templates)
+        terms = self._loss(out, batch)
         self.optimizer.zero_grad()
         self.scaler.scale(terms["loss"]).backward()
         self.scaler.step(self.optimizer)

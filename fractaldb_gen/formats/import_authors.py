@@ -1,0 +1,245 @@
+"""Import what the paper's scripts write: maps, and models and scenes where there are any."""
+
+import csv
+import json
+import math
+import re
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import msgspec
+import numpy as np
+
+from fractaldb_gen import boxes, config, dataset
+from fractaldb_gen.boxes import Array
+from fractaldb_gen.errors import UsageError
+from fractaldb_gen.formats import clouds, importer
+from fractaldb_gen.formats.authors import MAPS, MODELS, SCENES, SPLIT_FOLDERS
+from fractaldb_gen.formats.importer import Model, Part
+from fractaldb_gen.generate import layout as plan
+from fractaldb_gen.generate.instances import mix_bounds
+from fractaldb_gen.generate.layout import Layout
+from fractaldb_gen.generate.orbits import MAX_MAPS
+from fractaldb_gen.generate.random import stream
+from fractaldb_gen.pipeline.fills import put_categories, put_scenes
+from fractaldb_gen.progress import SILENT, Progress
+from fractaldb_gen.settings import AuthorsImport, Categories, Instances, Scenes, Settings
+from fractaldb_gen.store.summary import Summary
+from fractaldb_gen.store.tables import Arrays, Table
+from fractaldb_gen.store.writer import Fill
+
+_TEXT_BYTES = 2**20
+_REACH = 2  # a model spans up to 2, and is centred on its centroid
+
+_Side = Annotated[float, msgspec.Meta(gt=0, le=100)]
+_Place = Annotated[float, msgspec.Meta(ge=-500, le=500)]
+
+
+class _Object(msgspec.Struct):
+    size: tuple[_Side, _Side, _Side]
+    c_pos: tuple[_Place, _Place, _Place]
+    theta: _Place
+    class_name: str
+    file_name: str
+
+
+class _Placed(NamedTuple):
+    """A scene file."""
+
+    path: Path
+    models: list[tuple[int, str]]  # label and file stem
+    poses: Array  # size (3), x, y, yaw
+
+
+def import_authors(
+    source: Path,
+    out: Path,
+    settings: AuthorsImport,
+    *,
+    workers: int | None = None,
+    progress: Progress = SILENT,
+) -> Summary:
+    files = clouds.with_ending(_child(source, MAPS) or source, ".csv")
+    if not files:
+        raise UsageError(f"{source} has no {MAPS}/*.csv.")
+    names = importer.class_names(files, [path.stem for path in files])
+    labels = {name: i for i, path in enumerate(files) for name in (path.stem, names[i])}
+    roots = {split: source / folder for split, folder in SPLIT_FOLDERS.items()}
+    models = {split: _find_models(_child(root, MODELS), labels) for split, root in roots.items()}
+    scenes = {
+        split: [
+            _read_scene(path, labels) for path in clouds.with_ending(_child(root, SCENES), ".json")
+        ]
+        for split, root in roots.items()
+    }
+
+    first = next(iter(models["train"]), None)
+    own = len(clouds.read_points(first.path, 0, None)) if first else Categories().points
+    points = settings.points or own
+    tree = {"seed": settings.seed, "format": settings.format, "license": settings.license}
+    tree["categories"] = {"n": len(names), "sigma": 0, "points": points}
+    fill = _categories(files, settings.seed)
+    parts = {"categories": Part([len(names)], lambda _folder: fill)}
+
+    def read(model: Model) -> Array:
+        key = stream(settings.seed, "models", model.path.stem)
+        cloud = clouds.read_points(model.path, key, settings.points)
+        if len(cloud) != points:
+            raise UsageError(
+                f"{model.path} has {len(cloud):,} points, and the first model has {points:,}. "
+                "--points N samples them all to one size."
+            )
+        if abs(cloud).max() > _REACH:
+            raise UsageError(f"{model.path} is not scaled to a span of 2 around the origin.")
+        return cloud
+
+    if first:
+        each = [-(-len(models[split]) // len(names)) for split in roots]
+        tree["instances"] = Instances(*each, noise=0.0)
+        parts["instances"] = importer.instances_from(models, read)
+        rows = {s: {(m.label, m.path.stem): i for i, m in enumerate(models[s])} for s in roots}
+    elif scenes["train"]:
+        progress.note(f"There are no {MODELS}: the scenes' instances are generated from the maps.")
+        each, rows = _numbered_rows(scenes)
+        tree["instances"] = Instances(*each, Instances().noise * (len(names) > 1), recipe_only=True)
+        parts["instances"] = Part([len(names) * count for count in each], None)
+    if scenes["train"]:
+        tree["scenes"] = _scene_settings(scenes, settings)
+        parts["scenes"] = _scenes(scenes, rows)
+    whole = config.parse(Settings, tree)
+    return importer.write_dataset(out, "authors", whole, names, parts, workers, progress)
+
+
+def _child(folder: Path, name: str) -> Path | None:
+    entries = clouds.visible(folder) if folder.is_dir() else []
+    return next((path for path in entries if path.name.lower() == name.lower()), None)
+
+
+def read_system(path: Path) -> Array:
+    """A CSV with a row for each map: A by rows, t, and its probability."""
+    text = clouds.read_bytes(path, _TEXT_BYTES).decode("utf-8", "replace")
+    if "\0" in text:
+        raise UsageError(f"{path} is not text in UTF-8. Save it as such.")
+    delimiter, rows = max(",;\t", key=lambda mark: (mark != "," and mark in text, mark == ",")), []
+    for line, cells in enumerate(csv.reader(text.splitlines(), delimiter=delimiter), 1):
+        words = [cell.strip().replace(",", ".") for cell in cells if cell.strip()]
+        numbers = [float(word) for word in words if re.fullmatch(_NUMBER, word)]
+        if not words or not (rows or numbers):  # a blank row, or a heading
+            continue
+        if len(words) != 13 or len(numbers) != 13 or max(map(abs, numbers)) > 1e6:
+            odd = next((word for word in words if not re.fullmatch(_NUMBER, word)), None)
+            found = (
+                f"{odd!r:.40}" if odd else f"{len(words)} numbers up to {max(map(abs, numbers)):g}"
+            )
+            raise UsageError(
+                f"{path}, line {line}: expected a map's 13 numbers, and found {found}."
+            )
+        rows.append(numbers)
+    if not 1 <= len(rows) <= MAX_MAPS:
+        raise UsageError(f"{path} has {len(rows)} maps, and a category has 1 to {MAX_MAPS}.")
+    table = np.pad(rows, ((0, MAX_MAPS - len(rows)), (0, 0)))
+    chances = table[:, 12]
+    if chances.min() < 0 or abs(chances.sum() - 1) > 2e-3:
+        raise UsageError(f"{path}: its last column is no set of probabilities that add up to 1.")
+    maps = np.concatenate([table[:, :9].reshape(-1, 3, 3), table[:, 9:12, None]], axis=2)
+    return np.column_stack([maps.reshape(-1, 12), chances]).astype(np.float32)
+
+
+_NUMBER = r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
+
+
+def _categories(files: list[Path], seed: int) -> Fill:
+    def fill(_table: Table, rows: range, out: Arrays) -> None:
+        paths = files[rows.start : rows.stop]
+        keys = np.array([stream(seed, "orbits", path.stem) for path in paths])
+        put_categories(np.stack([read_system(path) for path in paths]), keys, out)
+        for row in np.flatnonzero(np.isnan(out["score"])):
+            raise UsageError(f"{paths[row]}: its orbit diverges, or stays at one point.")
+
+    return fill
+
+
+def _label(name: str, labels: dict[str, int], user: Path) -> int:
+    if name not in labels:
+        raise UsageError(f"{user} is of the class {name!r}, and {MAPS} has no such CSV.")
+    return labels[name]
+
+
+def _find_models(root: Path | None, labels: dict[str, int]) -> list[Model]:
+    folders = [path for path in clouds.visible(root) if path.is_dir()] if root else []
+    found = [(folder, path) for folder in folders for path in clouds.with_ending(folder, ".ply")]
+    models = (Model(_label(folder.name, labels, path), path) for folder, path in found)
+    return sorted(models, key=lambda model: model.label)
+
+
+def _read_scene(path: Path, labels: dict[str, int]) -> _Placed:
+    try:
+        objects = msgspec.convert(json.loads(clouds.read_bytes(path, _TEXT_BYTES)), list[_Object])
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+        raise UsageError(f"{path} is not a list of a scene's objects: {error}") from None
+    if not objects:
+        raise UsageError(f"{path} has no objects.")
+    models = [(_label(o.class_name, labels, path), o.file_name.rpartition(".")[0]) for o in objects]
+    poses = np.array([(*o.size, *o.c_pos[:2], o.theta) for o in objects])
+    poses[:, 5] = np.where(abs(poses[:, 5]) < math.pi, poses[:, 5], boxes.wrap(poses[:, 5]))
+    return _Placed(path, models, poses.astype(np.float32))
+
+
+_Rows = dict[str, dict[tuple[int, str], int]]
+"""By split: the instance's row for each label and file stem."""
+
+
+def _numbered_rows(scenes: dict[str, list[_Placed]]) -> tuple[list[int], _Rows]:
+    """Without models, `000003_0007.ply` stands for generated instance 7 of its category."""
+    each, rows = [], {}
+    for split, placed in scenes.items():
+        ends = {
+            model: re.search(r"_(\d{1,6})$", model[1]) for one in placed for model in one.models
+        }
+        numbers = {model: int(end[1]) for model, end in ends.items() if end}
+        each.append(max(numbers.values(), default=-1) + 1)
+        rows[split] = {model: model[0] * each[-1] + number for model, number in numbers.items()}
+    return each, rows
+
+
+def _scene_settings(scenes: dict[str, list[_Placed]], settings: AuthorsImport) -> Scenes:
+    """They describe what was found. Only `points` and `recipe_only` decide anything."""
+    poses, usual = [one.poses for placed in scenes.values() for one in placed], Scenes()
+    if max(map(len, poses)) > settings.scene_points:
+        raise UsageError("A scene has more objects than --scene-points.")
+    return Scenes(
+        n=len(scenes["train"]),
+        val=len(scenes["val"]),
+        lambda_=round(sum(map(len, poses)) / len(poses), 2),
+        points=settings.scene_points,
+        room=max(usual.room, *(2.0 * math.ceil(2 * abs(p[:, 3:5]).max()) / 2 for p in poses)),
+        max_objects=max(usual.max_objects, *map(len, poses)),
+        recipe_only=settings.recipe_only,
+    )
+
+
+def _scenes(scenes: dict[str, list[_Placed]], rows: _Rows) -> Part:
+    for split, placed in scenes.items():
+        for one in placed:
+            if absent := [stem for label, stem in one.models if (label, stem) not in rows[split]]:
+                raise UsageError(f"{one.path} uses the model {absent[0]!r}, which is not there.")
+
+    def filler(folder: Path) -> Fill:
+        db = dataset.open(folder)
+
+        def layout(split: str, one: _Placed) -> Layout:
+            """The tight box of the scaled model, on the floor, with its centre over `c_pos`."""
+            source, used = db.instance_source(split), np.array([rows[split][m] for m in one.models])
+            bounds, sizes = mix_bounds(*source.mixes(used)), one.poses[:, :3].copy()
+            tight = plan.tight_boxes(bounds, sizes, one.poses[:, 5].copy())
+            tight[:, :2] = one.poses[:, 3:5]
+            origins = plan.find_origins(bounds, sizes, tight)
+            return Layout(tight, source.labels(used), used, sizes, origins)
+
+        def fill(table: Table, block: range, out: Arrays) -> None:
+            layouts = [layout(table.split, scenes[table.split][row]) for row in block]
+            put_scenes(db, table, block, layouts, out)
+
+        return fill
+
+    return Part([len(placed) for placed in scenes.values()], filler)

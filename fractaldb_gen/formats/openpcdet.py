@@ -1,0 +1,43 @@
+"""OpenPCDet's custom dataset."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fractaldb_gen.dataset import Scene
+from fractaldb_gen.formats.exporter import Exporter, with_columns
+
+
+class OpenPCDet(Exporter):
+    point_bytes = 16
+    next_step = (
+        "In OpenPCDet: move {to} to data/custom, put the names of its classes.json in "
+        "custom_dataset.yaml and at the end of custom_dataset.py, then run `python -m "
+        "pcdet.datasets.custom.custom_dataset create_custom_infos "
+        "tools/cfgs/dataset_configs/custom_dataset.yaml`."
+    )
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Label lines are split at spaces, so names have underscores, and stay distinct."""
+        names: dict[str, None] = {}
+        for name in self.db.class_names:
+            word = "_".join(name.split())
+            while not word or word in names:
+                word += "_"
+            names[word] = None
+        return list(names)
+
+    def scene(self, split: str, index: int, scene: Scene) -> str:
+        serial = self.serial(split, index)
+        np.save(self.path(f"points/{serial}.npy"), with_columns(scene.points, 0))
+        labelled = zip(scene.boxes, scene.labels, strict=True)
+        lines = (f"{' '.join(map(str, box))} {self.names[label]}\n" for box, label in labelled)
+        self.write_text(f"labels/{serial}.txt", "".join(lines))
+        return f"{serial}\n"
+
+    def finish(self, results: dict[str, list[Any]]) -> None:
+        for split, lines in results.items():
+            self.write_text(f"ImageSets/{split}.txt", "".join(lines))
+        self.write_classes(self.names)

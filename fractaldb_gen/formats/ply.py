@@ -1,0 +1,46 @@
+"""PLY files to look at in MeshLab."""
+
+import colorsys
+from pathlib import Path
+
+import numpy as np
+
+from fractaldb_gen import boxes
+from fractaldb_gen.boxes import Array
+from fractaldb_gen.dataset import Scene
+from fractaldb_gen.formats.exporter import Exporter
+
+_TYPES = {"<f4": "float", "<f8": "double", "|u1": "uchar", "<i4": "int"}
+
+
+def palette(count: int) -> Array:
+    """A distinct colour in 0..1 for each object, then grey, which index -1 takes."""
+    colours = [colorsys.hsv_to_rgb(0.618034 * k % 1, 0.8, 0.9 - k % 2 / 5) for k in range(count)]
+    return np.array([*colours, (0.75, 0.75, 0.75)])
+
+
+def write_ply(path: Path, **elements: Array) -> None:
+    """Each element is a structured array."""
+    lines = ["ply", "format binary_little_endian 1.0"]
+    for name, rows in elements.items():
+        lines.append(f"element {name} {len(rows)}")
+        lines += [f"property {_TYPES[kind]} {field}" for field, kind in rows.dtype.descr]  # type: ignore[misc, str-unpack]
+    with path.open("wb") as file:
+        file.write("\n".join([*lines, "end_header\n"]).encode())
+        for rows in elements.values():
+            file.write(rows.data)
+
+
+class MeshLab(Exporter):
+    point_bytes = 15
+    next_step = "Open a file under {to} in MeshLab. Its edges are the boxes."
+
+    def scene(self, split: str, index: int, scene: Scene) -> None:
+        count = len(scene.boxes)
+        xyz = np.concatenate([scene.points, boxes.corners(scene.boxes).reshape(-1, 3)])
+        owners = np.concatenate([scene.objects, np.repeat(np.arange(count), 8)])
+        colours = (255 * palette(count)).astype(np.uint8).T.take(owners, axis=1)
+        vertex = np.rec.fromarrays([*xyz.T, *colours], names="x,y,z,red,green,blue")
+        ends = len(scene.points) + 8 * np.arange(count)[:, None, None] + boxes.EDGES
+        edge = np.rec.fromarrays(list(ends.reshape(-1, 2).T.astype("<i4")), names="vertex1,vertex2")
+        write_ply(self.path(f"{split}/{index:06d}.ply"), vertex=vertex, edge=edge)

@@ -1,0 +1,70 @@
+"""VoteNet's SUN RGB-D files, which 3DETR reads too."""
+
+from typing import Any
+
+import numpy as np
+
+from fractaldb_gen import boxes
+from fractaldb_gen.dataset import Scene
+from fractaldb_gen.errors import UsageError
+from fractaldb_gen.formats.exporter import GREY, Batch, Exporter, with_columns
+from fractaldb_gen.loaders.base import MAX_OBJECTS, too_many_objects
+from fractaldb_gen.loaders.votenet import votes
+
+_CONFIG = '''"""VoteNet's SUN RGB-D config, with these classes and one size template for them all."""
+
+import json
+import os
+
+import numpy as np
+from model_util_sunrgbd import SunrgbdDatasetConfig
+
+
+class FractalDatasetConfig(SunrgbdDatasetConfig):
+    def __init__(self):
+        super().__init__()
+        with open(os.path.join(os.path.dirname(os.path.realpath(__file__)), "classes.json")) as file:
+            names = json.load(file)
+        self.num_class, self.num_size_cluster = len(names), 1
+        self.class2type = dict(enumerate(names))
+        self.type2class = {name: label for label, name in enumerate(names)}
+        self.mean_size_arr = np.ones((1, 3))
+        self.type_mean_size = dict.fromkeys(names, self.mean_size_arr[0])
+
+    def size2class(self, size, type_name):
+        return 0, size - self.mean_size_arr[0]
+'''
+
+
+class VoteNetFiles(Exporter):
+    point_bytes = 64
+    next_step = (
+        "In VoteNet: link {to}/fractal_train and fractal_val as "
+        "sunrgbd/sunrgbd_pc_bbox_votes_50k_v1_train and _val, link fractal_config.py into "
+        "sunrgbd/, and use its FractalDatasetConfig for SunrgbdDatasetConfig in train.py and "
+        "sunrgbd_detection_dataset.py.\n"
+        "In 3DETR: --dataset_name sunrgbd --dataset_root_dir {to}/fractal, with the names of "
+        "classes.json in its SunrgbdDatasetConfig."
+    )
+
+    def batches(self) -> list[Batch]:
+        for split, count in self.counts().items():
+            if count > 10**6:
+                raise UsageError("VoteNet's scene ids have six digits. Use --limit 1000000.")
+            most = self.db.scenes(split).column("count", 0, count).max(initial=0)
+            if most > MAX_OBJECTS:
+                raise UsageError(too_many_objects(most, MAX_OBJECTS))
+        return super().batches()
+
+    def scene(self, split: str, index: int, scene: Scene) -> None:
+        stem = self.path(f"fractal_{split}/{index:06d}")
+        offsets, flags = votes(scene.points, scene.objects, scene.boxes)
+        flagged = np.concatenate([flags[:, None], offsets], axis=1, dtype=np.float32)
+        np.savez(f"{stem}_pc.npz", pc=with_columns(scene.points, GREY, GREY, GREY))
+        np.savez(f"{stem}_votes.npz", point_votes=flagged)
+        np.save(f"{stem}_bbox.npy", boxes.to_sunrgbd(scene.boxes, scene.labels))
+
+    def finish(self, results: dict[str, list[Any]]) -> None:
+        (self.folder / "fractal_val").mkdir(exist_ok=True)  # VoteNet lists it even if it is empty
+        self.write_classes()
+        self.write_text("fractal_config.py", _CONFIG)

@@ -1,0 +1,45 @@
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+import trimesh
+
+from support import RECIPE, run, small
+
+os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and PyTorch's threads would spin
+
+
+@pytest.fixture(scope="session")
+def stores(tmp_path_factory):
+    """One dataset in each format and as a recipe. Tests must not change them."""
+    root = tmp_path_factory.mktemp("stores")
+    small(root / "hdf5", shard_size=5)
+    small(root / "zarr", shard_size=5, format="zarr")
+    small(root / "recipe", RECIPE)
+    small(root / "walls", {"scenes.background": 0.25})
+    return root
+
+
+@pytest.fixture(params=["hdf5", "zarr"])
+def copy(request, stores, tmp_path):
+    return shutil.copytree(stores / request.param, tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def turned(tmp_path_factory):
+    """One scene of a 2 x 0.4 x 0.6 box at 0.5 rad, on which a wrong sign or half size shows."""
+    root = tmp_path_factory.mktemp("turned")
+    for folder in ("3DIFS_param", "3Dfractalmodel/long box", "3Dfractalscene"):
+        (root / "in" / folder).mkdir(parents=True)
+    halving = [[*np.eye(3).ravel() / 2, *corner, 0.25] for corner in np.eye(4, 3)]
+    np.savetxt(root / "in/3DIFS_param/long box.csv", halving, delimiter=",")
+    points = np.random.default_rng(0).uniform(-1, 1, (2000, 3))
+    points[:2] = [[-1, -1, -1], [1, 1, 1]]
+    trimesh.PointCloud(points).export(root / "in/3Dfractalmodel/long box/a.ply")
+    one = {"size": [2, 0.4, 0.6], "c_pos": [1, -2, 0.3], "theta": 0.5}
+    one |= {"class_name": "long box", "file_name": "a.ply"}
+    (root / "in/3Dfractalscene/scene_00000.json").write_text(json.dumps([one]))
+    run("import", "authors", root / "in", "--out", root / "db", "--scene-points", 2000)
+    return root / "db"

@@ -1,0 +1,167 @@
+"""Each export is read back by its consumer's rules."""
+
+import ast
+import json
+import resource
+import runpy
+import sys
+import types
+
+import numpy as np
+import pytest
+import trimesh
+
+import fractaldb_gen
+from fractaldb_gen.formats.export import EXPORTERS
+from fractaldb_gen.settings import EXPORT_FORMATS
+from support import assert_boxes_fit, contents, finish, refused, rows_of, run, small, spawn
+
+BOX = [1, -2, 0.3, 2, 0.4, 0.6, 0.5]
+
+
+def export(name, folder, tmp_path, *options):
+    assert (
+        str(tmp_path / name)
+        in run("export", name, folder, "--to", tmp_path / name, *options).stdout
+    )
+    return tmp_path / name
+
+
+def test_votenet(turned, tmp_path, monkeypatch):
+    out = export("votenet", turned, tmp_path)
+    train = out / "fractal_train"
+    assert {path.name[:6] for path in train.iterdir()} == {"000000"}
+    cloud, [row] = np.load(train / "000000_pc.npz")["pc"], np.load(train / "000000_bbox.npy")
+    assert row == pytest.approx([1, -2, 0.3, 1, 0.2, 0.3, -0.5, 0])
+    assert_boxes_fit(cloud[:, :3], [[*row[:3], *2 * row[3:6], -row[6]]])
+    assert cloud.shape == (2000, 6) and (cloud[:, 3:] == 0.5).all()
+    votes = np.load(train / "000000_votes.npz")["point_votes"]
+    assert (votes[:, 0] == 1).all()
+    np.testing.assert_allclose(votes[:, 1:], np.tile(row[:3] - cloud[:, :3], 3), atol=1e-6)
+
+    monkeypatch.setitem(
+        sys.modules, "model_util_sunrgbd", types.SimpleNamespace(SunrgbdDatasetConfig=object)
+    )
+    config = runpy.run_path(str(out / "fractal_config.py"))["FractalDatasetConfig"]()
+    assert (
+        config.class2type == {0: "long box"} and config.size2class(np.ones(3), "long box")[0] == 0
+    )
+
+
+def test_mmdet3d(turned, tmp_path):
+    out = export("mmdet3d", turned, tmp_path)
+    infos = json.loads((out / "fractal_infos_train.json").read_text())
+    [info] = infos["data_list"]
+    assert (
+        infos["metainfo"]["classes"] == ["long box"] and info["lidar_points"]["num_pts_feats"] == 6
+    )
+    assert info["instances"] == [{"bbox_3d": pytest.approx(BOX), "bbox_label_3d": 0}]
+    points = np.fromfile(out / "points" / info["lidar_points"]["lidar_path"], np.float32)
+    assert_boxes_fit(points.reshape(2000, 6)[:, :3], [info["instances"][0]["bbox_3d"]])
+    config = runpy.run_path(str(out / "votenet_fractal.py"))
+    assert config["model"]["bbox_head"]["bbox_coder"] == {"num_sizes": 1, "mean_sizes": [[1, 1, 1]]}
+    dataset = config["val_dataloader"]["dataset"]
+    assert (out / dataset["ann_file"]).exists() and not dataset["modality"]["use_camera"]
+    assert ast.parse((out / "fractal_dataset.py").read_text()).body[-1].name == dataset["type"]
+
+
+def test_openpcdet(turned, tmp_path):
+    out = export("openpcdet", turned, tmp_path)
+    [serial] = (out / "ImageSets/train.txt").read_text().splitlines()
+    [line] = (out / f"labels/{serial}.txt").read_text().splitlines()
+    *numbers, name = line.split(" ")
+    points = np.load(out / f"points/{serial}.npy")
+    assert name == "long_box" and points.shape == (2000, 4)
+    assert np.array(numbers, np.float32) == pytest.approx(BOX)
+    assert_boxes_fit(points[:, :3], [np.array(numbers, np.float32)])
+
+
+def test_splits_that_share_a_folder_keep_their_scenes_apart(stores, tmp_path):
+    out, db = (
+        export("openpcdet", stores / "hdf5", tmp_path, "--limit", 7),
+        fractaldb_gen.open(stores / "hdf5"),
+    )
+    for split, count in ("train", 7), ("val", 5):
+        serials = (out / f"ImageSets/{split}.txt").read_text().split()
+        for serial, scene in zip(serials, db.scenes(split)[:count], strict=True):
+            np.testing.assert_array_equal(
+                np.load(out / f"points/{serial}.npy")[:, :3], scene.points
+            )
+
+
+def test_pointcept(stores, tmp_path):
+    out, scene = (
+        export("pointcept", stores / "walls", tmp_path),
+        fractaldb_gen.open(stores / "walls").scenes("val")[0],
+    )
+    folders = sorted((out / "val").iterdir())
+    coord, segment, instance = (
+        np.load(folders[0] / f"{n}.npy") for n in ("coord", "segment", "instance")
+    )
+    assert len(folders) == 5 and (coord.dtype, segment.dtype, instance.dtype) == ("f4", "i4", "i4")
+    assert (coord == scene.points).all() and (instance == scene.objects).all()
+    assert (segment == np.where(instance < 0, -1, scene.labels[instance])).all() and (
+        segment < 0
+    ).any()
+
+
+@pytest.mark.parametrize(("name", "width"), [("pointcontrast", 3), ("csc", 7)])
+def test_pairs_share_a_frame_and_overlap(turned, tmp_path, name, width):
+    out = export(name, turned, tmp_path)
+    *paths, overlap = (out / "train.txt").read_text().split()
+    views = [np.load(out / path)["pcd"] for path in paths]
+    a, b = (rows_of(view[:, :3]) for view in views)
+    assert a | b == rows_of(fractaldb_gen.open(turned).scenes()[0].points)
+    assert 0.3 < float(overlap) == pytest.approx(len(a & b) / len(a), abs=1e-3)
+    assert views[0].shape[1] == width and not views[0][:, 6:].any()
+
+
+def test_ply(turned, stores, tmp_path):
+    cloud = trimesh.load(export("ply", turned, tmp_path) / "train/000000.ply", process=False)
+    edges = cloud.metadata["_ply_raw"]["edge"]["data"]
+    assert_boxes_fit(cloud.vertices, [BOX])
+    lengths = np.linalg.norm(
+        cloud.vertices[edges["vertex1"]] - cloud.vertices[edges["vertex2"]], axis=1
+    )
+    assert sorted(lengths) == pytest.approx([0.4] * 4 + [0.6] * 4 + [2] * 4, abs=1e-5)
+    cloud = trimesh.load(
+        export("ply", stores / "walls", tmp_path / "b") / "train/000000.ply", process=False
+    )
+    scene, raw = (
+        fractaldb_gen.open(stores / "walls").scenes()[0],
+        cloud.metadata["_ply_raw"]["vertex"]["data"],
+    )
+    colours = raw[["red", "green", "blue"]][:3000].tolist()
+    assert (
+        len(set(colours))
+        == len(set(zip(colours, scene.objects, strict=True)))
+        == len(scene.boxes) + 1
+    )
+
+
+@pytest.mark.parametrize("name", EXPORT_FORMATS)
+def test_exports_are_alike_from_any_store_and_any_workers(stores, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("fractaldb_gen.formats.export._TASK_ITEMS", 2)
+    a = export(name, stores / "zarr", tmp_path / "a", "--workers", 1)
+    b = export(name, stores / "recipe", tmp_path / "b", "--workers", 2)
+    assert contents(a) == contents(b) and len(contents(a)) >= 17
+    assert tuple(EXPORTERS) == EXPORT_FORMATS
+
+
+def test_a_failed_export_leaves_nothing_and_an_old_one_is_kept(stores, tmp_path):
+    line = ["export", "votenet", stores / "hdf5", "--to", tmp_path / "out"]
+    run(*line)
+    before = contents(tmp_path)
+    assert "not empty" in refused(*line)
+    full = spawn(
+        *line[:-1],
+        tmp_path / "b",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5)),
+    )
+    finish(full, 1)
+    assert contents(tmp_path) == before and [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_too_many_objects_for_votenet(tmp_path):
+    small(tmp_path / "db", ["scenes.lambda=70", "scenes.max_objects=120", "scenes.room=30"])
+    assert "holds 64" in refused("export", "votenet", tmp_path / "db", "--to", tmp_path / "out")

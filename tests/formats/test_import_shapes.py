@@ -1,0 +1,171 @@
+import io
+import json
+import unicodedata
+
+import numpy as np
+import pytest
+import trimesh
+
+import fractaldb_gen
+from support import refused, run
+
+SLAB = trimesh.creation.box([4, 2, 1]).apply_translation([5, 6, 7])
+QUADS = b"OFF\n4 1 0\n0 0 0\n2 0 0\n2 1 1\n0 1 1\n4 0 1 2 3\n"
+
+
+def encoded(kind, shape=SLAB, **options):
+    data = shape.export(file_type=kind, **options)
+    return data.encode() if isinstance(data, str) else data
+
+
+def npy(array):
+    np.save(buffer := io.BytesIO(), array)
+    return buffer.getvalue()
+
+
+def write(root, files):
+    for name, data in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(data)
+    return root
+
+
+def load(root, files, *options):
+    run("import", "shapes", write(root / "in", files), "--out", root / "db", *options)
+    return fractaldb_gen.open(root / "db")
+
+
+MESHES = {
+    "a.off": encoded("off"),
+    "a.obj": encoded("obj"),
+    "a.ply": encoded("ply", encoding="ascii"),
+    "a.stl": encoded("stl_ascii"),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [*MESHES.items(), ("a.ply", encoded("ply")), ("a.stl", encoded("stl"))],
+    ids=lambda x: x[:5],
+)
+def test_surfaces_are_sampled_by_area_and_keep_their_proportions(tmp_path, name, data):
+    points = load(tmp_path, {f"slab/{name}": data}).instances()[0].points
+    faces = np.isclose(abs(points), [1, 0.5, 0.25], atol=1e-6)
+    assert faces.any(axis=1).all()
+    assert faces.mean(axis=0) == pytest.approx(np.array([2, 4, 8]) / 14, abs=0.025)
+
+
+@pytest.mark.parametrize("name", MESHES)
+def test_text_files_as_people_save_them(tmp_path, name):
+    data = MESHES[name].replace(b"OFF\n", b"OFF").replace(b" ", b" \t").replace(b"\n", b" \r\n\r\n")
+    messy = {
+        f"slab/a.{name[2:].upper()}": b"\xef\xbb\xbf" + data,
+        ".DS_Store": b"\0",
+        "slab/._a.off": b"\0",
+    }
+    messy["slab/a.mtl"] = b"newmtl x"
+    assert (
+        load(tmp_path / "a", messy).digest
+        == load(tmp_path / "b", {f"slab/{name}": MESHES[name]}).digest
+    )
+
+
+def test_polygons_and_point_clouds(tmp_path):
+    cloud = np.column_stack([np.linspace(0, 8, 100)] * 6) * [1, 0.5, 0.25, 9, 9, 9]
+    files = {
+        "c/1.off": QUADS,
+        "c/2.npy": npy(cloud),
+        "c/10.ply": encoded("ply", trimesh.PointCloud(cloud[:, :3])),
+    }
+    quad, *lines = (one.points for one in load(tmp_path, files, "--points", 250).instances())
+    assert (quad[:, 0] > 2 * quad[:, 1]).mean() == pytest.approx(0.5, abs=0.1), (
+        "half the quad is lost"
+    )
+    for points in lines:
+        assert np.ptp(points, axis=0) == pytest.approx([2, 1, 0.5])
+        assert set(np.unique(points, axis=0, return_counts=True)[1]) == {2, 3}
+        assert abs(points[:50, 0].mean()) < 0.3, "a prefix must be a fair sample"
+
+
+@pytest.mark.parametrize("up", ["x", "y", "z", "-x", "-y", "-z"])
+def test_the_up_axis_becomes_z_without_a_mirror(tmp_path, up):
+    axis, sign = "xyz".index(up[-1]), -1 if "-" in up else 1
+    corner = np.repeat(
+        [[0, 0, 0], *np.eye(3)], [1, 3, 5, 7], axis=0
+    )  # the counts tell the axes apart
+    points = (
+        load(tmp_path, {"c/a.npy": npy(corner)}, "--up", up, "--points", 16).instances()[0].points
+    )
+    unique, counts = np.unique(points, axis=0, return_counts=True)
+    origin, *ends = unique[counts.argsort()]
+    turn = (ends - origin) / 2
+    assert turn[axis].tolist() == [0, 0, sign] and np.linalg.det(turn) == pytest.approx(1)
+
+
+def test_modelnet_folders_become_splits_and_names_stay_text(tmp_path):
+    names = ["$\\x$ {{a}} '\"", "café table", "café_table"]
+    files = {
+        f"{unicodedata.normalize('NFD', name)}/{split}/{i}.off": encoded(
+            "off", trimesh.creation.box([1, 2, 1 + i])
+        )
+        for name in names
+        for i, split in enumerate(["train", "train", "test"])
+    }
+    db = load(tmp_path, files, "--points", 300)
+    assert db.class_names == names
+    assert [db.instances(s).column("category").tolist() for s in ("train", "val")] == [
+        [0, 0, 1, 1, 2, 2],
+        [0, 1, 2],
+    ]
+    run("scenes", "--n", 4, "--val", 2, "--points", 2000, "--background", 0.2, "--out", db.folder)
+    run("verify", db.folder, "--deep")
+    for name in ("votenet", "mmdet3d", "pointcept", "openpcdet"):
+        run("export", name, db.folder, "--to", tmp_path / name)
+        listed = json.loads((tmp_path / name / "classes.json").read_text())
+        assert listed == (
+            names if name != "openpcdet" else ["$\\x$_{{a}}_'\"", "café_table", "café_table_"]
+        )
+    for flags in [], ["--categories"], ["--stats"]:
+        run("preview", db.folder, "--to", tmp_path / "a.png", *flags)
+    assert "no maps" in refused("export", "authors", db.folder, "--to", tmp_path / "x")
+    (db.folder / "instances/val/00000.h5").unlink()
+    assert "cannot be regenerated" in refused("verify", db.folder, "--repair", status=1)
+
+
+def test_without_test_folders_every_fifth_shape_is_held_out(tmp_path):
+    db = load(
+        tmp_path,
+        {f"c/{i}.off": encoded("off", trimesh.creation.box([20, 20, 1 + i])) for i in range(11)},
+    )
+    heights = [
+        [round(10 * np.ptp(one.points[:, 2])) for one in db.instances(s)] for s in ("train", "val")
+    ]
+    assert heights == [[1, 2, 3, 4, 6, 7, 8, 9, 11], [5, 10]]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("c/a.off", MESHES["a.off"][:-40], "header promises"),
+        ("c/a.ply", MESHES["a.ply"][:-40], "header promises"),
+        ("c/a.ply", encoded("ply")[:-9], "cannot be read"),
+        ("c/a.stl", encoded("stl")[:-9], "cannot be read"),
+        ("c/a.off", QUADS.replace(b"4 0 1 2 3", b"3 0 1 9"), "face"),
+        ("c/a.off", QUADS.replace(b"2 0 0", b"nan 0 0"), "NaN"),
+        ("c/a.off", QUADS.replace(b" 1 1", b" 0 0"), "no area"),
+        ("c/a.obj", b"hello", "no points"),
+        ("c/a.npy", npy(np.ones((3, 50))), "a row of x y z"),
+        ("c/a.npy", npy(np.ones((50, 3))), "the same"),
+        ("c/a.npy", npy(np.array([{}])), "allow_pickle"),
+        ("a.off", QUADS, "CLASS/FILE"),
+        ("c", None, "no training shape"),
+    ],
+    ids=lambda x: str(x)[:12],
+)
+def test_a_broken_file_is_refused_by_name(tmp_path, name, data, cause):
+    root = write(
+        tmp_path / "in", {"b/fine.off": QUADS, **({name: data} if data else {"c/a.txt": b""})}
+    )
+    message = refused("import", "shapes", root, "--out", tmp_path / "db")
+    assert str(root / name) in message and cause in message
+    assert not (tmp_path / "db").exists()

@@ -1,0 +1,210 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+import fractaldb_gen
+from fractaldb_gen import UsageError, boxes
+from fractaldb_gen.loaders import (
+    Draw,
+    ShapeDataset,
+    ThreeDETRDataset,
+    TwoViewDataset,
+    VoteNetDataset,
+)
+from support import assert_boxes_fit, inside, python, rows_of, small
+
+LOADERS = [VoteNetDataset, ThreeDETRDataset, TwoViewDataset, ShapeDataset]
+
+
+def described(sample):
+    return {name: (value.shape, value.dtype.name) for name, value in sample.items()}
+
+
+def votenet_boxes(sample):
+    """Decoded by VoteNet's rules: a clockwise heading in bins of 30 degrees, and a template of 1."""
+    heading = sample["heading_class_label"] * math.pi / 6 + sample["heading_residual_label"]
+    rows = np.column_stack([sample["center_label"], 1 + sample["size_residual_label"], -heading])
+    return rows[sample["box_label_mask"] > 0]
+
+
+def test_votenet_keys_shapes_and_types(stores):
+    data = VoteNetDataset(stores / "hdf5", split="val", num_points=4000, use_height=True)
+    sample, scene = data[-1], fractaldb_gen.open(stores / "hdf5").scenes("val")[4]
+    assert described(sample) == {
+        "point_clouds": ((4000, 4), "float32"),
+        **dict.fromkeys(["center_label", "size_residual_label"], ((64, 3), "float32")),
+        **dict.fromkeys(
+            ["heading_class_label", "size_class_label", "sem_cls_label"], ((64,), "int64")
+        ),
+        **dict.fromkeys(["heading_residual_label", "box_label_mask"], ((64,), "float32")),
+        "vote_label": ((4000, 9), "float32"),
+        "vote_label_mask": ((4000,), "int64"),
+        "scan_idx": ((), "int64"),
+    }
+    np.testing.assert_array_equal(
+        sample["point_clouds"], np.resize(scene.points, (4000, 3))[:, [0, 1, 2, 2]]
+    )
+    assert sample["sem_cls_label"][: len(scene.labels)].tolist() == scene.labels.tolist()
+    assert (sample["center_label"][len(scene.labels) :] > 1000).all() and sample["scan_idx"] == 4
+    coloured = VoteNetDataset(stores / "hdf5", use_color=True, use_height=True)[0]["point_clouds"]
+    assert not coloured[:, 3:6].any() and (coloured[:, 6] == coloured[:, 2]).all()
+    with pytest.raises(IndexError):
+        data[5]
+
+
+@pytest.mark.parametrize("key", range(12))
+def test_the_long_turned_box_holds_its_points_through_augmentation(turned, key):
+    data = VoteNetDataset(turned, use_height=True, augment=True)
+    sample = data[Draw(0, key)]
+    points, [box] = sample["point_clouds"][:, :3], votenet_boxes(sample)
+    assert_boxes_fit(points, [box])
+    np.testing.assert_allclose(
+        np.tile(points, 3) + sample["vote_label"], np.tile(box[:3], (2000, 3)), atol=1e-5
+    )
+    names = "center heading_class heading_residual size_class size_residual".split()
+    assert_boxes_fit(points, [data.config.param2obb(*(sample[f"{n}_label"][0] for n in names))])
+
+    sample = ThreeDETRDataset(turned, augment=True)[Draw(0, key)]
+    angle = sample["gt_box_angles"][0]
+    assert_boxes_fit(points, [[*sample["gt_box_centers"][0], *sample["gt_box_sizes"][0], -angle]])
+    binned = sample["gt_angle_class_label"][0] * math.pi / 6 + sample["gt_angle_residual_label"][0]
+    assert np.exp(1j * binned) == pytest.approx(np.exp(1j * angle), abs=1e-6)
+
+
+def test_the_wrong_sign_would_show(turned):
+    sample = VoteNetDataset(turned)[0]
+    [box] = votenet_boxes(sample)
+    assert np.exp(1j * box[6]) == pytest.approx(np.exp(0.5j))
+    assert inside(sample["point_clouds"], box * [1, 1, 1, 1, 1, 1, -1]).mean() == pytest.approx(
+        0.24, abs=0.04
+    )
+
+
+def test_augmentation_spans_its_ranges(turned):
+    data = VoteNetDataset(turned, num_points=16, augment=True)
+    placed = np.array([votenet_boxes(data[Draw(0, key)])[0] for key in range(600)])
+    flipped = np.cos(placed[:, 6]) < 0
+    turns = np.degrees(boxes.wrap(placed[:, 6] - np.where(flipped, math.pi - 0.5, 0.5)))
+    assert flipped.mean() == pytest.approx(0.5, abs=0.07)
+    assert (turns.min(), turns.max()) == pytest.approx((-30, 30), abs=0.6)
+    assert (placed[:, 3].min(), placed[:, 3].max()) == pytest.approx((1.7, 2.3), abs=0.01)
+
+
+@pytest.mark.parametrize("count", [700, 3000, 7000])
+def test_background_points_have_no_vote(stores, count):
+    sample = VoteNetDataset(stores / "walls", num_points=count, augment=True)[Draw(2, 5)]
+    held = np.any([inside(sample["point_clouds"], box) for box in votenet_boxes(sample)], axis=0)
+    assert (held == sample["vote_label_mask"]).all() and held.mean() == pytest.approx(
+        0.75, abs=0.05
+    )
+    assert not sample["vote_label"][~held].any()
+
+
+def test_the_config_round_trips(stores):
+    config = VoteNetDataset(stores / "hdf5").config
+    assert (config.num_class, config.num_heading_bin, config.num_size_cluster) == (6, 12, 1)
+    edges = np.arange(-25, 25) * math.pi / 12
+    for angle in [*edges, *np.nextafter(edges, -99), *np.nextafter(edges, 99), -1e-20]:
+        nearest, residual = config.angle2class(angle)
+        back = config.class2angle(nearest, residual)
+        assert 0 <= nearest < 12 and abs(residual) <= math.pi / 12 + 1e-12
+        assert abs(back) <= math.pi and np.exp(1j * back) == pytest.approx(np.exp(1j * angle))
+    size = np.array([2, 0.4, 0.6])
+    assert config.class2size(*config.size2class(size, config.class2type[5])) == pytest.approx(size)
+
+
+def test_3detr_sample_and_config(turned):
+    data = ThreeDETRDataset(turned, num_points=500)
+    sample, boxed = data[0], ["centers", "sizes", "centers_normalized", "sizes_normalized"]
+    assert described(sample) == {
+        "point_clouds": ((500, 3), "float32"),
+        "gt_box_corners": ((64, 8, 3), "float32"),
+        **{f"gt_box_{name}": ((64, 3), "float32") for name in boxed},
+        **dict.fromkeys(
+            ["gt_box_angles", "gt_angle_residual_label", "gt_box_present"], ((64,), "float32")
+        ),
+        **dict.fromkeys(["gt_angle_class_label", "gt_box_sem_cls_label"], ((64,), "int64")),
+        **dict.fromkeys(["point_cloud_dims_min", "point_cloud_dims_max"], ((3,), "float32")),
+        "scan_idx": ((), "int64"),
+    }
+    low, span = sample["point_clouds"].min(axis=0), np.ptp(sample["point_clouds"], axis=0)
+    assert sample["gt_box_centers_normalized"][0] == pytest.approx(([1, -2, 0.3] - low) / span)
+    assert sample["gt_box_sizes_normalized"][0] == pytest.approx([2, 0.4, 0.6] / span)
+    footprint = 1 - 2j + np.exp(0.5j) * np.array([1 + 0.2j, 1 - 0.2j, -1 - 0.2j, -1 + 0.2j] * 2)
+    expected = np.column_stack([footprint.real, [0] * 4 + [-0.6] * 4, footprint.imag])
+    np.testing.assert_allclose(sample["gt_box_corners"][0], expected, atol=1e-6)
+    parts = [
+        torch.tensor(sample[f"gt_box_{n}"][None], requires_grad=True)
+        for n in (*boxed[:2], "angles")
+    ]
+    corners = data.config.box_parametrization_to_corners(*parts)
+    np.testing.assert_allclose(corners.detach()[0, 0], expected, atol=1e-6)
+    assert all(grad.any() for grad in torch.autograd.grad(corners.square().sum(), parts[:2]))
+
+
+def test_shapes_are_fair_samples_of_instances(stores):
+    instance = fractaldb_gen.open(stores / "hdf5").instances()[9]
+    points, label = ShapeDataset(stores / "hdf5", num_points=300)[9]
+    assert label == 1 and len(rows_of(points)) > 270 and rows_of(points) < rows_of(instance.points)
+    assert len(rows_of(points) & rows_of(instance.points[400:])) == pytest.approx(60, abs=15)
+    assert ShapeDataset(stores / "hdf5")[0][0].shape == (2048, 3)
+
+
+def test_two_views_at_facs_sizes(tmp_path):
+    fractaldb_gen.build(
+        "contrastive", set=["categories.n=5", "scenes.n=2", "scenes.val=0"], out=tmp_path
+    )
+    sample = TwoViewDataset(tmp_path)[Draw(1, 3)]
+    assert sample["points"].shape == (2, 100_000, 3) and sample["matches"].shape == (20_000, 2)
+    a, b = (
+        p @ np.linalg.inv(t).T for p, t in zip(sample["points"], sample["transforms"], strict=True)
+    )
+    first, second = sample["matches"].T
+    np.testing.assert_allclose(a[first], b[second], atol=1e-4)
+    assert (sample["objects"][0, first] == sample["objects"][1, second]).all()
+    assert sample["foreground"].mean() == pytest.approx(0.7, abs=0.01)
+    for k, box in enumerate(fractaldb_gen.open(tmp_path).scenes()[1].boxes):
+        assert (inside(b, box) == (sample["objects"][1] == k)).all()
+    for matrix in sample["transforms"]:
+        scale = abs(np.linalg.det(matrix)) ** (1 / 3)
+        np.testing.assert_allclose(matrix @ matrix.T, scale**2 * np.eye(3), atol=1e-6)
+        assert 0.8 <= scale <= 1.2 and abs(matrix[2, :2]).max() > 0.01
+    plain = TwoViewDataset(tmp_path, augment=False)[1]["points"]
+    assert len(rows_of(plain[0]) & rows_of(plain[1])) == pytest.approx(20_000, abs=200)
+
+
+def test_views_that_do_not_fit_are_refused(stores):
+    with pytest.raises(UsageError, match="contrastive"):
+        TwoViewDataset(stores / "hdf5", num_points=100_000)
+
+
+@pytest.mark.parametrize("loader", LOADERS)
+def test_loaders_work_alike_on_every_store(stores, loader):
+    samples = [
+        loader(stores / name, augment=True)[Draw(7, 1)] for name in ("hdf5", "zarr", "recipe")
+    ]
+    for sample in samples[1:]:
+        np.testing.assert_equal(sample, samples[0])
+
+
+@pytest.mark.parametrize("loader", LOADERS[:2])
+def test_too_many_objects_is_an_error_and_not_a_cut(tmp_path, loader):
+    small(tmp_path, ["scenes.lambda=70", "scenes.max_objects=120", "scenes.room=30"])
+    with pytest.raises(UsageError, match="holds 64"):
+        loader(tmp_path)
+    assert len(loader(tmp_path, max_objects=120)[0]) > 10
+
+
+def test_loaders_need_no_pytorch_and_repeat_under_numpys_seed(stores):
+    code = f"""
+import sys, numpy as np
+from fractaldb_gen.loaders import VoteNetDataset
+data = VoteNetDataset({str(stores / "recipe")!r}, augment=True)
+for seed in 1, 1, 2:
+    np.random.seed(seed)
+    print(data[0]["point_clouds"].sum())
+print("torch" in sys.modules)"""
+    first, again, other, loaded = python(code).split()
+    assert first == again != other and loaded == "False"

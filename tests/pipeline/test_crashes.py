@@ -1,0 +1,152 @@
+"""Real processes, stopped while they write. `python -m benchmarks kills` does it 100 times."""
+
+import os
+import resource
+import signal
+import sys
+import time
+
+import distributed
+import psutil
+import pytest
+
+import fractaldb_gen
+from support import contents, finish, run, spawn, stamps
+
+JOB = ["build", "--preset", "tiny", "--set", "scenes.n=2000", "--shard-size", 50, "--workers", 2]
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    root = tmp_path_factory.mktemp("clean")
+    for format in ("hdf5", "zarr"):
+        run(*JOB, "--format", format, "--out", root / format)
+    return {format: contents(root / format) for format in ("hdf5", "zarr")}
+
+
+def wait_for(condition, job):
+    deadline = time.monotonic() + 100
+    while not condition():
+        assert job.poll() is None and time.monotonic() < deadline, job.communicate()
+        time.sleep(0.002)
+
+
+def writing(folder, *arguments):
+    """A build that has some scenes on disk, and its workers."""
+    job = spawn(*JOB, *arguments, "--out", folder, start_new_session=True)
+    wait_for(lambda: len(list(folder.glob(".work/scenes-*/*.json"))) >= 6, job)
+    return job, psutil.Process(job.pid).children()
+
+
+def assert_gone(workers):
+    assert len(workers) == 2
+    deadline = time.monotonic() + 20
+    for worker in workers:
+        try:
+            while worker.status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline, "a worker was left behind"
+                time.sleep(0.01)
+        except psutil.NoSuchProcess:
+            continue
+
+
+@pytest.mark.parametrize(
+    ("format", "stop", "status"),
+    [
+        ("hdf5", lambda job, _: job.kill(), -signal.SIGKILL),
+        ("zarr", lambda job, _: os.killpg(job.pid, signal.SIGKILL), -signal.SIGKILL),
+        ("hdf5", lambda job, _: os.killpg(job.pid, signal.SIGINT), 130),
+        ("hdf5", lambda _, workers: workers[0].kill(), 1),
+    ],
+    ids=["kill the parent", "kill all", "Ctrl-C", "kill a worker"],
+)
+def test_a_stopped_build_passes_for_nothing_and_resumes(clean, tmp_path, format, stop, status):
+    job, workers = writing(tmp_path, "--format", format)
+    stop(job, workers)
+    finish(job, status)
+    assert_gone(workers)
+    assert "unfinished" in run("verify", tmp_path, status=1).stdout
+    assert not (tmp_path / "SHA256SUMS").exists() and not list(tmp_path.glob("scenes/**/zarr.json"))
+    with pytest.raises(fractaldb_gen.FractalError, match="unfinished"):
+        fractaldb_gen.open(tmp_path).scenes()
+
+    harmed, *whole = sorted(tmp_path.glob("scenes/train/*.h5")) or sorted(
+        tmp_path.glob("scenes/train.zarr/points/c/[01]/0/0")
+    )
+    harmed.write_bytes(bytes(harmed.stat().st_size))
+    before = {path: path.stat().st_mtime_ns for path in whole}
+    run(*JOB, "--format", format, "--out", tmp_path)
+    assert contents(tmp_path) == clean[format] and not (tmp_path / ".work").exists()
+    assert before and before.items() < stamps(tmp_path).items()
+
+
+def test_a_write_that_fails_is_an_error_and_resumes(clean, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2 * 10**6, 2 * 10**6))
+
+    assert "Make room" in finish(spawn(*JOB, "--out", tmp_path, preexec_fn=limit), 1)
+    run("verify", tmp_path, status=1)
+    run(*JOB, "--out", tmp_path)
+    assert contents(tmp_path) == clean["hdf5"]
+
+
+def test_an_interrupted_overwrite_never_mixes_old_and_new(clean, tmp_path):
+    run(*JOB, "--seed", 1, "--set", "scenes.n=3000", "--out", tmp_path)
+    old = {digest for path, digest in contents(tmp_path).items() if path.startswith("scenes")}
+    job, _ = writing(tmp_path, "--seed", 0, "--overwrite")
+    os.killpg(job.pid, signal.SIGKILL)
+    job.communicate()
+    assert not old & set(contents(tmp_path).values())
+    run("verify", tmp_path, status=1)
+    run(*JOB, "--seed", 0, "--overwrite", "--out", tmp_path)
+    assert contents(tmp_path) == clean["hdf5"]
+
+
+def test_a_second_command_waits_or_is_refused(clean, tmp_path):
+    first, _ = writing(tmp_path)
+    os.killpg(first.pid, signal.SIGSTOP)
+    same, other = spawn(*JOB, "--out", tmp_path), spawn(*JOB, "--seed", 5, "--out", tmp_path)
+    try:
+        assert "seed = 0, not 5" in finish(other, 2)
+        assert "Waiting" in same.stderr.readline()
+    finally:
+        os.killpg(first.pid, signal.SIGCONT)
+    finish(first), finish(same)
+    assert contents(tmp_path) == clean["hdf5"]
+
+
+@pytest.mark.parametrize("format", ["hdf5", "zarr"])
+def test_parts_run_at_once_and_the_plain_command_fills_the_gap(clean, tmp_path, format):
+    line = [*JOB, "--format", format, "--out", tmp_path]
+    for job in [spawn(*line, "--part", f"{part}/4") for part in (4, 1, 2)]:
+        finish(job)
+    run("verify", tmp_path, status=1)
+    written = stamps(tmp_path / "scenes")
+    run(*line)
+    assert contents(tmp_path) == clean[format]
+    assert written.items() < stamps(tmp_path / "scenes").items()
+    assert len(written) / len(stamps(tmp_path / "scenes")) == pytest.approx(0.75, abs=0.06)
+
+
+def test_dask_survives_a_killed_worker(clean, tmp_path):
+    dask, place = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    shared = ["--host", "127.0.0.1", "--scheduler-file", place, "--no-dashboard"]
+    shared += ["--dashboard-address", "127.0.0.1:0"]
+    crew = [psutil.Popen([*dask, "scheduler", "--port", "0", *shared], cwd=tmp_path)]
+    worker = [*dask, "worker", "--no-nanny", "--nthreads", "1", "--local-directory", tmp_path]
+    crew += [psutil.Popen([*worker, *shared], cwd=tmp_path) for _ in range(2)]
+    try:
+        wait_for(lambda: place.exists() and place.stat().st_size, crew[0])
+        with distributed.Client(scheduler_file=str(place)) as client:
+            client.wait_for_workers(2, timeout=60)
+            with distributed.get_task_stream(client) as tasks:
+                job, children = writing(tmp_path / "db", "--scheduler", client.scheduler.address)
+                crew[1].kill()
+                finish(job)
+    finally:
+        for process in crew:
+            if process.poll() is None:
+                process.kill()
+            process.wait()
+    assert not children and any("search" in str(task["key"]) for task in tasks.data)
+    assert contents(tmp_path / "db") == clean["hdf5"]

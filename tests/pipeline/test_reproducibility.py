@@ -1,0 +1,57 @@
+"""These digests are a promise to users. A change that moves one changes what a seed gives."""
+
+import json
+
+import numpy as np
+import pytest
+
+import fractaldb_gen
+from support import RECIPE, SMALL, contents, finish, refused, run, small, spawn
+
+TINY = "869a73a46b1e7208cee4b00a47b7243d839ecb14a99a63c03c4c4e4d41914291"
+WALLS = "0995aa55341d0f9bcf06c0f18a551651ded3d715a768e9e764702354dec95af0"
+PAPER_CATEGORIES = "b3ac5ebaf8ebc8d0f9a5f328135e53f4de512cdda6833fbb6e77c7c3f65114eb"
+
+
+def test_golden_digests(stores, tmp_path):
+    assert fractaldb_gen.open(stores / "walls").digest == WALLS
+    assert fractaldb_gen.build("tiny", out=tmp_path / "tiny").digest == TINY
+    assert PAPER_CATEGORIES in run("categories", "--out", tmp_path / "paper").stdout
+
+
+def test_a_cpu_without_avx2_or_fma_gives_the_same_digest(tmp_path):
+    older = {
+        "NUMBA_CPU_NAME": "generic",
+        "NUMBA_CACHE_DIR": str(tmp_path / "cache"),
+        "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA",
+        "NPY_DISABLE_CPU_FEATURES": " ".join(np._core._multiarray_umath.__cpu_dispatch__),
+    }
+    (tmp_path / "c.yaml").write_text(json.dumps(SMALL))
+    walls = ["--config", tmp_path / "c.yaml", "--set", "scenes.background=0.25"]
+    assert WALLS in finish(spawn("build", *walls, "--out", tmp_path / "a", env=older))
+    assert TINY in finish(spawn("build", "--preset", "tiny", "--out", tmp_path / "b", env=older))
+
+
+@pytest.mark.parametrize(("format", "shard_size", "workers"), [("zarr", 333, 2), ("hdf5", 50, 3)])
+def test_one_digest_for_any_format_shard_size_and_workers(tmp_path, format, shard_size, workers):
+    options = {"format": format, "shard_size": shard_size}
+    assert (
+        fractaldb_gen.build("tiny", out=tmp_path / "a", workers=workers, **options).digest == TINY
+    )
+    fractaldb_gen.build("tiny", out=tmp_path / "b", workers=1, **options)
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+
+
+def test_a_recipe_has_one_digest_too(stores, tmp_path):
+    digest = small(tmp_path, RECIPE, format="zarr", shard_size=2).digest
+    assert digest == fractaldb_gen.open(stores / "recipe").digest
+
+
+def test_a_manifest_rebuilds_its_dataset_and_the_digests_are_compared(copy, tmp_path):
+    path = copy / "manifest.json"
+    assert "digest matches" in run("build", "--config", path, "--out", tmp_path / "b").stderr
+    assert contents(tmp_path / "b") == contents(copy)
+    other = run("build", "--config", path, "--seed", 1, "--out", tmp_path / "c")
+    assert "not compared" in other.stderr
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"digest": "0" * 64}))
+    assert "does not match" in refused("build", "--config", path, "--out", tmp_path / "b", status=1)

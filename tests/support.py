@@ -1,0 +1,98 @@
+"""Helpers for the tests. The geometry here is written apart from the package's, to check it."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from click.testing import CliRunner
+
+import fractaldb_gen
+from fractaldb_gen.cli import cli
+
+ROOT = Path(__file__).parent.parent
+COMMAND = str(Path(sys.executable).with_name("fractaldb-gen"))
+
+SMALL = {
+    "categories": {"n": 6, "sigma": 0.1, "points": 500},
+    "instances": {"per_category": 7, "val": 2},
+    "scenes": {"n": 12, "val": 5, "lambda": 4, "points": 3000, "room": 8, "max_objects": 20},
+}
+RECIPE = {"instances.recipe_only": True, "scenes.recipe_only": True}
+
+
+def small(out, changes=(), **options):
+    return fractaldb_gen.build(config=SMALL, set=changes, out=out, **options)
+
+
+def run(*arguments, status=0):
+    """The real command line, in this process."""
+    result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def refused(*arguments, status=2):
+    """The message of a command that must fail."""
+    return run(*arguments, status=status).stderr
+
+
+def spawn(*arguments, env=None, **options):
+    return subprocess.Popen(
+        [COMMAND, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | (env or {}),
+        **options,
+    )
+
+
+def finish(process, status=0):
+    out, err = process.communicate(timeout=200)
+    assert process.returncode == status, out + err
+    assert "Traceback" not in err, err
+    return out + err
+
+
+def python(code, env=None, **options):
+    line = [sys.executable, *(["-c", code] if isinstance(code, str) else [code])]
+    done = subprocess.run(
+        line, capture_output=True, text=True, env=os.environ | (env or {}), timeout=200, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def contents(folder):
+    paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {str(p.relative_to(folder)): hashlib.sha256(p.read_bytes()).hexdigest() for p in paths}
+
+
+def stamps(folder, pattern="*"):
+    return {p: p.stat().st_mtime_ns for p in Path(folder).rglob(pattern) if p.is_file()}
+
+
+def local(points, box):
+    """Points in the frame of a box of ours."""
+    flat = (points[:, 0] - box[0] + 1j * (points[:, 1] - box[1])).astype(complex)
+    flat *= np.exp(-1j * float(box[6]))
+    return np.column_stack([flat.real, flat.imag, points[:, 2] - box[2]])
+
+
+def inside(points, box, slack=1e-4):
+    return (abs(local(points, box)) <= np.asarray(box[3:6]) / 2 + slack).all(axis=1)
+
+
+def assert_boxes_fit(points, placed):
+    """Every point is in a box, and each box is tight around its points."""
+    held = np.array([inside(points, box) for box in placed])
+    assert held.any(axis=0).all()
+    for box, mask in zip(placed, held, strict=True):
+        assert (np.ptp(local(points[mask], box), axis=0) > 0.8 * np.asarray(box[3:6])).all()
+
+
+def rows_of(points):
+    return {row.tobytes() for row in np.ascontiguousarray(points)}
