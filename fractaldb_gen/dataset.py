@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar, overload
@@ -15,7 +15,7 @@ from fractaldb_gen.generate.instances import (
     InstanceSource,
     MixedInstances,
     StoredInstances,
-    mix_points,
+    outline,
 )
 from fractaldb_gen.generate.layout import Layout
 from fractaldb_gen.generate.orbits import Floats
@@ -97,9 +97,7 @@ class InstanceTable(Items[Instance]):
     def _item(self, row: int, arrays: Arrays) -> Instance:
         points = arrays.get("points")
         if points is None:
-            mixes = self._dataset.instance_source(self._split).mixes(np.array([row]))
-            points = np.empty((1, *mixes.pool.shape[1:]), np.float32)
-            mix_points(*mixes, points)
+            points = self._dataset.instance_source(self._split).points(np.array([row]))
         return Instance(points[0], int(arrays["category"][0]), int(arrays["noise_category"][0]))
 
 
@@ -147,7 +145,7 @@ class Dataset:
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
-        self._parts: dict[Any, Any] = {}
+        self._parts: dict[str, Any] = {}
 
     def __repr__(self) -> str:
         tables = ", ".join(f"{table.items:,} {table.name}" for table in self.manifest.tables())
@@ -181,44 +179,45 @@ class Dataset:
         return SceneTable(self, _table_name("scenes", split))
 
     def reader(self, name: str) -> Reader:
-        if name not in self._parts:
-            stage = name.partition("/")[0]
-            if stage not in self.manifest.stages:
-                raise UsageError(f"{self.folder} has no {stage}. Run `fractaldb-gen {stage}`.")
-            if not self.manifest.stages[stage].complete:
-                raise FractalError(
-                    f"The {stage} in {self.folder} are unfinished. Run their command again."
-                )
-            self._parts[name] = Reader(self.folder, self.manifest, name)
-        return self._parts[name]  # type: ignore[no-any-return]
+        stage = name.partition("/")[0]
+        if stage not in self.manifest.stages:
+            raise UsageError(f"{self.folder} has no {stage}. Run `fractaldb-gen {stage}`.")
+        if not self.manifest.stages[stage].complete:
+            raise FractalError(f"The {stage} in {self.folder} are unfinished. Run their command again.")
+        return self._once(name, Reader, self.folder, self.manifest, name)
 
     def instance_source(self, split: str) -> InstanceSource:
-        if ("source", split) not in self._parts:
-            self._parts["source", split] = self._instance_source(split)
-        return self._parts["source", split]  # type: ignore[no-any-return]
+        return self._once(f"source of {split}", self._instance_source, split)
 
     def scene_maker(self, split: str) -> SceneMaker:
-        if ("maker", split) not in self._parts:
-            assert self.settings.scenes
-            key, source = stream(self.manifest.seed, "scenes", split), self.instance_source(split)
-            self._parts["maker", split] = SceneMaker(key, self.settings.scenes, source)
-        return self._parts["maker", split]  # type: ignore[no-any-return]
+        return self._once(f"maker of {split}", self._scene_maker, split)
+
+    def _once(self, name: str, make: Callable[..., Item], *arguments: Any) -> Item:
+        if name not in self._parts:
+            self._parts[name] = make(*arguments)
+        return self._parts[name]  # type: ignore[no-any-return]
+
+    def _scene_maker(self, split: str) -> SceneMaker:
+        assert self.settings.scenes
+        key = stream(self.manifest.seed, "scenes", split)
+        return SceneMaker(key, self.settings.scenes, self.instance_source(split))
 
     def _instance_source(self, split: str) -> InstanceSource:
-        if self.manifest.stages["instances"].imported:
-            labels = self.instances(split).column("category").astype(np.int64)
-            return StoredInstances(CloudCache(self.reader(f"instances/{split}")), labels)
         categories, instances = self.settings.categories, self.settings.instances
         assert categories and instances
-        if "models" not in self._parts:
-            self._parts["models"] = CloudCache(self.reader("categories"))
+        imported = self.manifest.stages["instances"].imported
+        table = f"instances/{split}" if imported else "categories"
+        clouds = self._once(f"clouds of {table}", CloudCache, self.reader(table))
+        outlines = self._once(f"outlines of {table}", CloudCache, self.reader(table), outline)
+        shared = clouds, outlines, categories.points, round(instances.noise * categories.points)
+        if imported:
+            return StoredInstances(*shared, self.instances(split).column("category").astype(np.int64))
         return MixedInstances(
+            *shared,
             key=stream(self.manifest.seed, "instances", split),
-            models=self._parts["models"],
             categories=categories.n,
             used=instances.categories or categories.n,
             per_category=instances.per_category if split == "train" else instances.val,
-            noise=round(instances.noise * categories.points),
         )
 
 

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import fractaldb_gen
 from fractaldb_gen.cli import cli
+from fractaldb_gen.generate.instances import MixedInstances, outline
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("fractaldb-gen"))
@@ -92,6 +93,13 @@ def assert_boxes_fit(points, placed):
     assert held.any(axis=0).all()
     for box, mask in zip(placed, held, strict=True):
         assert (np.ptp(local(points[mask], box), axis=0) > 0.8 * np.asarray(box[3:6])).all()
+
+
+def mixed(pool, per_category, noise):
+    """Instances of the models in an array."""
+    outlines, (count, size, _) = np.array([outline(cloud) for cloud in pool]), pool.shape
+    fetches = (lambda rows: (pool, rows)), (lambda rows: (outlines, rows))
+    return MixedInstances(*fetches, size, noise, 1, count, count, per_category)
 
 
 def rows_of(points):

@@ -17,7 +17,6 @@ from fractaldb_gen.formats import clouds, importer
 from fractaldb_gen.formats.authors import MAPS, MODELS, SCENES, SPLIT_FOLDERS
 from fractaldb_gen.formats.importer import Model, Part
 from fractaldb_gen.generate import layout as plan
-from fractaldb_gen.generate.instances import mix_bounds
 from fractaldb_gen.generate.layout import Layout
 from fractaldb_gen.generate.orbits import MAX_MAPS
 from fractaldb_gen.generate.random import stream
@@ -230,7 +229,7 @@ def _scenes(scenes: dict[str, list[_Placed]], rows: _Rows) -> Part:
         def layout(split: str, one: _Placed) -> Layout:
             """The tight box of the scaled model, on the floor, with its centre over `c_pos`."""
             source, used = db.instance_source(split), np.array([rows[split][m] for m in one.models])
-            bounds, sizes = mix_bounds(*source.mixes(used)), one.poses[:, :3].copy()
+            bounds, sizes = source.bounds(used), one.poses[:, :3].copy()
             tight = plan.tight_boxes(bounds, sizes, one.poses[:, 5].copy())
             tight[:, :2] = one.poses[:, 3:5]
             origins = plan.find_origins(bounds, sizes, tight)

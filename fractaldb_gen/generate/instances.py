@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,10 @@ from fractaldb_gen.generate.orbits import Floats, Integers
 from fractaldb_gen.generate.random import below, draw, permuted
 
 _RUNS = 32
+_OUTLINE = 48  # points in each of six directions
 
 Fetch = Callable[[Integers], tuple[Floats, Integers]]
-"""Given rows of a table of clouds: an array that holds them, and each one's place in it."""
+"""Given rows of a table: an array that holds their items, and each one's place in it."""
 
 
 class Mixes(NamedTuple):
@@ -27,26 +28,52 @@ class Mixes(NamedTuple):
     noise: int  # points from the noise cloud
 
 
-class InstanceSource(Protocol):
-    """One split's instances, as scenes use them: generated or imported."""
+@dataclass(frozen=True)
+class InstanceSource:
+    """One split's instances, as scenes use them."""
 
-    def __len__(self) -> int: ...
+    clouds: Fetch
+    outlines: Fetch  # of the same clouds
+    size: int  # points in a cloud
+    noise: int
 
-    def mixes(self, rows: Integers) -> Mixes: ...
+    def __len__(self) -> int:
+        raise NotImplementedError
 
-    def labels(self, rows: Integers) -> Integers: ...
+    def labels(self, rows: Integers) -> Integers:
+        raise NotImplementedError
+
+    def parents(self, rows: Integers) -> tuple[Integers, Integers]:
+        """Each instance's major and noise cloud, which without noise are the same, and its key."""
+        raise NotImplementedError
+
+    def mixes(self, rows: Integers) -> Mixes:
+        parents, keys = self.parents(rows)
+        return Mixes(*self.clouds(parents), keys, self.noise)
+
+    def points(self, rows: Integers, out: Floats | None = None) -> Floats:
+        out = np.empty((len(rows), self.size, 3), np.float32) if out is None else out
+        _mix_points(*self.mixes(rows), out)
+        return out
+
+    def bounds(self, rows: Integers) -> Floats:
+        """The lowest and highest corner of each instance, (instances, 2, 3)."""
+        parents, keys = self.parents(rows)
+        bounds, unsure = _bounds(*self.outlines(parents), keys, self.noise, self.size)
+        for k in unsure.nonzero()[0]:
+            axes = self.points(rows[k : k + 1])[0].T.copy()
+            bounds[k] = axes.min(axis=1), axes.max(axis=1)
+        return bounds  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
-class MixedInstances:
+class MixedInstances(InstanceSource):
     """Generated instances. Each depends on its category and index, and not on the table's size."""
 
     key: int
-    models: Fetch
     categories: int  # all, which serve as noise
     used: int  # the first so many have instances
     per_category: int
-    noise: int
 
     def __len__(self) -> int:
         return self.used * self.per_category
@@ -55,21 +82,14 @@ class MixedInstances:
         return rows // self.per_category
 
     def parents(self, rows: Integers) -> tuple[Integers, Integers]:
-        """Each instance's (category, noise category or -1), and its key."""
         others = self.categories - 1 if self.noise else 0
         return _parents(self.key, rows, self.per_category, others)  # type: ignore[no-any-return]
 
-    def mixes(self, rows: Integers) -> Mixes:
-        parents, keys = self.parents(rows)
-        pool, slots = self.models(parents if self.noise else parents[:, [0, 0]])
-        return Mixes(pool, slots, keys, self.noise)
-
 
 @dataclass(frozen=True)
-class StoredInstances:
-    """Imported instances, whose points are used as they are."""
+class StoredInstances(InstanceSource):
+    """Imported instances, each a cloud of its own."""
 
-    clouds: Fetch
     categories: Integers
 
     def __len__(self) -> int:
@@ -78,16 +98,16 @@ class StoredInstances:
     def labels(self, rows: Integers) -> Integers:
         return self.categories[rows]
 
-    def mixes(self, rows: Integers) -> Mixes:
-        return Mixes(*self.clouds(np.stack([rows, rows], axis=1)), rows, 0)
+    def parents(self, rows: Integers) -> tuple[Integers, Integers]:
+        return rows.repeat(2).reshape(-1, 2), rows
 
 
 @kernel
 def _parents(key: int, rows: Integers, per_category: int, others: int) -> tuple[Integers, Integers]:
     parents, keys = np.empty((len(rows), 2), np.int64), np.empty(len(rows), np.int64)
     for i in range(len(rows)):
-        category, index = rows[i] // per_category, rows[i] % per_category
-        family, other = draw(key, category), -1
+        other = category = rows[i] // per_category
+        family, index = draw(key, category), rows[i] % per_category
         if others:
             other = permuted(draw(family, 0), others, index % others)
             other += other >= category
@@ -96,63 +116,41 @@ def _parents(key: int, rows: Integers, per_category: int, others: int) -> tuple[
 
 
 @kernel
-def _sample(key: int, size: int, base: int, out: NDArray[np.uint32]) -> None:
-    """Fill `out` with distinct rows of the cloud that starts at `base`.
+def _sample(key: int, size: int, count: int) -> Integers:
+    """`count` distinct rows of a cloud, as the starts and ends of runs: row r is also r + size.
 
     Clouds are stored shuffled, so any rows are a uniform sample of the points. These are runs and
     gaps of random lengths around the cloud, from a random start: memory gives runs several times
     faster than scattered rows.
     """
-    marks = np.zeros((_RUNS + 1, 2), np.int64)  # the running weights of the runs and of the gaps
+    runs = np.empty((2, _RUNS), np.int64)
+    taken = skipped = 0  # running weights
     for n in range(_RUNS):
         word = draw(key, n)
-        marks[n + 1, 0] = marks[n, 0] + 1 + (word & 0xFF) ** 2
-        marks[n + 1, 1] = marks[n, 1] + 1 + (word >> 8 & 0xFF) ** 2
+        taken += 1 + (word & 0xFF) ** 2
+        runs[0, n], runs[1, n] = skipped, taken
+        skipped += 1 + (word >> 8 & 0xFF) ** 2
     shift, done = below(draw(key, _RUNS), size), 0
     for n in range(_RUNS):
-        run = out[done : len(out) * marks[n + 1, 0] // marks[_RUNS, 0]]
-        first = shift + done + (size - len(out)) * marks[n, 1] // marks[_RUNS, 1]
-        for i in range(len(run)):
-            run[i] = first + i
-        done += len(run)
-    for i in range(len(out)):
-        out[i] += np.uint32(base - size if out[i] >= np.uint32(size) else base)
+        offset = shift + int((size - count) * runs[0, n] / skipped)
+        total = int(count * runs[1, n] / taken)
+        runs[0, n], runs[1, n], done = offset + done, offset + total, total
+    return runs
 
 
 @kernel
 def members(slots: Integers, key: int, size: int, noise: int) -> NDArray[np.uint32]:
     """Where an instance's points are in the flattened pool: major points, then noise points."""
-    rows = np.empty(size, np.uint32)
-    _sample(draw(key, 0), size, slots[0] * size, rows[: size - noise])
-    _sample(draw(key, 1), size, slots[1] * size, rows[size - noise :])
+    rows, done = np.empty(size, np.uint32), 0
+    for part in range(2):
+        runs, base = _sample(draw(key, part), size, noise if part else size - noise), slots[part] * size
+        for n in range(2 * _RUNS):  # each run before the cloud's end, then past it
+            lap = size * (n & 1)
+            first, last = max(runs[0, n >> 1] - lap, 0), min(runs[1, n >> 1] - lap, size)
+            for i in range(last - first):
+                rows[np.uint64(done + i)] = base + first + i
+            done += max(last - first, 0)
     return rows
-
-
-@kernel
-def mix_points(pool: Floats, slots: Integers, keys: Integers, noise: int, out: Floats) -> None:
-    """Fill `out`, (instances, points, 3), with the points of each instance."""
-    size, flat = pool.shape[1], pool.reshape(-1)
-    for k in range(len(keys)):
-        rows, cloud = members(slots[k], keys[k], size, noise), out[k]
-        for i in range(size):
-            cloud[i, 0], cloud[i, 1], cloud[i, 2] = point(flat, rows[i])
-
-
-@kernel
-def mix_bounds(pool: Floats, slots: Integers, keys: Integers, noise: int) -> Floats:
-    """The lowest and highest corner of each instance, (instances, 2, 3)."""
-    size, flat = pool.shape[1], pool.reshape(-1)
-    out = np.empty((len(keys), 2, 3), np.float32)
-    for k in range(len(keys)):
-        rows = members(slots[k], keys[k], size, noise)
-        x0, y0, z0 = x1, y1, z1 = point(flat, rows[0])
-        for i in range(size):
-            x, y, z = point(flat, rows[i])
-            x0, y0, z0 = x if x < x0 else x0, y if y < y0 else y0, z if z < z0 else z0
-            x1, y1, z1 = x if x > x1 else x1, y if y > y1 else y1, z if z > z1 else z1
-        out[k, 0, 0], out[k, 0, 1], out[k, 0, 2] = x0, y0, z0
-        out[k, 1, 0], out[k, 1, 1], out[k, 1, 2] = x1, y1, z1
-    return out
 
 
 @kernel
@@ -161,3 +159,57 @@ def point(flat: Floats, row: int) -> tuple[float, float, float]:
     at = np.uint64(3) * np.uint64(row)
     prefetch(flat, at + np.uint64(1024))  # the processor's own guesses stop at each page's end
     return flat[at], flat[at + np.uint64(1)], flat[at + np.uint64(2)]
+
+
+@kernel
+def _mix_points(pool: Floats, slots: Integers, keys: Integers, noise: int, out: Floats) -> None:
+    size, flat = pool.shape[1], pool.reshape(-1)
+    for k in range(len(keys)):
+        rows, cloud = members(slots[k], keys[k], size, noise), out[k]
+        for i in range(size):
+            cloud[i, 0], cloud[i, 1], cloud[i, 2] = point(flat, rows[i])
+
+
+@kernel
+def outline(cloud: Floats) -> Floats:
+    """Toward -x, -y, -z, x, y and z: how far the outermost points reach, and their rows.
+
+    An instance's box follows from these few, so laying out a scene touches no other point.
+    """
+    out = np.empty((6, min(_OUTLINE, len(cloud)), 2), np.float32)
+    for side in range(6):
+        best, axis, sign = out[side], side % 3, np.float32(2 * (side // 3) - 1)
+        for row in range(len(cloud)):
+            reach, at = sign * cloud[row, axis], min(row, len(best) - 1)
+            if row < len(best) or reach > best[at, 0]:
+                while at and reach > best[at - 1, 0]:
+                    best[at, 0], best[at, 1], at = best[at - 1, 0], best[at - 1, 1], at - 1
+                best[at, 0], best[at, 1] = reach, row
+    return out
+
+
+@kernel
+def _bounds(
+    outlines: Floats, slots: Integers, keys: Integers, noise: int, size: int
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """Also which instances have none of some side's outermost points, and need a full look."""
+    out, unsure = np.empty((len(keys), 2, 3), np.float32), np.empty(len(keys), np.bool_)
+    for k in range(len(keys)):
+        major, extra = _sample(draw(keys[k], 0), size, size - noise), _sample(draw(keys[k], 1), size, noise)
+        unsure[k] = False
+        for side in range(6):
+            reach = np.float32(-np.inf)
+            for part in range(2 if noise else 1):
+                runs, best = extra if part else major, outlines[slots[k, part], side]
+                for i in range(len(best)):
+                    row, held = int(best[i, 1]), best[i, 0] <= reach
+                    row += size * (row < runs[0, 0])
+                    for n in range(_RUNS):
+                        held |= (runs[0, n] <= row) & (row < runs[1, n])
+                    if held:
+                        reach = max(reach, best[i, 0])
+                        break
+                else:
+                    unsure[k] = True
+            out[k, side // 3, side % 3] = reach if side >= 3 else -reach
+    return out, unsure

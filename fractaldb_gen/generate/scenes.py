@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fractaldb_gen.compiled import kernel
 from fractaldb_gen.generate import layout as plan
-from fractaldb_gen.generate.instances import InstanceSource, members, mix_bounds, point
+from fractaldb_gen.generate.instances import InstanceSource, members, point
 from fractaldb_gen.generate.layout import Layout, turn
 from fractaldb_gen.generate.orbits import Floats, Integers
 from fractaldb_gen.generate.random import below, draw, shuffled, uniform
@@ -36,7 +36,7 @@ class SceneMaker:
         while True:  # a second attempt is rare: settings that would need many are refused
             key = next(attempts)
             rows, sizes, yaws = plan.draw_objects(draw(key, 0), self._law, len(self.instances))
-            bounds = mix_bounds(*self.instances.mixes(rows))
+            bounds = self.instances.bounds(rows)
             boxes = plan.tight_boxes(bounds, sizes, yaws)
             if plan.scatter(draw(key, _PLACES), boxes, self.settings.room):
                 origins = plan.find_origins(bounds, sizes, boxes)

@@ -9,7 +9,6 @@ from fractaldb_gen import dataset
 from fractaldb_gen.dataset import Dataset
 from fractaldb_gen.errors import FractalError
 from fractaldb_gen.generate import orbits, search
-from fractaldb_gen.generate.instances import MixedInstances, mix_points
 from fractaldb_gen.generate.layout import Layout
 from fractaldb_gen.generate.orbits import Integers
 from fractaldb_gen.pipeline.searching import find_candidates
@@ -65,10 +64,10 @@ def _fill_from_inputs(
         put_scenes(db, table, rows, [maker.layout(row) for row in rows], out)
         return
     source, numbers = db.instance_source(table.split), np.arange(rows.start, rows.stop)
-    assert isinstance(source, MixedInstances)
-    out["category"][:], out["noise_category"][:] = source.parents(numbers)[0].T
+    major, noise = source.parents(numbers)[0].T
+    out["category"][:], out["noise_category"][:] = major, noise if source.noise else -1
     if "points" in out:
-        mix_points(*source.mixes(numbers), out["points"])
+        source.points(numbers, out["points"])
 
 
 def put_scenes(db: Dataset, table: Table, rows: range, layouts: list[Layout], out: Arrays) -> None:

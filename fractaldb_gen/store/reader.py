@@ -5,6 +5,7 @@ No file stays open between reads, so a reader can be forked, pickled and shared 
 
 import os
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -99,16 +100,16 @@ def _read_fully(descriptor: int, path: str, offset: int, array: NDArray[Any]) ->
 
 
 class CloudCache(threading.local):
-    """A table's point clouds, read on first use and kept in one array of bounded size."""
+    """A table's point clouds, or a digest of each, made on first use and kept in a bounded array."""
 
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
+    def __init__(self, reader: Reader, digest: Callable[[Floats], Floats] = np.asarray) -> None:
+        self._reader, self._digest = reader, digest
         self._slots = np.zeros(reader.table.items, np.int64)  # 0 for absent: slot 0 stays empty
-        self._pool: Floats = np.empty((0, 0, 3), np.float32)
+        self._pool: Floats = np.empty(0, np.float32)
         self._used = 1
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CloudCache, (self._reader,)
+        return CloudCache, (self._reader, self._digest)
 
     def __call__(self, rows: Integers) -> tuple[Floats, Integers]:
         slots = self._slots[rows]
@@ -116,17 +117,18 @@ class CloudCache(threading.local):
             return self._pool, slots
         missing = set(rows[slots == 0].tolist())
         if self._used + len(missing) > len(self._pool):
-            self._start_over(rows.size)
+            self._start_over(self._item(min(missing)), rows.size)
             missing = set(rows.ravel().tolist())
         for row in missing:
-            slot = self._pool[self._used : self._used + 1]
-            self._reader.read_into(range(row, row + 1), {"points": slot})
+            self._pool[self._used] = self._item(row)
             self._slots[row], self._used = self._used, self._used + 1
         return self._pool, self._slots[rows]
 
-    def _start_over(self, needed: int) -> None:
-        column = self._reader.table.columns["points"]
-        room = 1 + min(len(self._slots), max(needed, _CACHE_BYTES // column.nbytes))
+    def _item(self, row: int) -> Floats:
+        return self._digest(self._reader.read(range(row, row + 1), "points")["points"][0])
+
+    def _start_over(self, example: Floats, needed: int) -> None:
+        room = 1 + min(len(self._slots), max(needed, _CACHE_BYTES // example.nbytes))
         if room > len(self._pool):
-            self._pool = np.empty((room, *column.shape), np.float32)
+            self._pool = np.empty((room, *example.shape), np.float32)
         self._slots[:], self._used = 0, 1

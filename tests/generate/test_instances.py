@@ -1,37 +1,32 @@
 import numpy as np
 import pytest
 
-from fractaldb_gen.generate.instances import MixedInstances, mix_bounds, mix_points
 from fractaldb_gen.generate.random import permuted
+from support import mixed
 
 
-def source(categories=5, per_category=12, size=1000, noise=200, key=1):
+def source(categories=5, per_category=12, size=1000, noise=200):
     """Each point's coordinates are its category, its row and a random number."""
     labels, rows = np.indices((categories, size))
     pool = np.stack([labels, rows, np.random.default_rng(0).random(rows.shape)], -1).astype("f4")
-    return MixedInstances(
-        key, lambda rows: (pool, rows), categories, categories, per_category, noise
-    )
+    return mixed(pool, per_category, noise)
 
 
 def points_of(instances, rows=None):
-    mixes = instances.mixes(np.arange(len(instances)) if rows is None else np.array(rows))
-    out = np.empty((len(mixes.keys), *mixes.pool.shape[1:]), np.float32)
-    mix_points(*mixes, out)
-    return out
+    return instances.points(np.arange(len(instances)) if rows is None else np.array(rows))
 
 
-@pytest.mark.parametrize(("size", "noise"), [(4000, 800), (16, 1), (37, 36), (1001, 500), (50, 0)])
+@pytest.mark.parametrize(("size", "noise"), [(4000, 800), (16, 1), (37, 36), (1001, 500), (50, 0), (999, 2), (999, 997)])
 def test_major_points_then_noise_points_and_none_twice(size, noise):
     instances = source(size=size, noise=noise)
     rows = np.arange(len(instances))
     clouds = points_of(instances)
     for cloud, (label, other) in zip(clouds, instances.parents(rows)[0], strict=True):
         assert cloud[:, 0].tolist() == [label] * (size - noise) + [other] * noise
-        assert other != label and (other == -1) == (noise == 0)
+        assert (other == label) == (noise == 0)
         assert len(np.unique(cloud[:, :2], axis=0)) == size
     expected = np.stack([clouds.min(axis=1), clouds.max(axis=1)], axis=1)
-    np.testing.assert_array_equal(mix_bounds(*instances.mixes(rows)), expected)
+    np.testing.assert_array_equal(instances.bounds(rows), expected)
 
 
 def test_noise_goes_through_all_other_categories_before_repeating_with_other_points():

@@ -7,19 +7,16 @@ from scipy import stats
 
 from fractaldb_gen import UsageError
 from fractaldb_gen.generate import layout as plan
-from fractaldb_gen.generate.instances import MixedInstances, mix_points
 from fractaldb_gen.generate.scenes import SceneMaker
 from fractaldb_gen.settings import Scenes, check_scenes
-from support import inside, local
+from support import inside, local, mixed
 
 
 def maker(size=200, fill_cube=False, **settings):
     random = np.random.default_rng(size)
     pool = random.uniform(-1, 1, (4, size, 3))
     pool = pool if fill_cube else pool * random.uniform(0.3, 0.8, (4, 1, 3)) + 0.2
-    pool = pool.astype(np.float32)
-    source = MixedInstances(1, lambda rows: (pool, rows), 4, 4, 50, size // 5)
-    return SceneMaker(2, Scenes(**settings), source)
+    return SceneMaker(2, Scenes(**settings), mixed(pool.astype(np.float32), 50, size // 5))
 
 
 def render(scenes, index):
@@ -64,8 +61,7 @@ def test_geometry_under_random_settings(case):
     room, share = random.choice([12, 15, 1000]), random.choice([0, 0.4])
     scenes = maker(size, lambda_=random.uniform(1, 20), points=total, room=room, background=share)
     layout, points, objects = render(scenes, case)
-    clouds = np.empty((len(layout.boxes), size, 3), np.float32)
-    mix_points(*scenes.instances.mixes(layout.instances), clouds)
+    clouds = scenes.instances.points(layout.instances)
 
     assert (objects == -1).sum() == round(share * total)
     assert np.ptp(np.bincount(objects[objects >= 0])) <= 1
