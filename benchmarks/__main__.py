@@ -9,7 +9,7 @@ import click
 from benchmarks.harness import HEADER
 
 USUAL = ["search", "builds", "reads", "formats", "trainer"]
-LONG = ["scale", "kills"]
+LONG = ["scale", "kills", "learning"]
 
 
 @click.command(help=f"Run some groups, by default {', '.join(USUAL)}. Also: {', '.join(LONG)}.")

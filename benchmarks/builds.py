@@ -5,6 +5,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
+import fractaldb_gen
 from benchmarks.harness import Row, Rows, clear, fresh, raw_write, run, size, timed
 
 RECIPE = ["build", "--preset", "paper", "--set", "scenes.recipe_only=true"]
@@ -27,11 +28,13 @@ def rows(scratch: Path) -> Rows:
     for name, target in ("hdf5", 1.5), ("zarr", 2):
         base = scratch / name
         fresh(base, "categories", "--format", name)
-        yield _stored(base, out, f"{name} instances", target, "instances", "--per-category", 50)
-        yield _stored(base, out, f"{name} scenes", target, "scenes")
-        yield Row(f"Resume the finished {name} scenes", run("scenes", "--out", out), 2, "limit", 1)
-        seconds = run("verify", out)
-        yield Row(f"`verify` them", seconds, _sha256sum(out), "`sha256sum`", 1.5)
+        yield _stored(base, out, "instances", target, per_category=50)
+        yield _stored(base, out, "scenes", target)
+        yield Row("Resume that finished build", run("scenes", "--out", out), 2, "limit", 1)
+        seconds = run("verify", out)  # from the disk, which leaves the files cached for sha256sum
+        yield Row("`verify` it", seconds, _sha256sum(out), "`sha256sum`", 1.5)
+    yield Row("`verify --deep` it", run("verify", out, "--deep"), run("verify", out), "`verify`")
+    yield _stored(base, out, "scenes", None, n=1000, val=0, points=200_000)
     clear(out)
 
 
@@ -40,24 +43,21 @@ def _sha256sum(folder: Path) -> float:
     return timed(lambda: subprocess.run(line, cwd=folder, check=True))
 
 
-def _stored(base: Path, out: Path, work: str, target: float | None, *arguments: object) -> Row:
+def _stored(base: Path, out: Path, stage: str, target: float | None, **settings: object) -> Row:
     """A stage on top of finished categories, between two raw writes of as many bytes."""
     clear(out)
     shutil.copytree(base, out)
-    forecast = fractaldb_bytes(out, *arguments) - size(base)
-    before = raw_write(out.with_name("raw"), forecast)
-    seconds = run(*arguments, "--out", out)
-    raw = (before + raw_write(out.with_name("raw"), forecast)) / 2
-    return Row(f"Store {forecast / 1e9:.1f} GB of {work}", seconds, raw, "raw write", target)
-
-
-def fractaldb_bytes(out: Path, *arguments: object) -> int:
-    import re
-    from benchmarks.harness import COMMAND
-
-    text = subprocess.check_output(
-        [*COMMAND, *map(str, arguments), "--out", out, "--dry-run"],
-        text=True,
-        stderr=subprocess.DEVNULL,
+    total = fractaldb_gen.build(config={stage: settings}, out=out, dry_run=True).bytes - size(base)
+    before = raw_write(out.with_name("raw"), total)
+    seconds = run(
+        stage, *(f"--{k.replace('_', '-')}={v}" for k, v in settings.items()), "--out", out
     )
-    return int(re.findall(r"([\d,]+) bytes \(", text)[0].replace(",", ""))
+    raw = (before + raw_write(out.with_name("raw"), total)) / 2
+    points = f" of {settings['points']:,} points" if "points" in settings else ""
+    return Row(
+        f"Store {total / 1e9:.1f} GB of {stage}{points} in {base.name}",
+        seconds,
+        raw,
+        "raw write",
+        target,
+    )

@@ -1,7 +1,13 @@
 """The search for categories on one core, beside a plain scalar Numba search in float64."""
 
+import json
+import os
+import re
+import subprocess
+import sys
 from pathlib import Path
 
+import llvmlite.binding
 import numba
 import numpy as np
 
@@ -52,15 +58,29 @@ def plain_search(candidates: int, sigma: float, points: int) -> int:
 
 def rows(_scratch: Path) -> Rows:
     """Both searches accept the same share, to 1%, so we compare the time for a candidate."""
-    plain_search(1, 0, 16), search(0, Categories(sigma=0), 0, 8)
     cases = [(0.15, 4000, 5 * 10**6), (0.2, 4000, 3 * 10**6), (0.05, 4000, 300_000)]
     for sigma, points, count in [*cases, (0, 4000, 10_000), (0.15, 10_000, 3 * 10**6)]:
         yield compare(Categories(sigma=sigma, points=points), count)
+    features = llvmlite.binding.get_host_cpu_features().flatten()
+    for name, off in (
+        ("AVX-512", r"\+(avx512|avx10|evex)"),
+        ("any AVX", r"\+(avx|evex|fma|f16c|vaes|vpclmul)"),
+    ):
+        narrower = re.sub(off, r"-\1", features)
+        if narrower != features:
+            line = [sys.executable, "-m", "benchmarks.search"]
+            text = subprocess.check_output(line, env=os.environ | {"NUMBA_CPU_FEATURES": narrower})
+            yield Row(f"At sigma 0.15, both without {name}", *json.loads(text), "plain search")
 
 
 def compare(settings: Categories, count: int) -> Row:
+    """The best of three runs each, of which the first compiles."""
     plain = min(timed(lambda: plain_search(5000, settings.sigma, settings.points)) for _ in "123")
     ours = min(timed(lambda: search(1, settings, 0, count)) for _ in "123")
     work = f"A candidate at sigma {settings.sigma:g}, {settings.points:,} points"
     target = 0.99 / 100 if settings == Categories() else None
     return Row(work, ours / count, plain / 5000, "plain search", target)
+
+
+if __name__ == "__main__":
+    print(json.dumps(compare(Categories(), 5 * 10**6)[1:3]))

@@ -83,7 +83,7 @@ def hulls(boxes: Array) -> Array:
 
 
 def moved(boxes: Array, matrix: Array) -> Array:
-    """Boxes after their points were multiplied by a matrix that scales, and turns or flips about z."""
+    """Boxes after a matrix has scaled their points, turned them about z or flipped x or y."""
     out = np.empty_like(boxes)
     out[:, :3], out[:, 3:6] = boxes[:, :3] @ matrix.T, boxes[:, 3:6] * matrix[2, 2]
     forward = matrix[:2, :2] @ (np.cos(boxes[:, 6]), np.sin(boxes[:, 6]))

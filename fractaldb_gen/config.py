@@ -12,7 +12,6 @@ import msgspec
 from msgspec import inspect
 
 from fractaldb_gen.errors import UsageError
-from fractaldb_gen.settings import Section
 
 MAX_CONFIG_BYTES = 64 * 1024
 MAX_DEPTH = 8
@@ -20,7 +19,7 @@ MAX_DEPTH = 8
 Tree = dict[str, Any]
 """Settings before they are checked: nested mappings whose values may still be text."""
 
-S = TypeVar("S", bound=Section)
+S = TypeVar("S", bound=msgspec.Struct)
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NOTHING = {"", "~", "null"}
@@ -125,7 +124,7 @@ def describe(annotation: Any) -> tuple[inspect.Type, str]:
     """A setting's type, apart from None, and its help text."""
     info, text = inspect.type_info(annotation), ""
     if isinstance(info, inspect.Metadata):
-        info, text = info.type, (info.extra_json_schema or {})["description"]
+        text, info = (info.extra_json_schema or {})["description"], info.type
     if isinstance(info, inspect.UnionType):
         info = info.types[0]
     return info, text
@@ -180,7 +179,7 @@ def _expected(info: inspect.Type) -> str:
     return "true or false"
 
 
-def _suggest(name: str, kind: type[Section]) -> str:
+def _suggest(name: str, kind: type[msgspec.Struct]) -> str:
     names = []
     for field in msgspec.structs.fields(kind):
         names.append(field.encode_name)

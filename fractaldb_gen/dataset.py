@@ -183,7 +183,9 @@ class Dataset:
         if stage not in self.manifest.stages:
             raise UsageError(f"{self.folder} has no {stage}. Run `fractaldb-gen {stage}`.")
         if not self.manifest.stages[stage].complete:
-            raise FractalError(f"The {stage} in {self.folder} are unfinished. Run their command again.")
+            raise FractalError(
+                f"The {stage} in {self.folder} are unfinished. Run their command again."
+            )
         return self._once(name, Reader, self.folder, self.manifest, name)
 
     def instance_source(self, split: str) -> InstanceSource:
@@ -211,7 +213,9 @@ class Dataset:
         outlines = self._once(f"outlines of {table}", CloudCache, self.reader(table), outline)
         shared = clouds, outlines, categories.points, round(instances.noise * categories.points)
         if imported:
-            return StoredInstances(*shared, self.instances(split).column("category").astype(np.int64))
+            return StoredInstances(
+                *shared, self.instances(split).column("category").astype(np.int64)
+            )
         return MixedInstances(
             *shared,
             key=stream(self.manifest.seed, "instances", split),

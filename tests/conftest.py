@@ -5,7 +5,6 @@ import shutil
 import numpy as np
 import pytest
 import trimesh
-
 from support import RECIPE, run, small
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and PyTorch's threads would spin

@@ -104,3 +104,26 @@ def mixed(pool, per_category, noise):
 
 def rows_of(points):
     return {row.tobytes() for row in np.ascontiguousarray(points)}
+
+
+def write_scannet(root):
+    """A chair, a bathtub and a wall, which is none of the 18 classes, a metre above z = 0."""
+    random, folder = np.random.default_rng(0), root / "scannet_train_detection_data"
+    folder.mkdir(parents=True)
+    for scan in range(3):
+        placed = np.array(
+            [[0, 0, 1.5, 1, 2, 1, 5], [3, scan, 1.25, 2, 1, 0.5, 36], [9, 0, 2, 1, 5, 2, 1]]
+        )
+        points = np.concatenate(
+            [b[:3] + random.uniform(-0.5, 0.5, (300, 3)) * b[3:6] for b in placed]
+        )
+        arrays = {"vert": np.hstack([points, np.full((900, 3), 255)]), "bbox": placed[:2]}
+        arrays |= {"ins_label": np.repeat([2, 1, 3], 300), "sem_label": np.repeat([5, 36, 1], 300)}
+        for name, array in arrays.items():
+            np.save(folder / f"scene000{scan}_00_{name}.npy", array)
+    (root / "meta_data").mkdir()
+    (root / "meta_data/scannetv2_train.txt").write_bytes(
+        b"\xef\xbb\xbfscene0000_00\r\n\r\nscene0001_00\r\n"
+    )
+    (root / "meta_data/scannetv2_val.txt").write_text("scene0002_00\n")
+    return root

@@ -1,10 +1,10 @@
 import msgspec
 import numpy as np
 import pytest
+from support import refused
 
 from fractaldb_gen import UsageError, config
 from fractaldb_gen.settings import Categories, Instances, Scenes, Settings
-from support import refused
 
 CLEAN = """seed: 10
 categories: {n: 10000, sigma: 0.05}

@@ -66,4 +66,4 @@ def build(more: tuple[str, ...], **arguments: Any) -> None:
     _run(**arguments | {"set": arguments["set"] + more})  # one --set may have many pairs
 
 
-COMMANDS = [*map(_stage_command, (Categories, Instances, Scenes)), build]
+COMMANDS = [_stage_command(Categories), _stage_command(Instances), _stage_command(Scenes), build]

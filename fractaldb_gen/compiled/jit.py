@@ -4,11 +4,13 @@ import contextlib
 import fcntl
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import xxhash
 from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -23,7 +25,7 @@ def _cache_folder() -> str:
 _CACHE_FOLDER = _cache_folder()
 
 
-class _Cache(FunctionCache):
+class _Cache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, code: Any) -> None:
         """Without a lock, jobs that start together can file code under each other's signatures."""
         with contextlib.suppress(OSError), Path(self.cache_path, "lock").open("w") as lock:
@@ -31,7 +33,7 @@ class _Cache(FunctionCache):
             super().save_overload(signature, code)
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, and cache the code if any folder is writable."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER

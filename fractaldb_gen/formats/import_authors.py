@@ -1,6 +1,5 @@
 """Import what the paper's scripts write: maps, and models and scenes where there are any."""
 
-import csv
 import json
 import math
 import re
@@ -28,6 +27,7 @@ from fractaldb_gen.store.tables import Arrays, Table
 from fractaldb_gen.store.writer import Fill
 
 _TEXT_BYTES = 2**20
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _REACH = 2  # a model spans up to 2, and is centred on its centroid
 
 _Side = Annotated[float, msgspec.Meta(gt=0, le=100)]
@@ -75,7 +75,7 @@ def import_authors(
     first = next(iter(models["train"]), None)
     own = len(clouds.read_points(first.path, 0, None)) if first else Categories().points
     points = settings.points or own
-    tree = {"seed": settings.seed, "format": settings.format, "license": settings.license}
+    tree: config.Tree = {key: getattr(settings, key) for key in ("seed", "format", "license")}
     tree["categories"] = {"n": len(names), "sigma": 0, "points": points}
     fill = _categories(files, settings.seed)
     parts = {"categories": Part([len(names)], lambda _folder: fill)}
@@ -93,15 +93,15 @@ def import_authors(
         return cloud
 
     if first:
-        each = [-(-len(models[split]) // len(names)) for split in roots]
-        tree["instances"] = Instances(*each, noise=0.0)
+        tree["instances"] = importer.describe(models, len(names))
         parts["instances"] = importer.instances_from(models, read)
         rows = {s: {(m.label, m.path.stem): i for i, m in enumerate(models[s])} for s in roots}
     elif scenes["train"]:
         progress.note(f"There are no {MODELS}: the scenes' instances are generated from the maps.")
-        each, rows = _numbered_rows(scenes)
-        tree["instances"] = Instances(*each, Instances().noise * (len(names) > 1), recipe_only=True)
-        parts["instances"] = Part([len(names) * count for count in each], None)
+        (train, val), rows = _numbered_rows(scenes)
+        noise = Instances().noise if len(names) > 1 else 0.0
+        tree["instances"] = Instances(train, val, noise, recipe_only=True)
+        parts["instances"] = Part([len(names) * train, len(names) * val], None)
     if scenes["train"]:
         tree["scenes"] = _scene_settings(scenes, settings)
         parts["scenes"] = _scenes(scenes, rows)
@@ -119,21 +119,20 @@ def read_system(path: Path) -> Array:
     text = clouds.read_bytes(path, _TEXT_BYTES).decode("utf-8", "replace")
     if "\0" in text:
         raise UsageError(f"{path} is not text in UTF-8. Save it as such.")
-    delimiter, rows = max(",;\t", key=lambda mark: (mark != "," and mark in text, mark == ",")), []
-    for line, cells in enumerate(csv.reader(text.splitlines(), delimiter=delimiter), 1):
-        words = [cell.strip().replace(",", ".") for cell in cells if cell.strip()]
-        numbers = [float(word) for word in words if re.fullmatch(_NUMBER, word)]
-        if not words or not (rows or numbers):  # a blank row, or a heading
+    delimiter = next((mark for mark in ";\t" if mark in text), ",")
+    rows: list[list[float]] = []
+    for line, record in enumerate(text.splitlines(), 1):
+        cells = (cell.strip().strip('"') for cell in record.split(delimiter))
+        words = [cell.replace(",", ".") for cell in cells if cell]  # a decimal comma
+        odd = [word for word in words if not (_NUMBER.fullmatch(word) and abs(float(word)) < 1e6)]
+        if not words or (not rows and odd == words):  # a blank row, or a heading
             continue
-        if len(words) != 13 or len(numbers) != 13 or max(map(abs, numbers)) > 1e6:
-            odd = next((word for word in words if not re.fullmatch(_NUMBER, word)), None)
-            found = (
-                f"{odd!r:.40}" if odd else f"{len(words)} numbers up to {max(map(abs, numbers)):g}"
-            )
+        if odd or len(words) != 13:
+            found = f"{odd[0]!r:.40}" if odd else len(words)
             raise UsageError(
                 f"{path}, line {line}: expected a map's 13 numbers, and found {found}."
             )
-        rows.append(numbers)
+        rows.append(list(map(float, words)))
     if not 1 <= len(rows) <= MAX_MAPS:
         raise UsageError(f"{path} has {len(rows)} maps, and a category has 1 to {MAX_MAPS}.")
     table = np.pad(rows, ((0, MAX_MAPS - len(rows)), (0, 0)))
@@ -142,9 +141,6 @@ def read_system(path: Path) -> Array:
         raise UsageError(f"{path}: its last column is no set of probabilities that add up to 1.")
     maps = np.concatenate([table[:, :9].reshape(-1, 3, 3), table[:, 9:12, None]], axis=2)
     return np.column_stack([maps.reshape(-1, 12), chances]).astype(np.float32)
-
-
-_NUMBER = r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
 
 
 def _categories(files: list[Path], seed: int) -> Fill:
@@ -211,7 +207,7 @@ def _scene_settings(scenes: dict[str, list[_Placed]], settings: AuthorsImport) -
         val=len(scenes["val"]),
         lambda_=round(sum(map(len, poses)) / len(poses), 2),
         points=settings.scene_points,
-        room=max(usual.room, *(2.0 * math.ceil(2 * abs(p[:, 3:5]).max()) / 2 for p in poses)),
+        room=max(usual.room, *(float(math.ceil(2 * abs(p[:, 3:5]).max())) for p in poses)),
         max_objects=max(usual.max_objects, *map(len, poses)),
         recipe_only=settings.recipe_only,
     )

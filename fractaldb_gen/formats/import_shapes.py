@@ -13,7 +13,7 @@ from fractaldb_gen.formats.importer import Model, Part
 from fractaldb_gen.generate import orbits
 from fractaldb_gen.generate.random import stream
 from fractaldb_gen.progress import SILENT, Progress
-from fractaldb_gen.settings import Categories, Instances, Settings, ShapeImport
+from fractaldb_gen.settings import Categories, Settings, ShapeImport
 from fractaldb_gen.store.summary import Summary
 from fractaldb_gen.store.tables import Arrays, Table
 
@@ -60,12 +60,9 @@ def import_shapes(
             arrays["points"][i] = read(firsts[label])
             arrays["score"][i] = orbits.score(arrays["points"][i])
 
-    each = [-(-len(models[split]) // len(names)) for split in ("train", "val")]
-    whole = replace(
-        Settings(settings.seed, settings.format, settings.license),
-        categories=Categories(len(names), 0.0, settings.points),
-        instances=Instances(*each, noise=0.0, shard_size=_SHARD),
-    )
+    instances = replace(importer.describe(models, len(names)), shard_size=_SHARD)
+    categories = Categories(len(names), 0.0, settings.points)
+    whole = Settings(settings.seed, settings.format, settings.license, categories, instances)
     parts = {
         "categories": Part([len(names)], lambda _folder: fill_categories),
         "instances": importer.instances_from(models, read),

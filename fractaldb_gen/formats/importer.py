@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from fractaldb_gen.boxes import Array
 from fractaldb_gen.errors import UsageError
-
 from fractaldb_gen.pipeline.locks import locked
 from fractaldb_gen.pipeline.stages import Site
 from fractaldb_gen.pipeline.staging import check_space, staged
 from fractaldb_gen.pipeline.workers import Workers
 from fractaldb_gen.progress import Progress
-from fractaldb_gen.settings import Settings
+from fractaldb_gen.settings import SPLITS, Instances, Settings
 from fractaldb_gen.store.manifest import Manifest, Stage, table_names
 from fractaldb_gen.store.summary import Summary, summarise
 from fractaldb_gen.store.tables import Arrays, Table
@@ -42,6 +41,12 @@ def class_names(paths: list[Path], names: list[str]) -> list[str]:
         if seen.setdefault(name, path) != path:
             raise UsageError(f"{seen[name]} and {path} are both the class {name!r}. Keep one.")
     return list(seen)
+
+
+def describe(models: dict[str, list[Model]], classes: int) -> Instances:
+    """Settings for imported instances. Their counts are means, rounded up, and decide nothing."""
+    train, val = (-(-len(models[split]) // classes) for split in SPLITS)
+    return Instances(train, val, noise=0.0)
 
 
 def instances_from(models: dict[str, list[Model]], read: Callable[[Model], Array]) -> Part:

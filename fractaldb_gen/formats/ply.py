@@ -11,6 +11,8 @@ from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporter import Exporter
 
 _TYPES = {"<f4": "float", "<f8": "double", "|u1": "uchar", "<i4": "int"}
+_VERTEX = [(axis, "<f4") for axis in "xyz"] + [(hue, "u1") for hue in ("red", "green", "blue")]
+_EDGE = [("vertex1", "<i4"), ("vertex2", "<i4")]
 
 
 def palette(count: int) -> Array:
@@ -24,7 +26,7 @@ def write_ply(path: Path, **elements: Array) -> None:
     lines = ["ply", "format binary_little_endian 1.0"]
     for name, rows in elements.items():
         lines.append(f"element {name} {len(rows)}")
-        lines += [f"property {_TYPES[kind]} {field}" for field, kind in rows.dtype.descr]  # type: ignore[misc, str-unpack]
+        lines += [f"property {_TYPES[kind]} {field}" for field, kind in rows.dtype.descr]  # type: ignore[misc]
     with path.open("wb") as file:
         file.write("\n".join([*lines, "end_header\n"]).encode())
         for rows in elements.values():
@@ -40,7 +42,7 @@ class MeshLab(Exporter):
         xyz = np.concatenate([scene.points, boxes.corners(scene.boxes).reshape(-1, 3)])
         owners = np.concatenate([scene.objects, np.repeat(np.arange(count), 8)])
         colours = (255 * palette(count)).astype(np.uint8).T.take(owners, axis=1)
-        vertex = np.rec.fromarrays([*xyz.T, *colours], names="x,y,z,red,green,blue")
+        vertex = np.rec.fromarrays([*xyz.T, *colours], _VERTEX)
         ends = len(scene.points) + 8 * np.arange(count)[:, None, None] + boxes.EDGES
-        edge = np.rec.fromarrays(list(ends.reshape(-1, 2).T.astype("<i4")), names="vertex1,vertex2")
+        edge = np.rec.fromarrays(ends.reshape(-1, 2).T, _EDGE)
         write_ply(self.path(f"{split}/{index:06d}.ply"), vertex=vertex, edge=edge)

@@ -11,7 +11,7 @@ from fractaldb_gen.generate.random import stream, uniform
 
 
 class PointContrast(Exporter):
-    """A view is the two thirds of the points on one side of the room, as a scan's frame might be."""
+    """A view is the two thirds of the points on one side of the room, like a scan's frame."""
 
     point_bytes = 16
     extra_columns: tuple[float, ...] = ()

@@ -18,7 +18,7 @@ from fractaldb_gen.formats.ply import palette
 from fractaldb_gen.store import files
 
 _MOST_POINTS, _GALLERY, _COLUMNS, _STATS_BYTES = 60_000, 32, 8, 40 * 10**6
-_STYLE: Any = {"text.parse_math": False, "font.size": 9, "figure.constrained_layout.use": True}
+_STYLE: Any = {"text.parse_math": False, "font.size": 9}
 
 
 def _camera(turn: float, tilt: float) -> Array:
@@ -59,12 +59,12 @@ def _scene(db: Dataset, split: str, index: int) -> Figure:
     scene, names = scenes[index], db.class_names
     colours, corners = palette(len(scene.boxes)), boxes.corners(scene.boxes)
     points, objects = scene.points[:_MOST_POINTS], scene.objects[:_MOST_POINTS]
-    figure = Figure((14, 5.6))
+    figure = Figure((14, 5.6), layout="constrained")
     above, aslant = figure.subplots(1, 2, width_ratios=(2, 3))
     for axes, camera in (above, _ABOVE), (aslant, _ASLANT):
         for part, size in (objects < 0, 0.2), (objects >= 0, 0.4):  # walls must not hide objects
             _dots(axes, points[part], colours[objects[part]], camera, size)
-        edges = (corners @ camera.T)[:, boxes.EDGES, :2].reshape(-1, 2, 2)
+        edges = list((corners @ camera.T)[:, boxes.EDGES, :2].reshape(-1, 2, 2))
         axes.add_collection(LineCollection(edges, colors=colours[:-1].repeat(12, 0) * 0.7, lw=0.6))
         axes.autoscale()
     for label, footprint in zip(scene.labels, corners, strict=True):
@@ -82,7 +82,7 @@ def _gallery(db: Dataset) -> Figure:
     categories, names = db.categories[:_GALLERY], db.manifest.class_names
     columns = min(_COLUMNS, len(categories))
     rows = -(-len(categories) // columns)
-    figure = Figure((1.75 * columns, 1.9 * rows), layout="none")
+    figure = Figure((1.75 * columns, 1.9 * rows))
     figure.subplots_adjust(0, 0, 1, 1 - 0.1 / rows, 0, 0.1)
     for label, category in enumerate(categories):
         axes, points = figure.add_subplot(rows, columns, label + 1), category.points[:4000]
@@ -98,7 +98,7 @@ def _gallery(db: Dataset) -> Figure:
 
 
 def _statistics(db: Dataset, split: str) -> Figure:
-    figure = Figure((11, 7))
+    figure = Figure((11, 7), layout="constrained")
     counts, sizes, scores, classes = figure.subplots(2, 2).flat
     scores.hist(db.categories.column("score"), 40, histtype="stepfilled")
     scores.set(title="Scores of the categories", xlabel="least variance", ylabel="categories")

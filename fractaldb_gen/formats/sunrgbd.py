@@ -11,10 +11,10 @@ from fractaldb_gen.formats.exporter import GREY, Batch, Exporter, with_columns
 from fractaldb_gen.loaders.base import MAX_OBJECTS, too_many_objects
 from fractaldb_gen.loaders.votenet import votes
 
-_CONFIG = '''"""VoteNet's SUN RGB-D config, with these classes and one size template for them all."""
+_CONFIG = '''"""VoteNet's SUN RGB-D config, with these classes and one size template for all."""
 
 import json
-import os
+from pathlib import Path
 
 import numpy as np
 from model_util_sunrgbd import SunrgbdDatasetConfig
@@ -23,8 +23,7 @@ from model_util_sunrgbd import SunrgbdDatasetConfig
 class FractalDatasetConfig(SunrgbdDatasetConfig):
     def __init__(self):
         super().__init__()
-        with open(os.path.join(os.path.dirname(os.path.realpath(__file__)), "classes.json")) as file:
-            names = json.load(file)
+        names = json.loads(Path(__file__).resolve().with_name("classes.json").read_text())
         self.num_class, self.num_size_cluster = len(names), 1
         self.class2type = dict(enumerate(names))
         self.type2class = {name: label for label, name in enumerate(names)}

@@ -63,7 +63,7 @@ class InstanceSource:
         for k in unsure.nonzero()[0]:
             axes = self.points(rows[k : k + 1])[0].T.copy()
             bounds[k] = axes.min(axis=1), axes.max(axis=1)
-        return bounds  # type: ignore[no-any-return]
+        return bounds
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class MixedInstances(InstanceSource):
 
     def parents(self, rows: Integers) -> tuple[Integers, Integers]:
         others = self.categories - 1 if self.noise else 0
-        return _parents(self.key, rows, self.per_category, others)  # type: ignore[no-any-return]
+        return _parents(self.key, rows, self.per_category, others)
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,10 @@ def members(slots: Integers, key: int, size: int, noise: int) -> NDArray[np.uint
     """Where an instance's points are in the flattened pool: major points, then noise points."""
     rows, done = np.empty(size, np.uint32), 0
     for part in range(2):
-        runs, base = _sample(draw(key, part), size, noise if part else size - noise), slots[part] * size
+        runs, base = (
+            _sample(draw(key, part), size, noise if part else size - noise),
+            slots[part] * size,
+        )
         for n in range(2 * _RUNS):  # each run before the cloud's end, then past it
             lap = size * (n & 1)
             first, last = max(runs[0, n >> 1] - lap, 0), min(runs[1, n >> 1] - lap, size)
@@ -195,7 +198,10 @@ def _bounds(
     """Also which instances have none of some side's outermost points, and need a full look."""
     out, unsure = np.empty((len(keys), 2, 3), np.float32), np.empty(len(keys), np.bool_)
     for k in range(len(keys)):
-        major, extra = _sample(draw(keys[k], 0), size, size - noise), _sample(draw(keys[k], 1), size, noise)
+        major, extra = (
+            _sample(draw(keys[k], 0), size, size - noise),
+            _sample(draw(keys[k], 1), size, noise),
+        )
         unsure[k] = False
         for side in range(6):
             reach = np.float32(-np.inf)

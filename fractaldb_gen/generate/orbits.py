@@ -97,7 +97,7 @@ def _key_lanes(keys: Integers, first: int, halves: NDArray[np.uint32]) -> tuple[
 
 @kernel
 def map_count(key: int) -> int:
-    return MIN_MAPS + below(draw(key, 0), MAX_MAPS - MIN_MAPS + 1)  # type: ignore[no-any-return]
+    return MIN_MAPS + below(draw(key, 0), MAX_MAPS - MIN_MAPS + 1)
 
 
 @kernel
@@ -120,7 +120,7 @@ def _empty_pack() -> Floats:
 def estimate_scores(keys: Integers, maps: int, steps: int) -> Floats:
     """Roughly, the score of each candidate's first `steps` points. All have `maps` maps."""
     no_trace = np.empty((0, 3, WIDTH), np.float32)
-    return _run(keys, maps, steps, _empty_pack(), no_trace, True)  # type: ignore[no-any-return]
+    return _run(keys, maps, steps, _empty_pack(), no_trace, True)
 
 
 def draw_systems(keys: Integers) -> Floats:

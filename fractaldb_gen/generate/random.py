@@ -31,7 +31,7 @@ def draw(key: int, n: int) -> int:
 @kernel
 def uniform(key: int, n: int, low: float, high: float) -> float:
     """Draw n as a float64 in [low, high)."""
-    return low + (high - low) * (((draw(key, n) >> 11) & (2**53 - 1)) * 2.0**-53)  # type: ignore[no-any-return]
+    return low + (high - low) * (((draw(key, n) >> 11) & (2**53 - 1)) * 2.0**-53)
 
 
 @kernel

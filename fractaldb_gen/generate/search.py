@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fractaldb_gen.compiled import kernel
+from fractaldb_gen.compiled.lanes import WIDTH
 from fractaldb_gen.generate import orbits
 from fractaldb_gen.generate.orbits import MAX_MAPS, MIN_MAPS, Floats, Integers
 from fractaldb_gen.generate.random import draw, stream
@@ -66,7 +67,7 @@ def passes(scores: Floats, sigma: float) -> NDArray[np.bool_]:
 def search(seed: int, settings: Categories, start: int, stop: int) -> Integers:
     """The numbers of the accepted candidates from `start` to `stop`, in order."""
     accepted = []
-    step = max(orbits.WIDTH, 2**19 // settings.points)
+    step = max(WIDTH, 2**19 // settings.points)
     groups = np.empty((MAX_MAPS + 1, 2, _BATCH + 72), np.int64)  # rows differ in cache set
     for first in range(start, stop, _BATCH):
         sizes = _group_by_maps(stream(seed, "categories"), first, min(first + _BATCH, stop), groups)

@@ -31,7 +31,7 @@ class Augmentation(NamedTuple):
             [z * x * rest - y * sin, z * y * rest + x * sin, cos + z * z * rest],
         ]
         signs = [-1 if axis in self.flips and u[3 + i] < 0 else 1 for i, axis in enumerate("xyz")]
-        return (np.multiply(turn, signs) * (1 + self.scale * u[5])).astype(np.float32)  # type: ignore[no-any-return]
+        return (np.multiply(turn, signs) * (1 + self.scale * u[5])).astype(np.float32)
 
 
 SUNRGBD = Augmentation("x", 30, 0.15)

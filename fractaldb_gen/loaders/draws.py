@@ -33,7 +33,7 @@ def fresh_key(rank: int, index: int) -> int:
     """
     torch = sys.modules.get("torch")
     word = torch.randint(2**62, (), device="cpu") if torch else np.random.randint(2**62)
-    return draw(draw(int(word), rank), index)  # type: ignore[no-any-return]
+    return draw(draw(int(word), rank), index)
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ def votes(cloud: Floats, objects: Objects, placed: Floats) -> tuple[Floats, NDAr
     """For each point, the way to its box's centre, three times, and whether it has a box."""
     centres = np.zeros((len(placed) + 1, 3), np.float32)  # a row to read even without boxes
     centres[:-1] = placed[:, :3]
-    return _votes(cloud, objects.reshape(len(cloud), -1), centres)  # type: ignore[no-any-return]
+    return _votes(cloud, objects.reshape(len(cloud), -1), centres)
 
 
 class VoteNetDataset(DetectionLoader):
@@ -100,7 +100,11 @@ class VoteNetDataset(DetectionLoader):
     def sample(self, index: int, key: int) -> Sample:
         view = self.view(index, key)
         offsets, flags = votes(view.cloud, view.objects, view.boxes)
-        points = {"point_clouds": view.cloud, "vote_label": offsets, "vote_label_mask": flags}
+        points: Sample = {
+            "point_clouds": view.cloud,
+            "vote_label": offsets,
+            "vote_label_mask": flags,
+        }
         return points | self.box_labels(view) | {"scan_idx": np.array(index, np.int64)}
 
     def box_labels(self, view: View) -> Sample:

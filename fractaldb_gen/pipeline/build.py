@@ -15,11 +15,11 @@ from fractaldb_gen.errors import FractalError, UsageError
 from fractaldb_gen.pipeline.locks import locked
 from fractaldb_gen.pipeline.plan import Plan, make_plan
 from fractaldb_gen.pipeline.stages import Site
-from fractaldb_gen.store.summary import Summary, summarise
 from fractaldb_gen.pipeline.workers import Cluster, Workers
 from fractaldb_gen.progress import SILENT, Progress
 from fractaldb_gen.settings import DEFAULT_FOLDER, Settings
 from fractaldb_gen.store.manifest import Manifest, check_version
+from fractaldb_gen.store.summary import Summary, summarise
 
 PathLike = str | os.PathLike[str]
 

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fractaldb_gen.compiled import kernel
 from fractaldb_gen.generate import layout, orbits, search
@@ -13,7 +13,7 @@ from fractaldb_gen.generate.scenes import Objects
 from fractaldb_gen.store.manifest import Manifest
 from fractaldb_gen.store.tables import Arrays, Table
 
-Failures = Iterator[tuple[str, NDArray[np.bool_]]]
+Failures = Iterator[tuple[str, Any]]
 
 _SLACK = 1e-4  # metres: float32 rounds by 3e-5 at the edge of the largest room
 
@@ -102,7 +102,7 @@ def _apart(boxes: Floats) -> bool:
 
 
 @kernel
-def _holds(frames: Floats, k: int, x: float, y: float, z: float) -> bool:
+def _holds(frames: Floats, k: np.uint64, x: float, y: float, z: float) -> bool:
     x, y, z = x - frames[k, 0], y - frames[k, 1], z - frames[k, 2]
     along, across = frames[k, 6] * x + frames[k, 7] * y, frames[k, 6] * y - frames[k, 7] * x
     return (abs(along) <= frames[k, 3]) & (abs(across) <= frames[k, 4]) & (abs(z) <= frames[k, 5])  # type: ignore[no-any-return]

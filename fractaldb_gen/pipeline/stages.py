@@ -156,7 +156,7 @@ class Site:
 
     def _write_metadata(self, tables: list[Table]) -> None:
         """Last, so that zarr does not open a table whose missing shards would read as zeros."""
-        contents = {}
+        contents: dict[str, bytes] = {}
         for table in tables:
             contents |= self.manifest.container.metadata(table)
         files.write(self.folder, contents)

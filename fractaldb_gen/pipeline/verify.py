@@ -13,8 +13,8 @@ from fractaldb_gen.pipeline.locks import locked
 from fractaldb_gen.pipeline.stages import ShardId, Site, is_small, warm_up
 from fractaldb_gen.pipeline.workers import Workers
 from fractaldb_gen.progress import SILENT, Progress
-from fractaldb_gen.store import release
 from fractaldb_gen.store import manifest as manifests
+from fractaldb_gen.store import release
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.manifest import BACKUP, CARD, CROISSANT, MANIFEST, Manifest
 from fractaldb_gen.store.reader import Reader

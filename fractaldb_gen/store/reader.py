@@ -100,7 +100,7 @@ def _read_fully(descriptor: int, path: str, offset: int, array: NDArray[Any]) ->
 
 
 class CloudCache(threading.local):
-    """A table's point clouds, or a digest of each, made on first use and kept in a bounded array."""
+    """A table's point clouds, or a digest of each, kept from first use in a bounded array."""
 
     def __init__(self, reader: Reader, digest: Callable[[Floats], Floats] = np.asarray) -> None:
         self._reader, self._digest = reader, digest

@@ -76,7 +76,7 @@ class ShardWriter:
     fill: Fill
 
     def __call__(self, task: ShardTask) -> Receipt:
-        """Make a shard under temporary names, sync it and move it into place, unless it is there."""
+        """Make a shard under temporary names, sync it and rename it, unless it is there."""
         if not task.expected and (receipt := self._kept(task)):
             return receipt
         frames = self.container.frames(task.table, task.shard)

@@ -75,7 +75,11 @@ class Detections(VoteNetDataset):
         indices = backbone_indices(view.cloud, self.levels)
         seeds = indices["centres"][: self.levels[1].centres]
         offsets, flags = votes(view.cloud[seeds], view.objects[seeds], view.boxes)
-        points = {"point_clouds": view.cloud, "vote_label": offsets, "vote_label_mask": flags}
+        points: Sample = {
+            "point_clouds": view.cloud,
+            "vote_label": offsets,
+            "vote_label_mask": flags,
+        }
         return points | indices | self.box_labels(view) | {"boxes": self.padded(view.boxes)}
 
 
@@ -96,7 +100,7 @@ class Classifications(Loader[Sample]):
 
     def sample(self, index: int, key: int) -> Sample:
         points, label = self.shapes.sample(index, key)
-        cloud = points / 2
+        cloud = points / np.float32(2)
         if self.height:
             cloud = np.column_stack([cloud, cloud[:, 2] - cloud[:, 2].min()])
         sample = {"point_clouds": cloud, "label": np.array(label, np.int64)}

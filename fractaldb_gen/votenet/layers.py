@@ -83,7 +83,7 @@ class _Unit(nn.Module):
 
 
 class SharedMLP(nn.Module):
-    """Units of convolution, batch norm and ReLU. The caller applies the last ReLU, after pooling."""
+    """Units of convolution, batch norm and ReLU. The last ReLU is left to the caller."""
 
     def __init__(self, widths: list[int]) -> None:
         super().__init__()

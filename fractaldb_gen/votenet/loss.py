@@ -33,7 +33,9 @@ def _huber(error: Tensor) -> Tensor:
     return functional.huber_loss(error, torch.zeros_like(error), reduction="none")
 
 
-def detection_loss(out: Proposals, batch: Batch, templates: Tensor, class_weight: float) -> dict[str, Tensor]:
+def detection_loss(
+    out: Proposals, batch: Batch, templates: Tensor, class_weight: float
+) -> dict[str, Tensor]:
     """`loss` and its terms. The batch's vote labels are those of the seeds."""
     targets = out.seeds[:, :, None] + batch["vote_label"].unflatten(-1, (3, 3))
     missed = (out.votes[:, :, None] - targets).abs().sum(-1).amin(-1)

@@ -71,7 +71,7 @@ def _survivors(hulls: Array, labels: Array) -> NDArray[np.bool_]:
 
 @kernel
 def _hits(found: Array, rows: Array, labels: Array, truth: Array, true_labels: Array) -> Array:
-    """For detections in falling order of score: whether each is a true box's first, by threshold."""
+    """For detections in falling order of score: whether each is a true box's first hit."""
     hits = np.zeros((len(rows), len(THRESHOLDS)), np.bool_)
     taken = np.zeros((len(truth), len(THRESHOLDS)), np.bool_)
     for i in range(len(rows)):
@@ -94,7 +94,7 @@ class Scorer:
     def add(
         self, found: Array, objectness: Array, chances: Array, truth: Array, labels: Array
     ) -> None:
-        """One scene: proposed boxes, their probabilities of an object and of each class, the truth."""
+        """One scene: proposals, their chances of an object and of each class, and the truth."""
         order = np.argsort(-objectness, kind="stable")[: np.sum(objectness > _CONFIDENCE)]
         found, truth = found.astype(np.float64), truth.astype(np.float64)
         order = order[_survivors(boxes.hulls(found[order]), chances[order].argmax(axis=1))]

@@ -20,9 +20,23 @@ from fractaldb_gen.loaders.base import Source
 SUNRGBD_CLASSES = ["bed", "table", "sofa", "chair", "toilet", "desk", "dresser", "night_stand"]
 SUNRGBD_CLASSES += ["bookshelf", "bathtub"]
 SCANNET_CLASSES = {
-    **{3: "cabinet", 4: "bed", 5: "chair", 6: "sofa", 7: "table", 8: "door", 9: "window"},
-    **{10: "bookshelf", 11: "picture", 12: "counter", 14: "desk", 16: "curtain"},
-    **{24: "refrigerator", 28: "shower curtain", 33: "toilet", 34: "sink", 36: "bathtub"},
+    3: "cabinet",
+    4: "bed",
+    5: "chair",
+    6: "sofa",
+    7: "table",
+    8: "door",
+    9: "window",
+    10: "bookshelf",
+    11: "picture",
+    12: "counter",
+    14: "desk",
+    16: "curtain",
+    24: "refrigerator",
+    28: "shower curtain",
+    33: "toilet",
+    34: "sink",
+    36: "bathtub",
     39: "other furniture",
 }
 """By NYU40 id."""

@@ -43,7 +43,10 @@ class Trainer:
         self.scaler = torch.amp.GradScaler(host.device.type, enabled=host.half == torch.float16)
         self._loss: Callable[..., dict[str, Tensor]] = loss.classification_loss
         if settings.task == "detect":
-            templates, weight = torch.as_tensor(data.templates, device=host.device), settings.class_weight
+            templates, weight = (
+                torch.as_tensor(data.templates, device=host.device),
+                settings.class_weight,
+            )
             self._loss = partial(loss.detection_loss, templates=templates, class_weight=weight)
         if compile:  # fusing batch norm into its neighbours halves the traffic to memory
             self.network.get_submodule("backbone_net").compile(dynamic=False)

@@ -10,11 +10,11 @@ import types
 import numpy as np
 import pytest
 import trimesh
+from support import assert_boxes_fit, contents, finish, refused, rows_of, run, small, spawn
 
 import fractaldb_gen
 from fractaldb_gen.formats.export import EXPORTERS
 from fractaldb_gen.settings import EXPORT_FORMATS
-from support import assert_boxes_fit, contents, finish, refused, rows_of, run, small, spawn
 
 BOX = [1, -2, 0.3, 2, 0.4, 0.6, 0.5]
 

@@ -3,9 +3,9 @@ import shutil
 
 import numpy as np
 import pytest
+from support import assert_boxes_fit, refused, run
 
 import fractaldb_gen
-from support import assert_boxes_fit, refused, run
 
 CSV, PLY = "3DIFS_param/000001.csv", "3Dfractalmodel/000001/000001_0002.ply"
 JSON = "3Dfractalscene/scene_00003.json"

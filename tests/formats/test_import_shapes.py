@@ -5,9 +5,9 @@ import unicodedata
 import numpy as np
 import pytest
 import trimesh
+from support import refused, run
 
 import fractaldb_gen
-from support import refused, run
 
 SLAB = trimesh.creation.box([4, 2, 1]).apply_translation([5, 6, 7])
 QUADS = b"OFF\n4 1 0\n0 0 0\n2 0 0\n2 1 1\n0 1 1\n4 0 1 2 3\n"

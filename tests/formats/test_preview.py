@@ -1,6 +1,5 @@
 import numpy as np
 from matplotlib.image import imread
-
 from support import refused, run
 
 

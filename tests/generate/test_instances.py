@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from support import mixed
 
 from fractaldb_gen.generate.random import permuted
-from support import mixed
 
 
 def source(categories=5, per_category=12, size=1000, noise=200):
@@ -16,7 +16,9 @@ def points_of(instances, rows=None):
     return instances.points(np.arange(len(instances)) if rows is None else np.array(rows))
 
 
-@pytest.mark.parametrize(("size", "noise"), [(4000, 800), (16, 1), (37, 36), (1001, 500), (50, 0), (999, 2), (999, 997)])
+@pytest.mark.parametrize(
+    ("size", "noise"), [(4000, 800), (16, 1), (37, 36), (1001, 500), (50, 0), (999, 2), (999, 997)]
+)
 def test_major_points_then_noise_points_and_none_twice(size, noise):
     instances = source(size=size, noise=noise)
     rows = np.arange(len(instances))

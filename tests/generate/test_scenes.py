@@ -4,12 +4,12 @@ import math
 import numpy as np
 import pytest
 from scipy import stats
+from support import inside, local, mixed
 
 from fractaldb_gen import UsageError
 from fractaldb_gen.generate import layout as plan
 from fractaldb_gen.generate.scenes import SceneMaker
 from fractaldb_gen.settings import Scenes, check_scenes
-from support import inside, local, mixed
 
 
 def maker(size=200, fill_cube=False, **settings):

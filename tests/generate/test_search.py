@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -103,7 +105,7 @@ def test_the_accepted_are_the_known_population(sigma, tried, rate, two, three, m
     ],
 )
 def test_the_screen_keeps_99_percent(sigma, points, tried):
-    """For the rarer categories, a far looser screen stands in for none. `tried` is of each count."""
+    """For the rarer categories, a far looser screen stands in for none."""
     settings, good, kept = Categories(sigma=sigma, points=points), 0, 0
     random = np.random.default_rng(0)
     for maps in range(2, 8):
@@ -123,7 +125,7 @@ def test_the_screen_keeps_99_percent(sigma, points, tried):
 
 def test_the_result_does_not_depend_on_how_the_range_is_cut():
     settings, cuts = Categories(sigma=0.1), [0, 1, 7, 1000, 270_001, 300_000]
-    pieces = [search.search(5, settings, *cut) for cut in zip(cuts, cuts[1:], strict=False)]
+    pieces = [search.search(5, settings, *cut) for cut in itertools.pairwise(cuts)]
     assert np.concatenate(pieces).tolist() == search.search(5, settings, 0, 300_000).tolist()
 
 

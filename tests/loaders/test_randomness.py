@@ -2,10 +2,10 @@
 
 import pytest
 import torch
+from support import assert_boxes_fit
 from torch.utils.data import DataLoader
 
 from fractaldb_gen.loaders import ResumableSampler, VoteNetDataset
-from support import assert_boxes_fit
 
 
 def marks(loader):

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from support import assert_boxes_fit, inside, python, rows_of, small
 
 import fractaldb_gen
 from fractaldb_gen import UsageError, boxes
@@ -13,7 +14,6 @@ from fractaldb_gen.loaders import (
     TwoViewDataset,
     VoteNetDataset,
 )
-from support import assert_boxes_fit, inside, python, rows_of, small
 
 LOADERS = [VoteNetDataset, ThreeDETRDataset, TwoViewDataset, ShapeDataset]
 
@@ -23,7 +23,7 @@ def described(sample):
 
 
 def votenet_boxes(sample):
-    """Decoded by VoteNet's rules: a clockwise heading in bins of 30 degrees, and a template of 1."""
+    """By VoteNet's rules: a clockwise heading in bins of 30 degrees, and a template of 1."""
     heading = sample["heading_class_label"] * math.pi / 6 + sample["heading_residual_label"]
     rows = np.column_stack([sample["center_label"], 1 + sample["size_residual_label"], -heading])
     return rows[sample["box_label_mask"] > 0]
@@ -63,7 +63,7 @@ def test_the_long_turned_box_holds_its_points_through_augmentation(turned, key):
     np.testing.assert_allclose(
         np.tile(points, 3) + sample["vote_label"], np.tile(box[:3], (2000, 3)), atol=1e-5
     )
-    names = "center heading_class heading_residual size_class size_residual".split()
+    names = ["center", "heading_class", "heading_residual", "size_class", "size_residual"]
     assert_boxes_fit(points, [data.config.param2obb(*(sample[f"{n}_label"][0] for n in names))])
 
     sample = ThreeDETRDataset(turned, augment=True)[Draw(0, key)]

@@ -6,10 +6,10 @@ import shutil
 import subprocess
 
 import pytest
+from support import COMMAND, RECIPE, SMALL, contents, python, refused, run, small, stamps
 
 import fractaldb_gen
 from fractaldb_gen.pipeline.workers import usable_cores
-from support import COMMAND, RECIPE, SMALL, contents, python, refused, run, small, stamps
 
 
 def options(stage):

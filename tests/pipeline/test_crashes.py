@@ -9,9 +9,9 @@ import time
 import distributed
 import psutil
 import pytest
+from support import contents, finish, run, spawn, stamps
 
 import fractaldb_gen
-from support import contents, finish, run, spawn, stamps
 
 JOB = ["build", "--preset", "tiny", "--set", "scenes.n=2000", "--shard-size", 50, "--workers", 2]
 

@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from support import RECIPE, SMALL, contents, finish, refused, run, small, spawn
 
 import fractaldb_gen
-from support import RECIPE, SMALL, contents, finish, refused, run, small, spawn
 
 TINY = "869a73a46b1e7208cee4b00a47b7243d839ecb14a99a63c03c4c4e4d41914291"
 WALLS = "0995aa55341d0f9bcf06c0f18a551651ded3d715a768e9e764702354dec95af0"

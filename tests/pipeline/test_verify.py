@@ -5,11 +5,11 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from support import contents, refused, run, small, stamps
 
 from fractaldb_gen.pipeline.verify import verify
 from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store.files import File
-from support import contents, refused, run, small, stamps
 
 
 def flip(path):

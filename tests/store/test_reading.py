@@ -9,11 +9,11 @@ import h5py
 import numpy as np
 import pytest
 import zarr
+from support import RECIPE, SMALL, rows_of, small
 
 import fractaldb_gen
 from fractaldb_gen import FractalError
 from fractaldb_gen.store import reader
-from support import RECIPE, SMALL, rows_of, small
 
 LAYOUT = {
     "categories": {

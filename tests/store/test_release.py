@@ -4,7 +4,6 @@ import subprocess
 
 import mlcroissant
 import pytest
-
 from support import contents, python, run, small, stamps
 
 

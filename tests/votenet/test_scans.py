@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support import assert_boxes_fit, inside, rows_of, run, write_scannet
 
 import fractaldb_gen
 from fractaldb_gen import UsageError
@@ -7,33 +8,13 @@ from fractaldb_gen.loaders import Draw, VoteNetDataset
 from fractaldb_gen.training_settings import Training
 from fractaldb_gen.votenet.data import Limited
 from fractaldb_gen.votenet.scans import SunRgbd, open_scans
-from support import assert_boxes_fit, inside, rows_of, run
 
 QUICK = ["--steps", 2, "--batch-size", 2, "--centres", 32, "--proposals", 8, "--num-points", 500]
 
 
 @pytest.fixture
 def scannet(tmp_path):
-    """A chair, a bathtub and a wall, which is none of the 18 classes, a metre above z = 0."""
-    random, folder = np.random.default_rng(0), tmp_path / "scannet/scannet_train_detection_data"
-    folder.mkdir(parents=True)
-    for scan in range(3):
-        placed = np.array(
-            [[0, 0, 1.5, 1, 2, 1, 5], [3, scan, 1.25, 2, 1, 0.5, 36], [9, 0, 2, 1, 5, 2, 1]]
-        )
-        points = np.concatenate(
-            [b[:3] + random.uniform(-0.5, 0.5, (300, 3)) * b[3:6] for b in placed]
-        )
-        arrays = {"vert": np.hstack([points, np.full((900, 3), 255)]), "bbox": placed[:2]}
-        arrays |= {"ins_label": np.repeat([2, 1, 3], 300), "sem_label": np.repeat([5, 36, 1], 300)}
-        for name, array in arrays.items():
-            np.save(folder / f"scene000{scan}_00_{name}.npy", array)
-    (folder.parent / "meta_data").mkdir()
-    (folder.parent / "meta_data/scannetv2_train.txt").write_bytes(
-        b"\xef\xbb\xbfscene0000_00\r\n\r\nscene0001_00\r\n"
-    )
-    (folder.parent / "meta_data/scannetv2_val.txt").write_text("scene0002_00\n")
-    return folder.parent
+    return write_scannet(tmp_path / "scannet")
 
 
 def test_scannet_samples(scannet):
@@ -50,7 +31,7 @@ def test_scannet_samples(scannet):
         "bathtub",
     ]
     assert config.type_mean_size["chair"].tolist() == [1, 2, 1] and config.mean_size_arr.min() > 0
-    names = "center heading_class heading_residual size_class size_residual".split()
+    names = ["center", "heading_class", "heading_residual", "size_class", "size_residual"]
     placed = config.param2obb(*(sample[f"{name}_label"][:2] for name in names))
     points, voting = sample["point_clouds"][:, :3], sample["vote_label_mask"] > 0
     assert voting.sum() == 600 and not placed[:, 6].any()

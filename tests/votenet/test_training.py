@@ -7,11 +7,11 @@ import time
 
 import pytest
 import torch
+from support import refused, run, small, spawn
 
 from fractaldb_gen.training_settings import Training
 from fractaldb_gen.votenet import checkpoints, trainer
 from fractaldb_gen.votenet.network import VoteNet
-from support import refused, run, small, spawn
 
 SMALL_NET = ["--preset", "cpu", "--batch-size", 2, "--centres", 64, "--proposals", 16]
 DEVICES = [

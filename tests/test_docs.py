@@ -1,0 +1,53 @@
+"""Run the manual. Each page's `sh` and `python` blocks run in order, in a folder of their own."""
+
+import re
+import shlex
+
+import pytest
+import trimesh
+
+from support import ROOT, python, run, write_scannet
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+# A later option wins over the page's own, and makes the command small.
+FEW = ["--n", 8, "--val", 2]
+SHRINK = {
+    "categories": ["--n", 8],
+    "scenes": FEW,
+    "build": ["--set", "categories.n=8", "scenes.n=8", "scenes.val=2"],
+    "train": ["--batch-size", 2, "--centres", 32, "--proposals", 4, "--steps", 1, "--no-compile"],
+    "export": ["--limit", 2],
+}
+
+
+def users_files(folder, stores):
+    for name in ("chair/train/1.off", "chair/test/2.off", "bed/train/3.off"):
+        (folder / "ModelNet40" / name).parent.mkdir(parents=True)
+        trimesh.creation.box().export(folder / "ModelNet40" / name)
+    run("export", "authors", stores / "hdf5", "--to", folder / "authors-output", "--limit", 2)
+    run("export", "votenet", stores / "hdf5", "--to", folder / "votenet/sunrgbd")
+    write_scannet(folder / "votenet/scannet")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_links_and_commands_work(page, stores, tmp_path, monkeypatch):
+    text = page.read_text()
+    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    users_files(tmp_path, stores)
+    monkeypatch.chdir(tmp_path)
+    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+        for line in filter(None, (shlex.split(line, comments=True) for line in block.splitlines())):
+            assert line[0] == "fractaldb-gen", "other commands belong in a `bash` block"
+            smaller = SHRINK.get(line[2] if line[1] == "votenet" else line[1], [])
+            if line[1] in ("categories", "instances", "scenes", "build"):
+                run(*line[1:], "--dry-run", "--overwrite")  # at its true size
+            if "--task" in line:
+                smaller = [*smaller, "--num-points", 64]
+            run(*line[1:], *smaller)
+    for block in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL):
+        (tmp_path / "config.yaml").write_text(block)
+        run("build", "--config", "config.yaml", "--out", "from-config", "--dry-run")
+    if blocks := re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        python("\n".join(blocks))
