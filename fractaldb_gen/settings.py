@@ -150,8 +150,8 @@ class AuthorsImport(_Import, frozen=True):
 def check_categories(categories: Categories) -> None:
     if categories.sigma > MAX_SIGMA:
         raise UsageError(
-            f"sigma {categories.sigma:g} is above {MAX_SIGMA}: the best score among 16 million "
-            "candidates was 0.33, so the search would not end. The paper uses --sigma 0.15."
+            f"sigma {categories.sigma:g} is above {MAX_SIGMA}: among millions of candidates the "
+            "best score is 0.33 or 0.34, so the search would not end. The paper uses --sigma 0.15."
         )
 
 

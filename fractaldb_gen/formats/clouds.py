@@ -50,6 +50,8 @@ def read_points(path: Path, key: int, count: int | None) -> Array:
 
 def _read(path: Path) -> tuple[Array, Array]:
     data, kind = read_bytes(path), path.suffix.lower()[1:]
+    if not data.strip():
+        raise UsageError(f"{path} is empty.")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", DeprecationWarning)  # NumPy's, at text that is no number
@@ -91,8 +93,10 @@ def _read_mesh(data: bytes, kind: str) -> tuple[Array, Array]:
     header = re.match(rb"\s*ply\s.*?end_header[ \t]*\r?\n?", data, re.DOTALL)
     is_text = b"ascii" in header[0].split()[:3] if header else b"\0" not in data
     if is_text:  # trimesh's parsers each mind some of blank lines, tabs, indents and accents
-        lines = data.decode("ascii", "ignore").splitlines()
-        data = "".join(" ".join(words) + "\n" for line in lines if (words := line.split())).encode()
+        lines = data.decode("utf-8", "replace").splitlines()
+        data = "".join(" ".join(words) + "\n" for line in lines if (words := line.split())).encode(
+            "ascii", "replace"
+        )
         _check_length(data, kind)
     scene: Any = trimesh.load_scene(io.BytesIO(data), kind, process=False, skip_materials=True)
     parts = list(scene.geometry.values())

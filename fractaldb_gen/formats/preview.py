@@ -41,7 +41,9 @@ def preview(folder: Path, to: Path, kind: str | None, index: int = 0, split: str
             figure = _scene(db, split, index)
         else:
             figure = _gallery(db) if kind == "categories" else _statistics(db, split)
-        figure.savefig(image, format="png", dpi=110, metadata={"Software": None})
+        figure.savefig(
+            image, format="png", dpi=110, bbox_inches="tight", metadata={"Software": None}
+        )
     files.replace(to, image.getvalue())
 
 
@@ -123,7 +125,10 @@ def _statistics(db: Dataset, split: str) -> Figure:
         classes.bar(range(len(names)), totals, tick_label=[name[:16] for name in names])
         classes.tick_params(axis="x", rotation=90)
     else:
-        classes.hist(totals, min(40, np.ptp(totals) + 1), histtype="stepfilled")
+        edges = np.arange(
+            totals.min(), totals.max() + 2 + np.ptp(totals) // 40, 1 + np.ptp(totals) // 40
+        )
+        classes.hist(totals, edges - 0.5, histtype="stepfilled")
         classes.set(xlabel="boxes", ylabel="classes")
     classes.set_title("Boxes of each class")
     return figure

@@ -52,7 +52,10 @@ def build(
     tree = configs.override(tree, {key: v for key, v in shared.items() if v is not None})
     request = configs.parse(Settings, tree)
     if shard_size is not None:
-        sizes = {f"{stage}.shard_size": shard_size for stage in request.stages}
+        stages = request.stages
+        if len(stages) > 1 and request.instances and request.instances.recipe_only:
+            stages.remove("instances")  # 8 bytes each: a size for scenes would give countless files
+        sizes = {f"{stage}.shard_size": shard_size for stage in stages}
         request = configs.parse(Settings, configs.override(tree, sizes))
     share = _parse_part(part, overwrite) if part else None
 

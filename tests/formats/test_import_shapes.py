@@ -153,6 +153,12 @@ def test_without_test_folders_every_fifth_shape_is_held_out(tmp_path):
         ("c/a.off", QUADS.replace(b"4 0 1 2 3", b"3 0 1 9"), "face"),
         ("c/a.off", QUADS.replace(b"2 0 0", b"nan 0 0"), "NaN"),
         ("c/a.off", QUADS.replace(b" 1 1", b" 0 0"), "no area"),
+        ("c/a.off", QUADS.replace(b"2 0 0", "\u22122 0 0".encode()), "cannot be read"),
+        ("c/a.obj", MESHES["a.obj"].replace(b"v 7", "v \u22127".encode(), 1), "cannot be read"),
+        ("c/a.ply", MESHES["a.ply"].replace(b"\n7", "\n\u22127".encode(), 1), "cannot be read"),
+        ("c/a.stl", MESHES["a.stl"].replace(b"x 7", "x \u22127".encode(), 1), "cannot be read"),
+        ("c/a.stl", MESHES["a.stl"][:-400], "cannot be read"),
+        ("c/a.off", b"", "empty"),
         ("c/a.obj", b"hello", "no points"),
         ("c/a.npy", npy(np.ones((3, 50))), "a row of x y z"),
         ("c/a.npy", npy(np.ones((50, 3))), "the same"),
@@ -164,7 +170,8 @@ def test_without_test_folders_every_fifth_shape_is_held_out(tmp_path):
 )
 def test_a_broken_file_is_refused_by_name(tmp_path, name, data, cause):
     root = write(
-        tmp_path / "in", {"b/fine.off": QUADS, **({name: data} if data else {"c/a.txt": b""})}
+        tmp_path / "in",
+        {"b/fine.off": QUADS, **({name: data} if data is not None else {"c/a.txt": b""})},
     )
     message = refused("import", "shapes", root, "--out", tmp_path / "db")
     assert str(root / name) in message and cause in message

@@ -136,6 +136,11 @@ def test_a_dry_run_is_within_5_percent(tmp_path, format, changes, shard_size):
     assert forecast.bytes == pytest.approx(sum(sizes), rel=0.05)
 
 
+def test_a_shard_size_for_a_preset_does_not_shatter_its_recipe_of_instances(tmp_path):
+    tables = fractaldb_gen.build("demo", shard_size=50, out=tmp_path, dry_run=True).tables
+    assert [table.shards for table in tables.values()] == [20, 1, 1, 4, 1]
+
+
 def test_a_terminal_gets_progress_bars(tmp_path):
     ours, theirs = pty.openpty()
     line = [COMMAND, "categories", "--n", "300", "--out", tmp_path]
