@@ -108,8 +108,7 @@ class Settings(Section, frozen=True):
     """A whole dataset, or what one command asks for. None leaves a value to the folder."""
 
     seed: Annotated[
-        Seed | None,
-        Meta(description="Seed of the whole dataset. By default the folder's, or 0."),
+        Seed | None, Meta(description="Seed of the whole dataset. By default the folder's, or 0.")
     ] = None
     format: Annotated[
         Format | None, Meta(description="File format. By default the folder's, or hdf5.")

@@ -62,12 +62,17 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "scannet": _FINETUNE | {"num_points": 40_000},
     "sunrgbd": _FINETUNE | {"num_points": 20_000},
+    # Only density tells an object's category from its noise, and farthest-point sampling evens
+    # density out, unless the points are few.
     "cpu": {
-        "steps": 3000,
+        "steps": 6000,
         "batch_size": 8,
+        "learning_rate": 0.008,
         "schedule": "cosine",
-        "centres": 256,
+        "num_points": 512,
+        "centres": 128,
         "neighbours": 16,
-        "proposals": 32,
+        "proposals": 16,
+        "class_weight": 1,
     },
 }

@@ -5,7 +5,6 @@ import shlex
 
 import pytest
 import trimesh
-
 from support import ROOT, python, run, write_scannet
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -17,12 +17,7 @@ from fractaldb_gen.cli import formats, generate, inspect, votenet
 from fractaldb_gen.errors import FractalError, UsageError
 
 _INTERRUPTED = 130
-_EXTRAS = {
-    "distributed": "cluster",
-    "matplotlib": "preview",
-    "torch": "train",
-    "trimesh": "shapes",
-}
+_EXTRAS = {"distributed": "cluster", "matplotlib": "preview", "torch": "train", "trimesh": "shapes"}
 
 
 class _Main(click.Group):

@@ -9,14 +9,7 @@ import msgspec
 
 from fractaldb_gen.store import files
 from fractaldb_gen.store.files import File
-from fractaldb_gen.store.manifest import (
-    BACKUP,
-    CARD,
-    CROISSANT,
-    MANIFEST,
-    SUMS,
-    Manifest,
-)
+from fractaldb_gen.store.manifest import BACKUP, CARD, CROISSANT, MANIFEST, SUMS, Manifest
 
 SUMMARY = (
     "3D scenes of objects with exact box labels, for pre-training point cloud detectors, "

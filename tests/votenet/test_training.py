@@ -53,32 +53,11 @@ def test_it_overfits_a_few_scenes(tmp_path, device):
     run("export", "votenet", tmp_path / "db", "--to", tmp_path / "sun")
     (tmp_path / "sun/fractal_val").rmdir()
     (tmp_path / "sun/fractal_val").symlink_to("fractal_train")
-    options = [
-        "--batch-size",
-        4,
-        "--steps",
-        200,
-        "--no-augment",
-        "--num-points",
-        1000,
-        "--device",
-        device,
-    ]
-    run(
-        "votenet",
-        "train",
-        tmp_path / "sun",
-        "--out",
-        tmp_path / "run",
-        *SMALL_NET,
-        *options,
-        "--no-compile",
-    )
-    scores = json.loads(
-        run(
-            "votenet", "evaluate", tmp_path / "run", tmp_path / "sun", "--json", "--device", device
-        ).stdout
-    )
+    options = "--batch-size 4 --steps 200 --learning-rate 0.004 --class-weight 0.1 --no-augment"
+    data, out, place = tmp_path / "sun", tmp_path / "run", ["--device", device]
+    line = [*SMALL_NET, *options.split(), "--num-points", 1000, "--no-compile", *place]
+    run("votenet", "train", data, "--out", out, *line)
+    scores = json.loads(run("votenet", "evaluate", out, data, "--json", *place).stdout)
     assert scores["mAP@0.25"] > 0.9 and scores["mAP@0.5"] > 0.7
     assert metrics(tmp_path / "run")[-1]["mAP@0.25"] == scores["mAP@0.25"]
 
@@ -142,33 +121,13 @@ def test_two_processes_train_one_model(stores, tmp_path):
 
 
 def test_classification_learns_and_its_backbone_starts_a_detector(stores, tmp_path):
-    options = [
-        "--task",
-        "classify",
-        "--batch-size",
-        8,
-        "--steps",
-        60,
-        "--num-points",
-        256,
-        "--no-augment",
-    ]
-    run(
-        "votenet",
-        "train",
-        stores / "recipe",
-        "--out",
-        tmp_path / "a",
-        *SMALL_NET,
-        *options,
-        "--no-compile",
+    small(tmp_path / "db", ["instances.per_category=80", "instances.val=10"])
+    options = (
+        "--task classify --batch-size 8 --steps 100 --num-points 128 --no-augment --no-compile"
     )
-    assert (
-        json.loads(run("votenet", "evaluate", tmp_path / "a", stores / "recipe", "--json").stdout)[
-            "accuracy"
-        ]
-        > 0.6
-    )
+    run("votenet", "train", tmp_path / "db", "--out", tmp_path / "a", *SMALL_NET, *options.split())
+    scores = run("votenet", "evaluate", tmp_path / "a", tmp_path / "db", "--json").stdout
+    assert json.loads(scores)["accuracy"] > 0.6, "chance is 1 in 6"
     line = [
         "votenet",
         "train",
