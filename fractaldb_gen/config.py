@@ -15,6 +15,7 @@ from fractaldb_gen.errors import UsageError
 
 MAX_CONFIG_BYTES = 64 * 1024
 MAX_DEPTH = 8
+MAX_KEYS = 100
 
 Tree = dict[str, Any]
 """Settings before they are checked: nested mappings whose values may still be text."""
@@ -23,6 +24,15 @@ S = TypeVar("S", bound=msgspec.Struct)
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NOTHING = {"", "~", "null"}
+
+
+class Published(msgspec.Struct):
+    """What a rebuild needs of a manifest."""
+
+    format_version: int
+    digest: str | None = None
+    settings: Tree = {}
+    stages: dict[str, Tree] = {}
 
 
 def preset_names() -> list[str]:
@@ -36,14 +46,14 @@ def read_preset(name: str) -> Tree:
     return _read_yaml((resources.files("fractaldb_gen.presets") / f"{name}.yaml").read_bytes())
 
 
-def read_config(path: Path) -> tuple[Tree, Tree | None]:
+def read_config(path: Path) -> tuple[Tree, Published | None]:
     """The settings in a YAML file or a manifest, and the whole manifest if it is one."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_CONFIG_BYTES + 1)
             if b'"format_version"' in data:
-                manifest = json.loads(data + file.read())
-                return manifest["settings"], manifest
+                manifest = msgspec.convert(json.loads(data + file.read()), Published)
+                return manifest.settings, manifest
         if len(data) > MAX_CONFIG_BYTES:
             raise UsageError(f"a config may be {MAX_CONFIG_BYTES // 1024} kB at most.")
         return _read_yaml(data), None
@@ -51,7 +61,7 @@ def read_config(path: Path) -> tuple[Tree, Tree | None]:
         raise UsageError(f"{path}: {error.strerror}.") from None
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise UsageError(f"{path} is not a whole manifest: {error}") from None
 
 
@@ -64,6 +74,8 @@ def _read_yaml(data: bytes) -> Tree:
             return node.value
         if not isinstance(node, yaml.MappingNode) or depth > 1:
             raise UsageError(f"{path or 'the file'} holds a list or a mapping that is no setting.")
+        if len(node.value) > MAX_KEYS:
+            raise UsageError(f"a mapping may have {MAX_KEYS} keys at most.")
         result: Tree = {}
         for key_node, value in node.value:
             key, line = tree(key_node, "a key", MAX_DEPTH), key_node.start_mark.line + 1

@@ -76,6 +76,10 @@ class Items(Sequence[Item], Generic[Item]):
 
     def column(self, name: str, start: int = 0, stop: int | None = None) -> NDArray[Any]:
         """One stored array for a run of items, padding included."""
+        if name not in (stored := self._reader.table.columns):
+            raise UsageError(
+                f"{self._reader.table.name} stores {', '.join(stored)}, and no {name}."
+            )
         return self._reader.read(range(len(self))[start:stop], name)[name]
 
     def _row(self, index: int) -> int:

@@ -64,6 +64,8 @@ def test_configs_as_people_type_them(tmp_path, data):
         ("scenes:\n\tn: 1", "line 2"),
         ("a: &a {b: *a}", "a.b holds"),
         ("a: " + "[" * 30_000, "nested 8 deep"),
+        ("".join(f"k{i}: 1\n" for i in range(101)), "100 keys"),
+        ('{"format_version": 1, "stages": []}', "not a whole manifest"),
         ("#" * 70_000, "64 kB"),
         (b"# \xe9\nseed: 1", "UTF-8"),
     ],

@@ -21,6 +21,7 @@ WALL_HEIGHT = 2.5
 WALL_MARGIN = 1.0
 """From the square of centres to the walls. No footprint reaches past 0.93 m from its centre."""
 
+_CELLS = 64
 _LAYOUT, _PLACES, _POINTS, _BACKGROUND = range(4)
 
 
@@ -109,7 +110,12 @@ def _place_objects(
 def _place_background(key: int, boxes: Floats, half: float, places: Places, points: Floats) -> None:
     """Points spread by area over four walls, and the floor outside the footprints."""
     frames = np.empty((6, len(boxes)), np.float32)
+    busy, per_metre = np.zeros((_CELLS + 1, _CELLS + 1), np.bool_), _CELLS / (2 * half)
     for k in range(len(boxes)):
+        reach = plan.radius(boxes[k]) + 0.01  # only floor points in these cells can be covered
+        x0, x1 = (boxes[k, 0] + half - reach) * per_metre, (boxes[k, 0] + half + reach) * per_metre
+        y0, y1 = (boxes[k, 1] + half - reach) * per_metre, (boxes[k, 1] + half + reach) * per_metre
+        busy[int(x0) : int(x1) + 1, int(y0) : int(y1) + 1] = True
         frames[0, k], frames[1, k] = boxes[k, 0], boxes[k, 1]
         frames[2, k], frames[3, k] = turn(boxes[k, 6])
         frames[4, k], frames[5, k] = boxes[k, 3] / 2 + 1e-3, boxes[k, 4] / 2 + 1e-3
@@ -126,7 +132,8 @@ def _place_background(key: int, boxes: Floats, half: float, places: Places, poin
         else:
             y = np.float32((2 * b - 1) * half)
             points[to, 0], points[to, 1], points[to, 2] = a, y, 0
-            for k in range(len(boxes)):
+            near = busy[int((a + half) * per_metre), int((y + half) * per_metre)]
+            for k in range(len(boxes) if near else 0):
                 dx, dy, cos, sin = a - frames[0, k], y - frames[1, k], frames[2, k], frames[3, k]
                 along, across = abs(cos * dx + sin * dy), abs(cos * dy - sin * dx)
                 covered |= (along < frames[4, k]) & (across < frames[5, k])

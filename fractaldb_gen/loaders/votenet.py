@@ -70,15 +70,16 @@ class DatasetConfig(Classes):
 @kernel
 def _votes(cloud: Floats, owners: Objects, centres: Floats) -> tuple[Floats, Integers]:
     votes, flags = np.empty((len(cloud), 9), np.float32), np.empty(len(cloud), np.int64)
-    overlaps = owners.shape[1] > 1
     for i in range(len(cloud)):
         flags[i] = owners[i, 0] >= 0
         flag, x, y, z = np.float32(owners[i, 0] >= 0), cloud[i, 0], cloud[i, 1], cloud[i, 2]
+        dx = dy = dz = np.float32(0)
         for slot in range(3):
-            k = np.uint64(max(owners[i, slot if overlaps else 0], 0))
-            votes[i, 3 * slot] = (centres[k, 0] - x) * flag
-            votes[i, 3 * slot + 1] = (centres[k, 1] - y) * flag
-            votes[i, 3 * slot + 2] = (centres[k, 2] - z) * flag
+            if slot == 0 or owners.shape[1] > 1:
+                k = np.uint64(max(owners[i, slot], 0))
+                dx, dy, dz = centres[k, 0] - x, centres[k, 1] - y, centres[k, 2] - z
+            votes[i, 3 * slot], votes[i, 3 * slot + 1] = dx * flag, dy * flag
+            votes[i, 3 * slot + 2] = dz * flag
     return votes, flags
 
 

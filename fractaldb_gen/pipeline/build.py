@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from fractaldb_gen import config as configs
-from fractaldb_gen.config import Tree
+from fractaldb_gen.config import Published, Tree
 from fractaldb_gen.errors import FractalError, UsageError
 from fractaldb_gen.pipeline.locks import locked
 from fractaldb_gen.pipeline.plan import Plan, make_plan
@@ -83,7 +83,7 @@ def build(
     return summarise(folder, manifest)
 
 
-def _read(preset: str | None, config: Any) -> tuple[Tree, Tree | None]:
+def _read(preset: str | None, config: Any) -> tuple[Tree, Published | None]:
     if (preset is None) == (config is None):
         raise UsageError("Give either a preset or a config, such as --preset paper.")
     if preset is not None:
@@ -92,8 +92,8 @@ def _read(preset: str | None, config: Any) -> tuple[Tree, Tree | None]:
         return dict(config), None
     tree, manifest = configs.read_config(Path(config).expanduser())
     if manifest:
-        check_version(manifest["format_version"], config)
-        if any(stage.get("imported") for stage in manifest.get("stages", {}).values()):
+        check_version(manifest.format_version, config)
+        if any(stage.get("imported") for stage in manifest.stages.values()):
             raise UsageError(f"{config} describes imported data, which settings cannot rebuild.")
     return tree, manifest
 
@@ -122,6 +122,8 @@ def _open_site(plan: Plan, workers: Workers, progress: Progress) -> Site:
         progress.note(note)
     site = Site(plan.folder, plan.manifest, workers, progress)
     if plan.manifest != plan.old or plan.manifest.discard:
+        if plan.old and plan.old.digest:
+            site.keep_edited_card(plan.old)
         site.declare()
     return site
 
@@ -155,17 +157,19 @@ def _build_share(
     return site.manifest
 
 
-def _compare(original: Tree, request: Settings, manifest: Manifest, progress: Progress) -> None:
+def _compare(
+    original: Published, request: Settings, manifest: Manifest, progress: Progress
+) -> None:
     """Say whether a rebuild has the digest of the manifest that it was made from."""
 
     def content(settings: Settings) -> Settings:
         stages = {s: replace(getattr(settings, s), shard_size=None) for s in settings.stages}
         return Settings(seed=settings.seed, **stages)
 
-    wanted, digest = original.get("digest"), manifest.digest_through(*request.stages)
+    wanted, digest = original.digest, manifest.digest_through(*request.stages)
     if not wanted:
         progress.note("The manifest is of an unfinished dataset, and has no digest to compare.")
-    elif content(configs.parse(Settings, original["settings"])) != content(request):
+    elif content(configs.parse(Settings, original.settings)) != content(request):
         progress.note("The settings are not the manifest's, so the digests are not compared.")
     elif digest == wanted:
         progress.note("The digest matches the manifest's.")

@@ -61,9 +61,8 @@ class Plan:
         """Refuse to write over a file that no manifest says is ours, or to follow a link out."""
         known = self.old.stages if self.old else {}
         paths = [path for s in self.stages if s not in known for path in self.manifest.paths(s)]
-        for path in {
-            path.rpartition("/")[0]: path for path in paths + self.manifest.discard
-        }.values():
+        one_per_folder = {path.rpartition("/")[0]: path for path in paths + self.manifest.discard}
+        for path in one_per_folder.values():
             files.inside(self.folder, path)
         for path in set(paths + ([] if self.old else RELEASE_FILES)) - set(self.manifest.discard):
             if (self.folder / path).exists():

@@ -14,7 +14,7 @@ from fractaldb_gen.pipeline.workers import Workers
 from fractaldb_gen.progress import Progress, size_text
 from fractaldb_gen.store import files, release
 from fractaldb_gen.store.files import WORK, File
-from fractaldb_gen.store.manifest import CURE, MANIFEST, Manifest, digest_of
+from fractaldb_gen.store.manifest import CARD, CURE, MANIFEST, Manifest, digest_of
 from fractaldb_gen.store.tables import Table
 from fractaldb_gen.store.writer import Fill, Receipt, ShardTask, ShardWriter, content_term
 
@@ -23,16 +23,15 @@ ShardId = tuple[Table, int]
 
 def is_small(shards: list[ShardId]) -> bool:
     """Whether one process is done with these before a pool would have paid off."""
-    costs = (
-        len(table.rows(shard))
-        * (sum(c.nbytes for c in table.columns.values()) + 10**5 * (table.stage == "scenes"))
-        for table, shard in shards
-    )
-    return sum(costs) < 20 * 10**6  # laying out a scene takes as long as writing 100 kB
+    size = 0
+    for table, shard in shards:
+        layout = 50_000 * (table.stage == "scenes")  # the bytes that take as long to write
+        size += len(table.rows(shard)) * (layout + sum(c.nbytes for c in table.columns.values()))
+    return size < 20 * 10**6
 
 
 def warm_up(table: Table, fill: Fill) -> None:
-    """Compile here, once: forked workers inherit the code, and Numba's cache has no lock."""
+    """Compile here, once: forked workers inherit the code."""
     arrays = table.empty(1)
     fill(table, range(1), arrays)
     content_term(range(1), arrays)
@@ -137,9 +136,15 @@ class Site:
 
     def finish(self) -> None:
         if all(stage.complete for stage in self.manifest.stages.values()):
+            self.manifest.digest = self.manifest.digest_through(*self.manifest.stages)
+            self.keep_edited_card(self.manifest)
             release.seal(self.folder, self.manifest)
             for work in self._work_folders():
                 shutil.rmtree(work, ignore_errors=True)  # a repeated Dask task may still be at it
+
+    def keep_edited_card(self, manifest: Manifest) -> None:
+        if name := release.keep_edited_card(self.folder, manifest):
+            self.progress.note(f"{CARD} is written anew. Your edited one is now {name}.")
 
     def _work_folders(self) -> list[Path]:
         found = (self.folder / WORK).glob("*-" + "[0-9a-f]" * 16)

@@ -94,7 +94,8 @@ def _repair(site: Site, damaged: set[str]) -> None:
 
 def _inspect(site: Site, deep: bool) -> list[Fault]:
     folder, manifest = site.folder, site.manifest
-    faults: list[Fault] = []
+    derived = release.copies(manifest) if manifest.digest else {}
+    faults = _file_faults(folder, {MANIFEST: File.of(derived.pop(MANIFEST))}) if derived else []
     loose = {name: manifest.files[name] for name in (CARD, CROISSANT) if name in manifest.files}
     for stage, record in manifest.stages.items():
         if not record.complete:
@@ -111,9 +112,8 @@ def _inspect(site: Site, deep: bool) -> list[Fault]:
             strays = (str(path.relative_to(folder)) for path in folder.glob(f"{table.name}/*.h5"))
             unlisted = sorted(path for path in strays if path not in manifest.files)
             faults += [Fault(path, "not in the manifest: move it away") for path in unlisted]
-    if manifest.digest:
-        loose |= {name: File.of(data) for name, data in release.copies(manifest).items()}
-    elif not faults:
+    loose |= {name: File.of(data) for name, data in derived.items()}
+    if not manifest.digest and not faults:
         faults.append(Fault(MANIFEST, "the build is unfinished: run its command again"))
     return faults + _file_faults(folder, loose)
 
@@ -132,7 +132,8 @@ def _inspect_stage(site: Site, stage: str, deep: bool) -> list[Fault]:
     blank = {name: np.zeros_like(array) for name, array in table.empty(1).items()}
     checks.check(manifest, table, range(1), blank)  # compile before workers are forked
     content_term(range(1), blank)
-    inspect, faults = partial(_inspect_shard, folder, manifest, fill), []
+    readers = {name: Reader(folder, manifest, name) for name in manifest.stages[stage].items}
+    inspect, faults = partial(_inspect_shard, readers, fill), []
     with (
         site.progress.bar(f"verify {stage}", sum(manifest.stages[stage].items.values())) as advance,
         site.workers.running(inspect, shards, small=is_small(shards)) as done,
@@ -144,16 +145,16 @@ def _inspect_stage(site: Site, stage: str, deep: bool) -> list[Fault]:
     return sorted(faults, key=lambda fault: (fault.file, fault.item or 0))
 
 
-def _inspect_shard(
-    folder: Path, manifest: Manifest, fill: Fill | None, task: ShardId
-) -> list[Fault]:
+def _inspect_shard(readers: dict[str, Reader], fill: Fill | None, task: ShardId) -> list[Fault]:
     """With a `fill`, the shard is also regenerated."""
     table, shard = task
+    reader = readers[table.name]
+    folder, manifest = reader.folder, reader.manifest
     listed = {path: manifest.files[path] for path in manifest.shard_paths(table, shard)}
     faults = _file_faults(folder, listed)
     if any(file.fault(folder / path, thorough=False) for path, file in listed.items()):
         return faults
-    reader, content = Reader(folder, manifest, table.name), 0
+    content = 0
     items: list[tuple[int, str]] = []
     for rows, arrays in table.blocks(shard):
         reader.read_into(rows, arrays)

@@ -92,16 +92,14 @@ class Cluster(Workers):
     ) -> Iterator[Iterator[tuple[Task, Result]]]:
         import distributed
 
-        executor = self._client.get_executor(pure=False)
+        # Tasks still out are left to end, or to `close`: cancelling races with their results.
         try:
-            yield _feed(executor, function, iter(tasks), self._threads)
+            yield _feed(self._client.get_executor(pure=False), function, iter(tasks), self._threads)
         except (distributed.KilledWorker, distributed.comm.CommClosedError, futures.CancelledError):
             raise FractalError(
                 "The cluster lost its scheduler, or a task's worker again and again. "
                 "Run the same command again."
             ) from None
-        finally:
-            executor.shutdown(wait=False)
 
     def close(self) -> None:
         self._client.close()

@@ -24,9 +24,24 @@ CITATION = """@inproceedings{yamada2022pcfractaldb,
 }"""
 
 
+def keep_edited_card(folder: Path, manifest: Manifest) -> str | None:
+    """Move aside a card that is not ours, nor ours with bytes changed or cut off. Says where."""
+    if not (folder / CARD).is_file():
+        return None
+    found, ours = (folder / CARD).read_bytes(), _card(manifest).encode()
+    if (
+        len(found) == len(ours)
+        or ours.startswith(found)
+        or File.of(found) == manifest.files.get(CARD)
+    ):
+        return None
+    name = f"README.edited-{File.of(found).sha256[:8]}.md"
+    (folder / CARD).rename(folder / name)
+    return name
+
+
 def seal(folder: Path, manifest: Manifest) -> None:
-    """Give a dataset whose stages are all complete its digest and release files."""
-    manifest.digest = manifest.digest_through(*manifest.stages)
+    """Write the release files of a dataset that has its digest."""
     documents = {CARD: _card(manifest).encode(), CROISSANT: _croissant(manifest).encode()}
     listed = manifest.files | {name: File.of(data) for name, data in documents.items()}
     manifest.files = dict(sorted(listed.items()))

@@ -141,4 +141,5 @@ def batches(data: Data, order: Iterable[Any], size: int, workers: int, device: t
     for batch in loader:
         if isinstance(batch, FractalError):
             raise batch
-        yield {name: value.to(device, non_blocking=True) for name, value in batch.items()}
+        moved = {name: value.to(device, non_blocking=True) for name, value in batch.items()}
+        yield {name: v.int() if v.dtype == torch.uint16 else v for name, v in moved.items()}

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import pty
@@ -9,7 +10,11 @@ import pytest
 from support import COMMAND, RECIPE, SMALL, contents, python, refused, run, small, stamps
 
 import fractaldb_gen
-from fractaldb_gen.pipeline.workers import usable_cores
+from fractaldb_gen.generate.search import search
+from fractaldb_gen.pipeline.searching import find_candidates
+from fractaldb_gen.pipeline.workers import Workers, usable_cores
+from fractaldb_gen.progress import Progress
+from fractaldb_gen.settings import Categories
 
 
 def options(stage):
@@ -194,3 +199,24 @@ def test_workers_default_to_the_cores_that_the_job_was_given():
         assert usable_cores() == 1
     finally:
         os.sched_setaffinity(0, allowed)
+
+
+def test_a_stopped_search_goes_on_from_where_it_was(tmp_path, monkeypatch):
+    class Impatient(Progress):
+        @contextlib.contextmanager
+        def bar(self, label, total):
+            def advance(items, _detail):
+                counts.append(items)
+                if sum(counts) > limit:
+                    raise KeyboardInterrupt
+
+            yield advance
+
+    monkeypatch.setattr("fractaldb_gen.pipeline.searching._SAVE_EVERY", 0)
+    settings, counts, limit = Categories(300, 0.1), [], 150
+    with pytest.raises(KeyboardInterrupt):
+        find_candidates(0, settings, Workers(1), Impatient(), tmp_path)
+    saved, counts, limit = sum(counts[:-1]), [], 300
+    numbers = find_candidates(0, settings, Workers(2), Impatient(), tmp_path)
+    assert counts[0] == saved > 0 and sum(counts) == 300
+    assert numbers.tolist() == search(0, settings, 0, 300_000)[:300].tolist()

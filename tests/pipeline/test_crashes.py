@@ -5,6 +5,7 @@ import resource
 import signal
 import sys
 import time
+from functools import partial
 
 import distributed
 import psutil
@@ -33,7 +34,8 @@ def wait_for(condition, job):
 
 def writing(folder, *arguments):
     """A build that has some scenes on disk, and its workers."""
-    job = spawn(*JOB, *arguments, "--out", folder, start_new_session=True)
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    job = spawn(*JOB, *arguments, "--out", folder, start_new_session=True, preexec_fn=heed)
     wait_for(lambda: len(list(folder.glob(".work/scenes-*/*.json"))) >= 6, job)
     return job, psutil.Process(job.pid).children()
 
@@ -71,7 +73,7 @@ def test_a_stopped_build_passes_for_nothing_and_resumes(clean, tmp_path, format,
         fractaldb_gen.open(tmp_path).scenes()
 
     harmed, *whole = sorted(tmp_path.glob("scenes/train/*.h5")) or sorted(
-        tmp_path.glob("scenes/train.zarr/points/c/[01]/0/0")
+        tmp_path.glob("scenes/train.zarr/objects/c/*/0")
     )
     harmed.write_bytes(bytes(harmed.stat().st_size))
     before = {path: path.stat().st_mtime_ns for path in whole}

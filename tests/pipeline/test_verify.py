@@ -37,6 +37,7 @@ def test_harm_to_any_file_is_found_and_repaired_to_the_same_bytes(tmp_path, form
 def test_repair_mends_every_stage_at_once_and_touches_no_healthy_shard(copy):
     whole, before = contents(copy), stamps(copy)
     harmed = {path for path in before if path.match("00001.h5") or path.match("c/1/0/0")}
+    harmed.add(copy / "manifest.json")
     for path in harmed:
         flip(path)
     report = json.loads(run("verify", copy, "--json", status=1).stdout)
@@ -44,7 +45,8 @@ def test_repair_mends_every_stage_at_once_and_touches_no_healthy_shard(copy):
     assert "repaired" in run("verify", copy, "--repair", "--deep").stdout
     assert contents(copy) == whole
     changed = {p for p, at in stamps(copy).items() if at != before[p] and p.parent != copy}
-    assert changed >= harmed and all("/c/1" in str(path) for path in changed - harmed)
+    assert changed >= harmed - {copy / "manifest.json"}
+    assert all("/c/1" in str(path) for path in changed - harmed)
 
 
 def test_a_healthy_dataset_is_not_written_to(copy):

@@ -36,3 +36,12 @@ def test_a_licence_stays_text_and_changes_neither_shards_nor_digest(copy):
     assert mlcroissant.Dataset(copy / "croissant.json").metadata.license == [licence]
     assert '`` CC-BY `x` "é" # <script> ``' in (copy / "README.md").read_text()
     run("verify", copy)
+
+
+@pytest.mark.parametrize("line", ["verify --repair", "scenes --n 1 --val 0 --overwrite --out"])
+def test_an_edited_card_is_never_lost(copy, line):
+    edited = (copy / "README.md").read_text() + "Our lab's notes."
+    (copy / "README.md").write_text(edited)
+    assert "Your edited one" in run(*line.split(), copy).stderr
+    assert [path.read_text() for path in copy.glob("README.edited-*.md")] == [edited]
+    run("verify", copy)
