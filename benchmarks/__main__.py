@@ -24,11 +24,9 @@ def main(groups: tuple[str, ...], scratch: str | None) -> None:
                 click.echo(row)
                 measured.append(row)
     slowest = sorted((row for row in measured if row.unit == "s"), key=lambda row: -row.ratio)
-    click.echo(
-        "\n".join(
-            [f"\n### furthest from what they stand beside\n\n{HEADER}", *map(str, slowest[:8])]
-        )
-    )
+    if len(slowest) > 8:
+        click.echo(f"\n### furthest from what they stand beside\n\n{HEADER}")
+        click.echo("\n".join(map(str, slowest[:8])))
 
 
 if __name__ == "__main__":
