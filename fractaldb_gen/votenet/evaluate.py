@@ -35,12 +35,18 @@ def decode(out: Proposals, config: DatasetConfig) -> tuple[Array, Array, Array]:
 
 @torch.no_grad()
 def score(
-    network: nn.Module, data: Data, config: DatasetConfig, host: Machine, progress: Progress
+    network: nn.Module,
+    data: Data,
+    config: DatasetConfig,
+    count: int,
+    host: Machine,
+    progress: Progress,
 ) -> dict[str, Any]:
+    """On the first `count` items."""
     network.eval()
     scorer, right = Scorer(data.class_names), []
-    with progress.bar("evaluate", len(data)) as advance:
-        for batch in batches(data, range(len(data)), _BATCH, host.workers, host.device):
+    with progress.bar("evaluate", count) as advance:
+        for batch in batches(data, range(count), _BATCH, host.workers, host.device):
             with torch.compiler.set_stance("force_eager"):
                 out = network(batch)
             if isinstance(out, Proposals):
@@ -74,4 +80,4 @@ def evaluate(
     network = make_network(settings, head)
     network.load_state_dict(checkpoint["model_state_dict"])
     with machine(device, workers) as host:
-        return score(network.to(host.device), data, config, host, progress)
+        return score(network.to(host.device), data, config, len(data), host, progress)

@@ -68,7 +68,12 @@ def train(
         if host.rank or not len(validation):
             return None
         config = DatasetConfig(data.class_names, data.head.heading_bins, data.templates)
-        scores = score(trainer.network, validation, config, host, progress)
+        count = min(len(validation), run.steps * settings.batch_size)  # a brief run stays brief
+        if count < len(validation):
+            progress.note(
+                f"Scoring {count:,} of {len(validation):,}. `votenet evaluate` scores all."
+            )
+        scores = score(trainer.network, validation, config, count, host, progress)
         run.log({name: value for name, value in scores.items() if name != "per_class"})
         return scores
 

@@ -194,3 +194,11 @@ def test_the_schedules_are_the_originals():
     assert [trainer.norm_momentum(e / 180) for e in epochs] == [
         0.5 / 2 ** (e // 20) for e in epochs
     ]
+
+
+def test_a_brief_run_ends_with_a_brief_score(stores, tmp_path):
+    line = ["votenet", "train", stores / "hdf5", "--out", tmp_path, *SMALL_NET, "--device", "cpu"]
+    assert "Scoring 2 of 5" in run(*line, "--steps", 1).stderr
+    assert metrics(tmp_path)[-1]["scenes"] == 2
+    assert "Resuming at step 1 of 3" in run(*line, "--steps", 3).stderr
+    assert metrics(tmp_path)[-1]["scenes"] == 5
