@@ -2,7 +2,6 @@
 
 import json
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -35,8 +34,7 @@ class AuthorsFiles(Exporter):
                 Batch("instances", self._model, models, 24 * db.settings.categories.points)
             )
         if "scenes" in stages:
-            scenes: dict[str, Any] = {split: range(n) for split, n in self.counts().items()}
-            batches.append(Batch("scenes", self._layout, scenes, 4096))
+            batches.append(Batch("scenes", self._layout, self.scene_rows(), 4096))
         return batches
 
     def _model_rows(self, split: str) -> list[int] | range:

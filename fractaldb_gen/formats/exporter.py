@@ -1,7 +1,7 @@
 """What each export format provides."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ class Batch(NamedTuple):
 
     label: str
     write: Callable[[str, int], Any]
-    items: dict[str, list[int] | range]  # by split
+    items: Mapping[str, Sequence[int]]  # by split
     item_bytes: int
 
 
@@ -33,14 +33,13 @@ class Exporter:
     def __init__(self, db: Dataset, limit: int | None) -> None:
         self.db, self.limit, self.folder = db, limit, Path()
 
-    def counts(self) -> dict[str, int]:
-        return {split: len(range(len(self.db.scenes(split)))[: self.limit]) for split in SPLITS}
+    def scene_rows(self) -> dict[str, range]:
+        return {split: range(len(self.db.scenes(split)))[: self.limit] for split in SPLITS}
 
     def batches(self) -> list[Batch]:
         """Also the place to refuse a dataset that the consumer cannot hold."""
-        rows: dict[str, Any] = {split: range(count) for split, count in self.counts().items()}
         size = self.point_bytes * self.db.scenes().settings.points
-        return [Batch("scenes", self._write_scene, rows, size)]
+        return [Batch("scenes", self._write_scene, self.scene_rows(), size)]
 
     def scene(self, split: str, index: int, scene: Scene) -> Any:
         raise NotImplementedError

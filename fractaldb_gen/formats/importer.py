@@ -13,7 +13,7 @@ from fractaldb_gen.pipeline.staging import check_space, staged
 from fractaldb_gen.pipeline.workers import Workers
 from fractaldb_gen.progress import Progress
 from fractaldb_gen.settings import SPLITS, Instances, Settings
-from fractaldb_gen.store.manifest import Manifest, Stage, table_names
+from fractaldb_gen.store.manifest import Manifest, Stage
 from fractaldb_gen.store.summary import Summary, summarise
 from fractaldb_gen.store.tables import Arrays, Table
 from fractaldb_gen.store.writer import Fill
@@ -68,7 +68,7 @@ def write_dataset(
     progress: Progress,
 ) -> Summary:
     stages = {
-        stage: Stage(dict(zip(table_names(stage), part.counts, strict=True)), part.fill and kind)
+        stage: Stage.planned(stage, part.counts, part.fill and kind)
         for stage, part in parts.items()
     }
     manifest = Manifest(settings=settings, class_names=names, stages=stages)

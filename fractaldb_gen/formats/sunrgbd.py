@@ -47,10 +47,10 @@ class VoteNetFiles(Exporter):
     )
 
     def batches(self) -> list[Batch]:
-        for split, count in self.counts().items():
-            if count > 10**6:
+        for split, rows in self.scene_rows().items():
+            if len(rows) > 10**6:
                 raise UsageError("VoteNet's scene ids have six digits. Use --limit 1000000.")
-            most = self.db.scenes(split).column("count", 0, count).max(initial=0)
+            most = self.db.scenes(split).column("count", 0, len(rows)).max(initial=0)
             if most > MAX_OBJECTS:
                 raise UsageError(too_many_objects(most, MAX_OBJECTS))
         return super().batches()

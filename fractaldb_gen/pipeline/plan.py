@@ -163,7 +163,7 @@ def _declare(manifest: Manifest, stage: str) -> None:
                 "Validation scenes need validation instances, and there are none. Use --val 0."
             )
         counts = [scenes.n, scenes.val]
-    manifest.stages[stage] = Stage(dict(zip(manifests.table_names(stage), counts, strict=True)))
+    manifest.stages[stage] = Stage.planned(stage, counts)
     for table in manifest.tables(stage):
         if len(table.shards) > MAX_SHARDS:
             raise UsageError(

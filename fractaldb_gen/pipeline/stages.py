@@ -15,7 +15,7 @@ from fractaldb_gen.progress import Progress, size_text
 from fractaldb_gen.store import files, release
 from fractaldb_gen.store.files import WORK, File
 from fractaldb_gen.store.manifest import CARD, CURE, MANIFEST, Manifest, digest_of
-from fractaldb_gen.store.tables import Table
+from fractaldb_gen.store.tables import Table, item_bytes
 from fractaldb_gen.store.writer import Fill, Receipt, ShardTask, ShardWriter, content_term
 
 ShardId = tuple[Table, int]
@@ -26,7 +26,7 @@ def is_small(shards: list[ShardId]) -> bool:
     size = 0
     for table, shard in shards:
         layout = 50_000 * (table.stage == "scenes")  # the bytes that take as long to write
-        size += len(table.rows(shard)) * (layout + sum(c.nbytes for c in table.columns.values()))
+        size += len(table.rows(shard)) * (layout + item_bytes(table.columns))
     return size < 20 * 10**6
 
 

@@ -42,6 +42,11 @@ class Stage(Struct):
     digest: str | None = None
     shards: dict[str, list[Shard]] = {}  # by table
 
+    @classmethod
+    def planned(cls, name: str, counts: list[int], imported: str | None = None) -> "Stage":
+        """An unfinished stage, with a count for each of its tables."""
+        return cls(dict(zip(table_names(name), counts, strict=True)), imported)
+
 
 class Manifest(Struct, kw_only=True):
     format_version: int = FORMAT_VERSION

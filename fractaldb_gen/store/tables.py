@@ -58,7 +58,7 @@ class Table:
     def blocks(self, shard: int) -> Iterator[tuple[range, Arrays]]:
         """A shard's rows a few at a time, each with the same scratch arrays to fill."""
         rows = self.rows(shard)
-        step = min(max(1, _BLOCK_BYTES // _item_bytes(self.columns)), len(rows))
+        step = min(max(1, _BLOCK_BYTES // item_bytes(self.columns)), len(rows))
         scratch = self.empty(step)
         for start in range(0, len(rows), step):
             block = rows[start : start + step]
@@ -73,11 +73,11 @@ def define(name: str, items: int, settings: Settings) -> Table:
     columns, section = _columns(stage, settings), getattr(settings, stage)
     if getattr(section, "recipe_only", False):
         columns = {key: c for key, c in columns.items() if key not in ("points", "objects")}
-    default = min(SHARD_BYTES // _item_bytes(columns), _SHARD_ITEMS[stage])
+    default = min(SHARD_BYTES // item_bytes(columns), _SHARD_ITEMS[stage])
     return Table(name, items, max(1, min(section.shard_size or default, items)), columns)
 
 
-def _item_bytes(columns: dict[str, Column]) -> int:
+def item_bytes(columns: dict[str, Column]) -> int:
     return sum(column.nbytes for column in columns.values())
 
 
