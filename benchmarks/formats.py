@@ -6,7 +6,7 @@ import trimesh
 
 import fractaldb_gen
 from benchmarks.harness import Row, Rows, clear, fresh, raw_write, run, size, timed
-from fractaldb_gen.settings import EXPORT_FORMATS
+from fractaldb_gen.settings.dataset import EXPORT_FORMATS
 
 SCENES = 1000
 

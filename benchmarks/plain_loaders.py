@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fractaldb_gen import boxes
+from fractaldb_gen.core import boxes
 from fractaldb_gen.dataset import Dataset
 from fractaldb_gen.loaders.augment import FAC, SHAPES, SUNRGBD, Augmentation
 

@@ -12,8 +12,8 @@ import numba
 import numpy as np
 
 from benchmarks.harness import Row, Rows, timed
-from fractaldb_gen.generate.search import search
-from fractaldb_gen.settings import Categories
+from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.shapes.ifs.search import search
 
 
 @numba.njit

@@ -9,12 +9,12 @@ import torch
 import fractaldb_gen
 from benchmarks.harness import Row, Rows, per_call, timed
 from fractaldb_gen.loaders import ResumableSampler
-from fractaldb_gen.training_settings import Training
-from fractaldb_gen.votenet.data import batches, open_data
-from fractaldb_gen.votenet.geometry import backbone_indices, levels
-from fractaldb_gen.votenet.machine import machine
-from fractaldb_gen.votenet.metrics import Scorer
-from fractaldb_gen.votenet.trainer import Trainer
+from fractaldb_gen.settings.training import Training
+from fractaldb_gen.training.data import batches, open_data
+from fractaldb_gen.training.geometry import backbone_indices, levels
+from fractaldb_gen.training.machine import machine
+from fractaldb_gen.training.metrics import Scorer
+from fractaldb_gen.training.trainer import Trainer
 
 PAPER = Training()
 
@@ -59,7 +59,7 @@ def _scoring(db) -> float:
     """The worst case: 256 confident proposals a scene, around true boxes, of scattered classes."""
     random, scorer, seconds = np.random.default_rng(0), Scorer(db.class_names), 0.0
     for index in range(1000):
-        truth = db.scenes("val").layout(index)
+        truth = db.scenes("val").placement(index)
         found = random.choice(truth.boxes, 256) + random.normal(0, 0.1, (256, 7))
         chances = random.random((256, 1000), np.float32)
         scene = found, random.uniform(0.1, 1, 256), chances, truth.boxes, truth.labels

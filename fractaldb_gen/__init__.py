@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from fractaldb_gen.errors import FractalError, UsageError
+from fractaldb_gen.core.errors import FractalError, UsageError
 
 if TYPE_CHECKING:
     from fractaldb_gen.dataset import open

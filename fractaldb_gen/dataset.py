@@ -10,22 +10,16 @@ from typing import Any, Generic, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from fractaldb_gen.errors import FractalError, UsageError
-from fractaldb_gen.generate.instances import (
-    InstanceSource,
-    MixedInstances,
-    StoredInstances,
-    outline,
-)
-from fractaldb_gen.generate.layout import Layout
-from fractaldb_gen.generate.orbits import Floats
-from fractaldb_gen.generate.random import stream
-from fractaldb_gen.generate.scenes import Objects, SceneMaker
-from fractaldb_gen.settings import DEFAULT_FOLDER, SPLITS, Scenes, Settings
+from fractaldb_gen.core.arrays import Arrays, Floats, Objects
+from fractaldb_gen.core.errors import FractalError, UsageError
+from fractaldb_gen.core.random import stream
+from fractaldb_gen.scenes.layouts.paper import Placement
+from fractaldb_gen.scenes.maker import SceneMaker
+from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, SPLITS, Scenes, Settings
+from fractaldb_gen.shapes.instances import InstanceSource, MixedInstances, StoredInstances, outline
 from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store.manifest import Manifest
 from fractaldb_gen.store.reader import CloudCache, Reader
-from fractaldb_gen.store.tables import Arrays
 
 Item = TypeVar("Item")
 
@@ -111,21 +105,21 @@ class SceneTable(Items[Scene]):
         assert self._dataset.settings.scenes
         return self._dataset.settings.scenes
 
-    def layout(self, index: int) -> Layout:
+    def placement(self, index: int) -> Placement:
         """A scene's objects, without reading or making its points."""
         row = self._row(index)
-        return layout_of(self._reader.read(range(row, row + 1), "count", *Layout._fields), 0)
+        return layout_of(self._reader.read(range(row, row + 1), "count", *Placement._fields), 0)
 
     def generate(self, index: int) -> Scene:
         """Scene `index` of this split, from the method alone. It may lie past the table's end."""
         if self._dataset.manifest.stages["scenes"].imported:
             raise UsageError("These scenes were imported, so no further ones can be generated.")
-        return self._scene(index, self._dataset.scene_maker(self._split).layout(index), {})
+        return self._scene(index, self._dataset.scene_maker(self._split).placement(index), {})
 
     def _item(self, row: int, arrays: Arrays) -> Scene:
         return self._scene(row, layout_of(arrays, 0), arrays)
 
-    def _scene(self, index: int, layout: Layout, stored: Arrays) -> Scene:
+    def _scene(self, index: int, layout: Placement, stored: Arrays) -> Scene:
         if "points" in stored:
             points, objects = stored["points"][0], stored["objects"][0]
         else:
@@ -138,10 +132,10 @@ class SceneTable(Items[Scene]):
         )
 
 
-def layout_of(arrays: Arrays, row: int) -> Layout:
+def layout_of(arrays: Arrays, row: int) -> Placement:
     """One scene of a block of rows, without its padding."""
     count = arrays["count"][row]
-    return Layout(*(arrays[name][row, :count] for name in Layout._fields))
+    return Placement(*(arrays[name][row, :count] for name in Placement._fields))
 
 
 class Dataset:

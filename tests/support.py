@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import fractaldb_gen
 from fractaldb_gen.cli import cli
-from fractaldb_gen.generate.instances import MixedInstances, outline
+from fractaldb_gen.shapes.instances import MixedInstances, outline
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("fractaldb-gen"))

@@ -14,7 +14,7 @@ import click
 
 from fractaldb_gen import __version__
 from fractaldb_gen.cli import formats, generate, inspect, votenet
-from fractaldb_gen.errors import FractalError, UsageError
+from fractaldb_gen.core.errors import FractalError, UsageError
 
 _INTERRUPTED = 130
 _EXTRAS = {"distributed": "cluster", "matplotlib": "preview", "torch": "train", "trimesh": "shapes"}

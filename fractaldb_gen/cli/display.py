@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from fractaldb_gen.progress import Advance, Progress, size_text
-from fractaldb_gen.settings import Settings
+from fractaldb_gen.core.progress import Advance, Progress, size_text
+from fractaldb_gen.settings.dataset import Settings
 
 if TYPE_CHECKING:
     from fractaldb_gen.pipeline.verify import Verdict

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from fractaldb_gen import config
 from fractaldb_gen.cli import options
-from fractaldb_gen.settings import EXPORT_FORMATS, SPLITS, AuthorsImport, ShapeImport
+from fractaldb_gen.settings import config
+from fractaldb_gen.settings.dataset import EXPORT_FORMATS, SPLITS, AuthorsImport, ShapeImport
 
 _import_options = options.together(
     click.argument("source", type=click.Path(exists=True, file_okay=False, path_type=Path)),
@@ -73,7 +73,7 @@ def preview(folder: Path, to: Path, scene: int | None, split: str, **flags: bool
     kinds = [kind for kind, wanted in (flags | {"scene": scene is not None}).items() if wanted]
     if len(kinds) > 1:
         raise click.UsageError("Choose one of --scene, --categories and --stats.")
-    from fractaldb_gen.formats import preview as pictures
+    from fractaldb_gen.preview import pictures
 
     pictures.preview(folder, to, next(iter(kinds), None), scene or 0, split)
     click.echo(f"Wrote {to}.")

@@ -5,9 +5,16 @@ from typing import Any
 
 import click
 
-from fractaldb_gen import config
 from fractaldb_gen.cli import options
-from fractaldb_gen.settings import DEFAULT_FOLDER, Categories, Instances, Scenes, Section, Settings
+from fractaldb_gen.settings import config
+from fractaldb_gen.settings.dataset import (
+    DEFAULT_FOLDER,
+    Categories,
+    Instances,
+    Scenes,
+    Section,
+    Settings,
+)
 
 _shared = options.together(
     click.option(

@@ -8,8 +8,8 @@ import click
 import msgspec
 from msgspec import inspect
 
-from fractaldb_gen.config import describe
-from fractaldb_gen.settings import DEFAULT_FOLDER, Section
+from fractaldb_gen.settings.config import describe
+from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Section
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

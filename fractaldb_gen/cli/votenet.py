@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from fractaldb_gen import config
 from fractaldb_gen.cli import options
 from fractaldb_gen.cli.inspect import echo_json
-from fractaldb_gen.training_settings import PRESETS, Training
+from fractaldb_gen.settings import config
+from fractaldb_gen.settings.training import PRESETS, Training
 
 _checkpoint = click.argument("checkpoint", type=options.PATH)
 _data = click.argument("data", type=options.PATH)
@@ -61,7 +61,7 @@ def train(data: Path, out: Path, preset: str, **arguments: Any) -> None:
     length = {"epochs": None} if "steps" in given else {}
     settings = config.parse(Training, PRESETS[preset] | length | given)
     from fractaldb_gen.cli import display
-    from fractaldb_gen.votenet import train as trainer
+    from fractaldb_gen.training import train as trainer
 
     if scores := trainer.train(data, out, settings, **arguments, progress=display.progress()):
         click.echo(_means_text(scores))
@@ -75,7 +75,7 @@ def train(data: Path, out: Path, preset: str, **arguments: Any) -> None:
 def evaluate(checkpoint: Path, data: Path, as_json: bool, **arguments: Any) -> None:
     """Score CHECKPOINT on DATA's validation split."""
     from fractaldb_gen.cli import display
-    from fractaldb_gen.votenet import evaluate as scorer
+    from fractaldb_gen.training import evaluate as scorer
 
     scores = scorer.evaluate(checkpoint, data, **arguments, progress=display.progress())
     if as_json:
@@ -97,7 +97,7 @@ def evaluate(checkpoint: Path, data: Path, as_json: bool, **arguments: Any) -> N
 @click.option("--to", metavar="FILE", type=options.PATH, required=True, help="The file to write.")
 def convert(checkpoint: Path, target: str, to: Path) -> None:
     """Write CHECKPOINT as another codebase loads it."""
-    from fractaldb_gen.votenet import checkpoints
+    from fractaldb_gen.training import checkpoints
 
     click.echo(checkpoints.convert(checkpoint, target, to))
 

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fractaldb_gen.boxes import Array
-from fractaldb_gen.errors import UsageError
+from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats.exporter import Batch, Exporter
 from fractaldb_gen.formats.ply import write_ply
-from fractaldb_gen.settings import SPLITS
+from fractaldb_gen.settings.dataset import SPLITS
 
 MAPS, MODELS, SCENES = "3DIFS_param", "3Dfractalmodel", "3Dfractalscene"
 SPLIT_FOLDERS = {"train": ".", "val": "val"}
@@ -72,7 +72,7 @@ class AuthorsFiles(Exporter):
         write_ply(self.path(f"{folder}/{self._file_name(split, row)}"), vertex=vertex)
 
     def _layout(self, split: str, index: int) -> None:
-        layout = self.db.scenes(split).layout(index)
+        layout = self.db.scenes(split).placement(index)
         objects = [
             {
                 "size": size,

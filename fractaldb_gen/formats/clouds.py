@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fractaldb_gen.boxes import Array
-from fractaldb_gen.errors import UsageError
-from fractaldb_gen.generate.random import shuffled
+from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.random import shuffled
 
 ENDINGS = (".off", ".obj", ".ply", ".stl", ".npy")
 MAX_FILE_BYTES = 2**30

@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from fractaldb_gen import dataset
+from fractaldb_gen.core.progress import SILENT, Progress
+from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.formats import (
     authors,
     mmdet3d,
@@ -14,9 +16,7 @@ from fractaldb_gen.formats import (
     sunrgbd,
 )
 from fractaldb_gen.formats.exporter import Batch, Exporter
-from fractaldb_gen.pipeline.staging import check_space, staged
-from fractaldb_gen.pipeline.workers import Workers
-from fractaldb_gen.progress import SILENT, Progress
+from fractaldb_gen.store.new_folder import check_space, new_folder
 
 EXPORTERS: dict[str, type[Exporter]] = {
     "votenet": sunrgbd.VoteNetFiles,
@@ -46,7 +46,7 @@ def export(
     batches = exporter.batches()
     needed = sum(b.item_bytes * len(rows) for b in batches for rows in b.items.values())
     check_space(to.absolute(), needed, "--limit N exports fewer scenes.")
-    with staged(to, progress) as exporter.folder:
+    with new_folder(to, progress) as exporter.folder:
         results = [_write(batch, crew, progress) for batch in batches]
         exporter.finish(results[-1])
     return exporter.next_step.format(to=to)

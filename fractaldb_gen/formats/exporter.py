@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.boxes import Array
+from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.dataset import Dataset, Scene
-from fractaldb_gen.settings import SPLITS
+from fractaldb_gen.settings.dataset import SPLITS
 
 GREY = 0.5
 """The colour of every point, for consumers that want one."""

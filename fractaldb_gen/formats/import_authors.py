@@ -9,21 +9,23 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from fractaldb_gen import boxes, config, dataset
-from fractaldb_gen.boxes import Array
-from fractaldb_gen.errors import UsageError
+from fractaldb_gen import dataset
+from fractaldb_gen.core import boxes
+from fractaldb_gen.core.arrays import Array, Arrays
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.progress import SILENT, Progress
+from fractaldb_gen.core.random import stream
 from fractaldb_gen.formats import clouds, importer
 from fractaldb_gen.formats.authors import MAPS, MODELS, SCENES, SPLIT_FOLDERS
 from fractaldb_gen.formats.importer import Model, Part
-from fractaldb_gen.generate import layout as plan
-from fractaldb_gen.generate.layout import Layout
-from fractaldb_gen.generate.orbits import MAX_MAPS
-from fractaldb_gen.generate.random import stream
 from fractaldb_gen.pipeline.fills import put_categories, put_scenes
-from fractaldb_gen.progress import SILENT, Progress
-from fractaldb_gen.settings import AuthorsImport, Categories, Instances, Scenes, Settings
+from fractaldb_gen.scenes.layouts import paper as plan
+from fractaldb_gen.scenes.layouts.paper import Placement
+from fractaldb_gen.settings import config
+from fractaldb_gen.settings.dataset import AuthorsImport, Categories, Instances, Scenes, Settings
+from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS
 from fractaldb_gen.store.summary import Summary
-from fractaldb_gen.store.tables import Arrays, Table
+from fractaldb_gen.store.tables import Table
 from fractaldb_gen.store.writer import Fill
 
 _TEXT_BYTES = 2**20
@@ -222,14 +224,14 @@ def _scenes(scenes: dict[str, list[_Placed]], rows: _Rows) -> Part:
     def filler(folder: Path) -> Fill:
         db = dataset.open(folder)
 
-        def layout(split: str, one: _Placed) -> Layout:
+        def layout(split: str, one: _Placed) -> Placement:
             """The tight box of the scaled model, on the floor, with its centre over `c_pos`."""
             source, used = db.instance_source(split), np.array([rows[split][m] for m in one.models])
             bounds, sizes = source.bounds(used), one.poses[:, :3].copy()
             tight = plan.tight_boxes(bounds, sizes, one.poses[:, 5].copy())
             tight[:, :2] = one.poses[:, 3:5]
             origins = plan.find_origins(bounds, sizes, tight)
-            return Layout(tight, source.labels(used), used, sizes, origins)
+            return Placement(tight, source.labels(used), used, sizes, origins)
 
         def fill(table: Table, block: range, out: Arrays) -> None:
             layouts = [layout(table.split, scenes[table.split][row]) for row in block]

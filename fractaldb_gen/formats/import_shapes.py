@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from fractaldb_gen.boxes import Array
-from fractaldb_gen.errors import UsageError
+from fractaldb_gen.core.arrays import Array, Arrays
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.progress import SILENT, Progress
+from fractaldb_gen.core.random import stream
 from fractaldb_gen.formats import clouds, importer
 from fractaldb_gen.formats.importer import Model, Part
-from fractaldb_gen.generate import orbits
-from fractaldb_gen.generate.random import stream
-from fractaldb_gen.progress import SILENT, Progress
-from fractaldb_gen.settings import Categories, Settings, ShapeImport
+from fractaldb_gen.settings.dataset import Categories, Settings, ShapeImport
+from fractaldb_gen.shapes.ifs import orbits
 from fractaldb_gen.store.summary import Summary
-from fractaldb_gen.store.tables import Arrays, Table
+from fractaldb_gen.store.tables import Table
 
 _SPLITS = {"train": "train", "test": "val", "val": "val"}
 _MAX_DEPTH = 8

@@ -5,17 +5,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from fractaldb_gen.boxes import Array
-from fractaldb_gen.errors import UsageError
-from fractaldb_gen.pipeline.locks import locked
-from fractaldb_gen.pipeline.stages import Site
-from fractaldb_gen.pipeline.staging import check_space, staged
-from fractaldb_gen.pipeline.workers import Workers
-from fractaldb_gen.progress import Progress
-from fractaldb_gen.settings import SPLITS, Instances, Settings
+from fractaldb_gen.core.arrays import Array, Arrays
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.progress import Progress
+from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.pipeline.builder import DatasetBuilder
+from fractaldb_gen.settings.dataset import SPLITS, Instances, Settings
+from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import Manifest, Stage
+from fractaldb_gen.store.new_folder import check_space, new_folder
 from fractaldb_gen.store.summary import Summary, summarise
-from fractaldb_gen.store.tables import Arrays, Table
+from fractaldb_gen.store.tables import Table
 from fractaldb_gen.store.writer import Fill
 
 
@@ -73,8 +73,8 @@ def write_dataset(
     }
     manifest = Manifest(settings=settings, class_names=names, stages=stages)
     check_space(out.absolute(), summarise(out, manifest).bytes, "Use fewer points.")
-    with staged(out, progress) as folder, locked(folder, "folder", progress):
-        site = Site(folder, manifest, Workers(workers), progress)
+    with new_folder(out, progress) as folder, locked(folder, "folder", progress):
+        site = DatasetBuilder(folder, manifest, Workers(workers), progress)
         site.declare()
         for stage, part in parts.items():
             site.build(stage, part.fill and part.fill(folder))

@@ -1,24 +1,18 @@
 """PLY files to look at in MeshLab."""
 
-import colorsys
 from pathlib import Path
 
 import numpy as np
 
-from fractaldb_gen import boxes
-from fractaldb_gen.boxes import Array
+from fractaldb_gen.core import boxes
+from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.colours import palette
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporter import Exporter
 
 _TYPES = {"<f4": "float", "<f8": "double", "|u1": "uchar", "<i4": "int"}
 _VERTEX = [(axis, "<f4") for axis in "xyz"] + [(hue, "u1") for hue in ("red", "green", "blue")]
 _EDGE = [("vertex1", "<i4"), ("vertex2", "<i4")]
-
-
-def palette(count: int) -> Array:
-    """A distinct colour in 0..1 for each object, then grey, which index -1 takes."""
-    colours = [colorsys.hsv_to_rgb(0.618034 * k % 1, 0.8, 0.9 - k % 2 / 5) for k in range(count)]
-    return np.array([*colours, (0.75, 0.75, 0.75)])
 
 
 def write_ply(path: Path, **elements: Array) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from fractaldb_gen.core.random import stream, uniform
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporter import Exporter, with_columns
-from fractaldb_gen.generate.random import stream, uniform
 
 
 class PointContrast(Exporter):

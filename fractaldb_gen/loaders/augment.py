@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.compiled import kernel
-from fractaldb_gen.generate.orbits import Floats
-from fractaldb_gen.generate.random import uniform
+from fractaldb_gen.core.arrays import Floats
+from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.core.random import uniform
 
 IDENTITY = np.eye(3, dtype=np.float32)
 

@@ -8,12 +8,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fractaldb_gen import boxes, dataset
+from fractaldb_gen import dataset
+from fractaldb_gen.core import boxes
+from fractaldb_gen.core.arrays import Floats, Objects
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.random import below, draw
 from fractaldb_gen.dataset import Dataset, Scene, SceneTable
-from fractaldb_gen.errors import UsageError
-from fractaldb_gen.generate.orbits import Floats
-from fractaldb_gen.generate.random import below, draw
-from fractaldb_gen.generate.scenes import Objects
 from fractaldb_gen.loaders.augment import IDENTITY, SUNRGBD, Augmentation, transform
 from fractaldb_gen.loaders.draws import Draw, current_rank, fresh_key
 

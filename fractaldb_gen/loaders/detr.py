@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fractaldb_gen import boxes
-from fractaldb_gen.compiled import kernel
-from fractaldb_gen.generate.orbits import Floats
+from fractaldb_gen.core import boxes
+from fractaldb_gen.core.arrays import Floats
+from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.loaders.base import DetectionLoader, Sample
 from fractaldb_gen.loaders.votenet import Classes
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.generate.random import draw, permuted, stream
+from fractaldb_gen.core.random import draw, permuted, stream
 
 
 class Draw(NamedTuple):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fractaldb_gen.generate.orbits import Floats
-from fractaldb_gen.generate.random import draw, shuffled
+from fractaldb_gen.core.arrays import Floats
+from fractaldb_gen.core.random import draw, shuffled
 from fractaldb_gen.loaders.augment import IDENTITY, SHAPES, transform
 from fractaldb_gen.loaders.base import Loader, Root, checked_count, opened
 

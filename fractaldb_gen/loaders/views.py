@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fractaldb_gen.errors import UsageError
-from fractaldb_gen.generate.random import below, draw
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.random import below, draw
 from fractaldb_gen.loaders.augment import FAC, IDENTITY, transform
 from fractaldb_gen.loaders.base import Root, Sample, SceneLoader, Source
 

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fractaldb_gen import boxes
-from fractaldb_gen.boxes import Array
-from fractaldb_gen.compiled import kernel
-from fractaldb_gen.generate.orbits import Floats, Integers
-from fractaldb_gen.generate.scenes import Objects
+from fractaldb_gen.core import boxes
+from fractaldb_gen.core.arrays import Array, Floats, Integers, Objects
+from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.loaders.base import DetectionLoader, Sample, View
 
 FAR_AWAY = 1e4

@@ -9,15 +9,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from fractaldb_gen import config as configs
-from fractaldb_gen.config import Published, Tree
-from fractaldb_gen.errors import FractalError, UsageError
-from fractaldb_gen.pipeline.locks import locked
+from fractaldb_gen.core.errors import FractalError, UsageError
+from fractaldb_gen.core.progress import SILENT, Progress
+from fractaldb_gen.core.workers import Cluster, Workers
+from fractaldb_gen.pipeline.builder import DatasetBuilder
 from fractaldb_gen.pipeline.plan import Plan, make_plan
-from fractaldb_gen.pipeline.stages import Site
-from fractaldb_gen.pipeline.workers import Cluster, Workers
-from fractaldb_gen.progress import SILENT, Progress
-from fractaldb_gen.settings import DEFAULT_FOLDER, Settings
+from fractaldb_gen.settings import config as configs
+from fractaldb_gen.settings.config import Published, Tree
+from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Settings
+from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import Manifest, check_version
 from fractaldb_gen.store.summary import Summary, summarise
 
@@ -116,11 +116,11 @@ def _forecast(plan: Plan, progress: Progress) -> None:
         progress.note(f"This build would be refused. {refusal}")
 
 
-def _open_site(plan: Plan, workers: Workers, progress: Progress) -> Site:
+def _open_site(plan: Plan, workers: Workers, progress: Progress) -> DatasetBuilder:
     plan.check_ownership()
     for note in plan.notes:
         progress.note(note)
-    site = Site(plan.folder, plan.manifest, workers, progress)
+    site = DatasetBuilder(plan.folder, plan.manifest, workers, progress)
     if plan.manifest != plan.old or plan.manifest.discard:
         if plan.old and plan.old.digest:
             site.keep_edited_card(plan.old)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fractaldb_gen.compiled import kernel
-from fractaldb_gen.generate import layout, orbits, search
-from fractaldb_gen.generate.orbits import Floats
-from fractaldb_gen.generate.scenes import Objects
+from fractaldb_gen.core.arrays import Arrays, Floats, Objects
+from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.scenes.layouts import paper as layout
+from fractaldb_gen.shapes.ifs import orbits, search
 from fractaldb_gen.store.manifest import Manifest
-from fractaldb_gen.store.tables import Arrays, Table
+from fractaldb_gen.store.tables import Table
 
 Failures = Iterator[tuple[str, Any]]
 

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from fractaldb_gen import dataset
+from fractaldb_gen.core.arrays import Arrays, Floats, Integers
+from fractaldb_gen.core.errors import FractalError
+from fractaldb_gen.core.progress import Progress
+from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.dataset import Dataset
-from fractaldb_gen.errors import FractalError
-from fractaldb_gen.generate import orbits, search
-from fractaldb_gen.generate.layout import Layout
-from fractaldb_gen.generate.orbits import Integers
 from fractaldb_gen.pipeline.searching import find_candidates
-from fractaldb_gen.pipeline.workers import Workers
-from fractaldb_gen.progress import Progress
+from fractaldb_gen.scenes.layouts.paper import Placement
+from fractaldb_gen.shapes.ifs import orbits, search
 from fractaldb_gen.store.manifest import Manifest
-from fractaldb_gen.store.tables import Arrays, Table
+from fractaldb_gen.store.tables import Table
 from fractaldb_gen.store.writer import Fill
 
 
@@ -40,7 +40,7 @@ def _fill_categories(all_keys: Integers, _table: Table, rows: range, out: Arrays
     put_categories(orbits.draw_systems(keys), keys, out)
 
 
-def put_categories(systems: orbits.Floats, keys: Integers, out: Arrays) -> None:
+def put_categories(systems: Floats, keys: Integers, out: Arrays) -> None:
     out["maps"][:] = systems[..., :12].reshape(out["maps"].shape)
     out["probabilities"][:] = systems[..., 12]
     out["points"][:], out["score"][:] = orbits.grow(systems, keys, out["points"].shape[1])
@@ -61,7 +61,7 @@ def _fill_from_inputs(
     db = open_once(folder, table.stage, fingerprint)
     if table.stage == "scenes":
         maker = db.scene_maker(table.split)
-        put_scenes(db, table, rows, [maker.layout(row) for row in rows], out)
+        put_scenes(db, table, rows, [maker.placement(row) for row in rows], out)
         return
     source, numbers = db.instance_source(table.split), np.arange(rows.start, rows.stop)
     major, noise = source.parents(numbers)[0].T
@@ -70,10 +70,12 @@ def _fill_from_inputs(
         source.points(numbers, out["points"])
 
 
-def put_scenes(db: Dataset, table: Table, rows: range, layouts: list[Layout], out: Arrays) -> None:
+def put_scenes(
+    db: Dataset, table: Table, rows: range, layouts: list[Placement], out: Arrays
+) -> None:
     out["count"][:] = [len(layout.boxes) for layout in layouts]
     used = np.arange(out["boxes"].shape[1]) < out["count"][:, None]
-    for name, parts in zip(Layout._fields, zip(*layouts, strict=True), strict=True):
+    for name, parts in zip(Placement._fields, zip(*layouts, strict=True), strict=True):
         out[name][:] = table.columns[name].padding
         out[name][used] = np.concatenate(parts)
     if "points" in out:

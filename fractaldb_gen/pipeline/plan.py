@@ -8,12 +8,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from fractaldb_gen import settings as rules
-from fractaldb_gen.errors import UsageError
-from fractaldb_gen.pipeline import staging
-from fractaldb_gen.settings import STAGES, Categories, Instances, Settings
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.settings import dataset as rules
+from fractaldb_gen.settings.dataset import STAGES, Categories, Instances, Settings
 from fractaldb_gen.store import files
 from fractaldb_gen.store import manifest as manifests
+from fractaldb_gen.store import new_folder as staging
 from fractaldb_gen.store.files import WORK
 from fractaldb_gen.store.manifest import RELEASE_FILES, Manifest, Stage
 from fractaldb_gen.store.summary import measure

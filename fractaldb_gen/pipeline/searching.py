@@ -9,11 +9,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from fractaldb_gen.generate.orbits import Integers
-from fractaldb_gen.generate.search import search
-from fractaldb_gen.pipeline.workers import Workers
-from fractaldb_gen.progress import Progress
-from fractaldb_gen.settings import Categories
+from fractaldb_gen.core.arrays import Integers
+from fractaldb_gen.core.progress import Progress
+from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.shapes.ifs.search import search
 from fractaldb_gen.store import files
 
 _SAVED = "search.json"

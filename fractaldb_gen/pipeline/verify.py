@@ -6,19 +6,20 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from fractaldb_gen.errors import FractalError, UsageError
+from fractaldb_gen.core.arrays import Arrays
+from fractaldb_gen.core.errors import FractalError, UsageError
+from fractaldb_gen.core.progress import SILENT, Progress
+from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.pipeline import checks
 from fractaldb_gen.pipeline import fills as makers
-from fractaldb_gen.pipeline.locks import locked
-from fractaldb_gen.pipeline.stages import ShardId, Site, is_small, warm_up
-from fractaldb_gen.pipeline.workers import Workers
-from fractaldb_gen.progress import SILENT, Progress
+from fractaldb_gen.pipeline.builder import DatasetBuilder, ShardId, is_small, warm_up
 from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store import release
 from fractaldb_gen.store.files import File
+from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import BACKUP, CARD, CROISSANT, MANIFEST, Manifest
 from fractaldb_gen.store.reader import Reader
-from fractaldb_gen.store.tables import Arrays, Table
+from fractaldb_gen.store.tables import Table
 from fractaldb_gen.store.writer import Fill, content_term
 
 _MOST_ITEMS = 100  # named in one shard
@@ -52,12 +53,12 @@ def verify(
     """Without `repair`, or on a healthy dataset, nothing is written."""
     folder, crew = folder.absolute(), Workers(workers)
     manifest = _load(folder)
-    faults, repaired = _inspect(Site(folder, manifest, crew, progress), deep), []
+    faults, repaired = _inspect(DatasetBuilder(folder, manifest, crew, progress), deep), []
     if repair and faults and manifest.digest:
         with locked(folder, "folder", progress):
             if _load(folder) != manifest:
                 raise FractalError(f"{folder} changed while it was being checked. Try again.")
-            site = Site(folder, manifest, crew, progress)
+            site = DatasetBuilder(folder, manifest, crew, progress)
             # A second round finds what damaged inputs had hidden from --deep.
             while fresh := [fault for fault in faults if fault not in repaired]:
                 _repair(site, {fault.file for fault in fresh})
@@ -80,7 +81,7 @@ def _load(folder: Path) -> Manifest:
             raise FractalError(f"{reason} There is no whole {BACKUP} either.") from None
 
 
-def _repair(site: Site, damaged: set[str]) -> None:
+def _repair(site: DatasetBuilder, damaged: set[str]) -> None:
     site.clear_drafts()
     if MANIFEST in damaged:
         site.save()
@@ -92,7 +93,7 @@ def _repair(site: Site, damaged: set[str]) -> None:
     site.finish()
 
 
-def _inspect(site: Site, deep: bool) -> list[Fault]:
+def _inspect(site: DatasetBuilder, deep: bool) -> list[Fault]:
     folder, manifest = site.folder, site.manifest
     derived = release.copies(manifest) if manifest.digest else {}
     faults = _file_faults(folder, {MANIFEST: File.of(derived.pop(MANIFEST))}) if derived else []
@@ -123,7 +124,7 @@ def _file_faults(folder: Path, listed: dict[str, File]) -> list[Fault]:
     return [Fault(path, problem) for path, problem in found.items() if problem]
 
 
-def _inspect_stage(site: Site, stage: str, deep: bool) -> list[Fault]:
+def _inspect_stage(site: DatasetBuilder, stage: str, deep: bool) -> list[Fault]:
     folder, manifest, shards = site.folder, site.manifest, site.shards(stage)
     fill = makers.generated(folder, manifest, stage, site.workers, site.progress) if deep else None
     table = shards[0][0]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from fractaldb_gen.errors import FractalError
+from fractaldb_gen.core.errors import FractalError
 
 WORK = ".work"
 """The folder of locks, receipts and temporary files. It is gone from a finished dataset."""

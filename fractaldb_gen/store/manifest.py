@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from fractaldb_gen import __version__
-from fractaldb_gen.errors import FractalError, UsageError
-from fractaldb_gen.settings import SPLITS, STAGES, Settings
+from fractaldb_gen.core.errors import FractalError, UsageError
+from fractaldb_gen.settings.dataset import SPLITS, STAGES, Settings
 from fractaldb_gen.store import tables
 from fractaldb_gen.store.containers import CONTAINERS, Container
 from fractaldb_gen.store.files import File

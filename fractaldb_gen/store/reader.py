@@ -12,11 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fractaldb_gen.errors import FractalError
-from fractaldb_gen.generate.orbits import Floats, Integers
+from fractaldb_gen.core.arrays import Arrays, Floats, Integers
+from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store.manifest import CURE, MANIFEST, Manifest
-from fractaldb_gen.store.tables import Arrays
 
 _CACHE_BYTES = 200 * 10**6
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from fractaldb_gen.settings import Settings
+from fractaldb_gen.settings.dataset import Settings
 from fractaldb_gen.store import release
 from fractaldb_gen.store.manifest import RELEASE_FILES, Manifest
 from fractaldb_gen.store.tables import Table

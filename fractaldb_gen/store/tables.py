@@ -3,15 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fractaldb_gen.settings import Settings
-
-Arrays = dict[str, NDArray[Any]]
-"""Some rows of a table, by array name."""
+from fractaldb_gen.core.arrays import Arrays
+from fractaldb_gen.settings.dataset import Settings
 
 SHARD_BYTES = 256 * 10**6
 MAX_SHARDS = 100_000  # their names have five digits

@@ -13,15 +13,15 @@ import numpy as np
 import xxhash
 from msgspec import Struct
 
-from fractaldb_gen.compiled import kernel
-from fractaldb_gen.errors import FractalError
-from fractaldb_gen.generate.orbits import Integers
-from fractaldb_gen.generate.random import draw, stream
+from fractaldb_gen.core.arrays import Arrays, Integers
+from fractaldb_gen.core.errors import FractalError
+from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.core.random import draw, stream
 from fractaldb_gen.store import files
 from fractaldb_gen.store.containers import Container
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.manifest import Shard
-from fractaldb_gen.store.tables import Arrays, Table
+from fractaldb_gen.store.tables import Table
 
 Fill = Callable[[Table, range, Arrays], None]
 """Puts some rows of a table into the given arrays."""

@@ -14,7 +14,7 @@ from support import assert_boxes_fit, contents, finish, refused, rows_of, run, s
 
 import fractaldb_gen
 from fractaldb_gen.formats.export import EXPORTERS
-from fractaldb_gen.settings import EXPORT_FORMATS
+from fractaldb_gen.settings.dataset import EXPORT_FORMATS
 
 BOX = [1, -2, 0.3, 2, 0.4, 0.6, 0.5]
 

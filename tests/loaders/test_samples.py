@@ -6,7 +6,8 @@ import torch
 from support import assert_boxes_fit, inside, python, rows_of, small
 
 import fractaldb_gen
-from fractaldb_gen import UsageError, boxes
+from fractaldb_gen import UsageError
+from fractaldb_gen.core import boxes
 from fractaldb_gen.loaders import (
     Draw,
     ShapeDataset,

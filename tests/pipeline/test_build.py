@@ -10,11 +10,11 @@ import pytest
 from support import COMMAND, RECIPE, SMALL, contents, python, refused, run, small, stamps
 
 import fractaldb_gen
-from fractaldb_gen.generate.search import search
+from fractaldb_gen.core.progress import Progress
+from fractaldb_gen.core.workers import Workers, usable_cores
 from fractaldb_gen.pipeline.searching import find_candidates
-from fractaldb_gen.pipeline.workers import Workers, usable_cores
-from fractaldb_gen.progress import Progress
-from fractaldb_gen.settings import Categories
+from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.shapes.ifs.search import search
 
 
 def options(stage):
@@ -160,7 +160,7 @@ def test_a_terminal_gets_progress_bars(tmp_path):
 
 def test_help_imports_nothing_heavy():
     loaded = python("import sys, fractaldb_gen.cli; print(*sys.modules)").split()
-    assert not {"numpy", "numba", "h5py", "zarr", "torch", "fractaldb_gen.votenet"} & set(loaded)
+    assert not {"numpy", "numba", "h5py", "zarr", "torch", "fractaldb_gen.training"} & set(loaded)
 
 
 def test_a_missing_extra_is_named(stores, tmp_path):
@@ -177,7 +177,7 @@ def test_a_script_needs_no_main_guard_and_a_cache_no_writable_folder(tmp_path):
     package = shutil.copytree(
         fractaldb_gen.__path__[0], tmp_path / "fractaldb_gen", ignore=lambda *_: ["__pycache__"]
     )
-    for folder in [package, *package.glob("*/")]:
+    for folder in list(package.glob("**/")):
         (folder / "__pycache__").touch()
     script = tmp_path / "script.py"
     script.write_text(

@@ -1,0 +1,1 @@
+"""What every layer uses: array types, errors, random streams, boxes, kernels and workers."""

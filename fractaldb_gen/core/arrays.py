@@ -1,0 +1,17 @@
+"""The array types that all layers share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+Objects = NDArray[np.int16]
+"""For each point of a scene, its object's row in the scene's boxes, or -1 for background."""
+
+Arrays = dict[str, Array]
+"""Arrays by name, such as some rows of a table."""

@@ -1,0 +1,1 @@
+"""Scenes: a layout says where things stand, and a sensor says which points are seen."""

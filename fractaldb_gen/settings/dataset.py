@@ -1,0 +1,201 @@
+"""Typed settings: the one home of each default, range and help text.
+
+Options, YAML keys and Python arguments all end here. This module imports nothing heavy, because
+`--help` is built from it.
+"""
+
+import math
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from fractaldb_gen.core.errors import UsageError
+
+STAGES = ("categories", "instances", "scenes")
+SPLITS = ("train", "val")
+DEFAULT_FOLDER = "pc-fractaldb"
+
+MAX_SIGMA = 0.35
+RARE = 1e-3
+"""The largest share of scenes that may be drawn again for having too many objects."""
+
+EXPORT_FORMATS = (
+    "votenet",
+    "mmdet3d",
+    "openpcdet",
+    "pointcept",
+    "pointcontrast",
+    "csc",
+    "ply",
+    "authors",
+)
+
+Format = Literal["hdf5", "zarr"]
+Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+ModelPoints = Annotated[int, Meta(ge=16, le=10**5)]
+ScenePoints = Annotated[int, Meta(ge=16, le=10**7, description="Points in a scene.")]
+License = Annotated[
+    Annotated[str, Meta(min_length=1, max_length=500)] | None,
+    Meta(description="Your licence for the dataset, as a name or URL. None is assumed."),
+]
+ShardSize = Annotated[
+    Annotated[int, Meta(ge=1, le=10**8)] | None,
+    Meta(description="Items in a shard. By default, about 256 MB of them."),
+]
+RecipeOnly = Annotated[bool, Meta(description="Store no points: the reader makes them on demand.")]
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    """A group of settings, which is a mapping in a config and a set of options in a command."""
+
+
+class Categories(Section, frozen=True):
+    """Search for fractal categories: random systems whose models fill space in 3D."""
+
+    n: Annotated[int, Meta(ge=1, le=10**6, description="Categories to find.")] = 1000
+    sigma: Annotated[
+        float, Meta(ge=0, description="Variance that a model must pass along every axis.")
+    ] = 0.15
+    points: Annotated[ModelPoints, Meta(description="Points in a model.")] = 4000
+    shard_size: ShardSize = None
+
+
+class Instances(Section, frozen=True):
+    """Vary each category by FractalNoiseMix: swap some of its points for another category's."""
+
+    per_category: Annotated[
+        int, Meta(ge=1, le=10**6, description="Training instances of each category.")
+    ] = 1000
+    val: Annotated[
+        int, Meta(ge=0, le=10**6, description="Validation instances of each category.")
+    ] = 50
+    noise: Annotated[
+        float, Meta(ge=0, lt=1, description="Share of points taken from another category.")
+    ] = 0.2
+    categories: Annotated[
+        Annotated[int, Meta(ge=1, le=10**6)] | None,
+        Meta(description="Make instances of the first K categories only. All serve as noise."),
+    ] = None
+    recipe_only: RecipeOnly = False
+    shard_size: ShardSize = None
+
+
+class Scenes(Section, frozen=True):
+    """Place instances in rooms, with an exact box for each."""
+
+    n: Annotated[int, Meta(ge=1, le=10**8, description="Training scenes.")] = 10_000
+    val: Annotated[int, Meta(ge=0, le=10**8, description="Validation scenes.")] = 1000
+    lambda_: Annotated[
+        float, Meta(gt=0, le=500, description="Poisson mean of the objects in a scene.")
+    ] = field(default=15.0, name="lambda")
+    points: ScenePoints = 40_000
+    room: Annotated[
+        float, Meta(gt=0, le=1000, description="Side of the square that holds the centres, in m.")
+    ] = 15.0
+    max_objects: Annotated[int, Meta(ge=1, le=1000, description="Most objects in a scene.")] = 64
+    background: Annotated[
+        float, Meta(ge=0, lt=1, description="Share of points on a floor and four walls.")
+    ] = 0.0
+    recipe_only: RecipeOnly = False
+    shard_size: ShardSize = None
+
+    @property
+    def background_points(self) -> int:
+        return round(self.background * self.points)
+
+
+class Settings(Section, frozen=True):
+    """A whole dataset, or what one command asks for. None leaves a value to the folder."""
+
+    seed: Annotated[
+        Seed | None, Meta(description="Seed of the whole dataset. By default the folder's, or 0.")
+    ] = None
+    format: Annotated[
+        Format | None, Meta(description="File format. By default the folder's, or hdf5.")
+    ] = None
+    license: License = None
+    categories: Categories | None = None
+    instances: Instances | None = None
+    scenes: Scenes | None = None
+
+    @property
+    def stages(self) -> list[str]:
+        return [stage for stage in STAGES if getattr(self, stage) is not None]
+
+
+class _Import(Section, frozen=True):
+    seed: Annotated[Seed, Meta(description="Seed of the new dataset.")] = 0
+    format: Annotated[Format, Meta(description="File format.")] = "hdf5"
+    license: License = None
+
+
+class ShapeImport(_Import, frozen=True):
+    points: Annotated[ModelPoints, Meta(description="Points to sample from each shape.")] = (
+        Categories().points
+    )
+    up: Annotated[
+        Literal["x", "y", "z", "-x", "-y", "-z"], Meta(description="The files' up axis.")
+    ] = "z"
+
+
+class AuthorsImport(_Import, frozen=True):
+    points: Annotated[
+        ModelPoints | None, Meta(description="Points in a model. By default, as in the PLY files.")
+    ] = None
+    scene_points: ScenePoints = Scenes().points
+    recipe_only: RecipeOnly = False
+
+
+def check_categories(categories: Categories) -> None:
+    if categories.sigma > MAX_SIGMA:
+        raise UsageError(
+            f"sigma {categories.sigma:g} is above {MAX_SIGMA}: among millions of candidates the "
+            "best score is 0.33 or 0.34, so the search would not end. The paper uses --sigma 0.15."
+        )
+
+
+def check_instances(instances: Instances, categories: Categories) -> None:
+    if (instances.categories or 0) > categories.n:
+        raise UsageError(
+            f"instances.categories is {instances.categories}, but there are only {categories.n} "
+            "categories. Lower --categories."
+        )
+    if instances.noise and categories.n == 1:
+        raise UsageError(
+            "Noise comes from another category, and there is only one. "
+            "Run `instances --noise 0`, or find more categories."
+        )
+
+
+def check_scenes(scenes: Scenes) -> None:
+    """Refuse settings under which scenes would often have to be drawn again."""
+    crowd = _crowd(scenes.lambda_)
+    busy = f"At lambda {scenes.lambda_:g}, 1 scene in {1 / RARE:,.0f} has {crowd} objects or more"
+    if crowd > scenes.max_objects:
+        raise UsageError(
+            f"{busy}, and max_objects is {scenes.max_objects}. "
+            f"Use --max-objects {crowd} or more, or lower --lambda."
+        )
+    # Random placement jams at about 0.24 full-sized objects to a square metre of the room and of
+    # the margin that they overhang.
+    room = math.ceil(10 * (math.sqrt(crowd / 0.24) - 1.5)) / 10
+    if crowd > 1 and room > scenes.room:
+        raise UsageError(
+            f"{busy}, too many for a room of {scenes.room:g} m. "
+            f"Use --room {room:g} or more, or lower --lambda."
+        )
+    if scenes.points - scenes.background_points < scenes.max_objects:
+        raise UsageError(
+            f"{scenes.points - scenes.background_points} points cannot be shared among up to "
+            f"{scenes.max_objects} objects. Raise --points, or lower --background or --max-objects."
+        )
+
+
+def _crowd(mean: float) -> int:
+    """The count that a Poisson draw above zero exceeds with a chance below RARE."""
+    count, tail = 0, 1.0
+    while tail > RARE:
+        count += 1
+        log_chance = count * math.log(mean) - mean - math.lgamma(count + 1)
+        tail -= math.exp(log_chance - math.log(-math.expm1(-mean)))
+    return count

@@ -1,0 +1,1 @@
+"""Fractals: the orbits of iterated function systems."""

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+import shapely
+from shapely import affinity
+
+import fractaldb_gen
+from fractaldb_gen.training.metrics import Scorer, iou
+
+
+def shapely_iou(a, b):
+    def footprint(box):
+        flat = shapely.box(-box[3] / 2, -box[4] / 2, box[3] / 2, box[4] / 2)
+        return affinity.translate(affinity.rotate(flat, box[6], (0, 0), True), *box[:2])
+
+    height = max(0, min(a[2] + a[5] / 2, b[2] + b[5] / 2) - max(a[2] - a[5] / 2, b[2] - b[5] / 2))
+    shared = footprint(a).intersection(footprint(b)).area * height
+    return shared / (a[3:6].prod() + b[3:6].prod() - shared)
+
+
+def test_iou_matches_shapely_and_is_1_for_a_box_with_itself():
+    pairs = np.random.default_rng(0).uniform(
+        [-1] * 3 + [0.1] * 3 + [-4], [1] * 3 + [3] * 3 + [4], (1000, 2, 7)
+    )
+    assert [iou(*pair) for pair in pairs] == pytest.approx(
+        [shapely_iou(*pair) for pair in pairs], abs=1e-9
+    )
+    for box in pairs[:, 0]:
+        quarter = box[[0, 1, 2, 4, 3, 5, 6]] + [0, 0, 0, 0, 0, 0, np.pi / 2]
+        assert [iou(box, box), iou(box, quarter)] == pytest.approx([1, 1])
+    assert iou(box, box * [1, 1, 1, -1, -1, 1, 1]) == 0
+
+
+@pytest.mark.parametrize("classes", [6, 1000])
+def test_the_truth_scores_1_even_where_classes_are_absent(stores, classes):
+    scorer = Scorer([str(label) for label in range(classes)])
+    for scene in fractaldb_gen.open(stores / "hdf5").scenes():
+        scorer.add(
+            scene.boxes,
+            np.ones(len(scene.boxes)),
+            np.eye(classes)[scene.labels],
+            scene.boxes,
+            scene.labels,
+        )
+    result = scorer.result()
+    assert [result[f"{kind}@{at}"] for kind in ("mAP", "recall") for at in (0.25, 0.5)] == [1] * 4
+    assert len(result["per_class"]) == 6
+
+
+def test_a_case_worked_by_hand():
+    def cubes(*places):
+        return np.array([[x, 0, 0, 1, 1, 1, 0] for x in places], float).reshape(-1, 7)
+
+    scorer = Scorer(["a", "b"])
+    # A hit, its suppressed twin, a miss, a hit of IoU 1/3, and a hit that is too unsure to count.
+    objectness = np.array([0.9, 0.85, 0.8, 0.7, 0.04])
+    scorer.add(
+        cubes(0, 0.1, 50, 10.5, 20),
+        objectness,
+        np.eye(2)[[0] * 5],
+        cubes(0, 10, 20),
+        np.zeros(3, int),
+    )
+    scorer.add(cubes(), np.empty(0), np.empty((0, 2)), cubes(0), np.ones(1, int))
+    result = scorer.result()
+    expected = {
+        "AP@0.25": (1 + 2 / 3) / 3,
+        "AP@0.5": 1 / 3,
+        "recall@0.25": 2 / 3,
+        "recall@0.5": 1 / 3,
+    }
+    assert result["per_class"] == {"a": pytest.approx(expected), "b": dict.fromkeys(expected, 0)}
+    assert result["mAP@0.25"] == pytest.approx(expected["AP@0.25"] / 2)
