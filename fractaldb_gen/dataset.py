@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Arrays, Floats, Objects
 from fractaldb_gen.core.errors import FractalError, UsageError
+from fractaldb_gen.core.paths import local_path
 from fractaldb_gen.core.random import stream
 from fractaldb_gen.scenes.layouts.paper import Placement
 from fractaldb_gen.scenes.maker import SceneMaker
@@ -231,5 +232,5 @@ def _table_name(stage: str, split: str) -> str:
 
 def open(path: str | os.PathLike[str] = DEFAULT_FOLDER) -> Dataset:
     """Open a dataset of either format, stored or a recipe."""
-    folder = Path(path).expanduser().absolute()
+    folder = local_path(path).absolute()
     return Dataset(folder, manifests.load(folder))

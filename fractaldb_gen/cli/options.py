@@ -8,12 +8,20 @@ import click
 import msgspec
 from msgspec import inspect
 
+from fractaldb_gen.core.paths import local_path
 from fractaldb_gen.settings.config import describe
 from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Section
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-PATH = click.Path(path_type=Path)
+
+class _LocalPath(click.Path):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return super().convert(local_path(value), param, ctx)
+
+
+PATH = _LocalPath(path_type=Path)
+EXISTING_FOLDER = _LocalPath(exists=True, file_okay=False, path_type=Path)
 
 folder = click.argument("folder", metavar="[DIR]", type=PATH, default=DEFAULT_FOLDER)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

@@ -1,7 +1,6 @@
 """`build()`: from settings to a finished dataset, picking up wherever the folder stands."""
 
 import contextlib
-import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from fractaldb_gen.core.errors import FractalError, UsageError
+from fractaldb_gen.core.paths import PathLike, local_path
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.workers import Cluster, Workers
 from fractaldb_gen.pipeline.builder import DatasetBuilder
@@ -20,8 +20,6 @@ from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Settings
 from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import Manifest, check_version
 from fractaldb_gen.store.summary import Summary, summarise
-
-PathLike = str | os.PathLike[str]
 
 
 def build(
@@ -59,7 +57,7 @@ def build(
         request = configs.parse(Settings, configs.override(tree, sizes))
     share = _parse_part(part, overwrite) if part else None
 
-    folder = Path(out).expanduser().absolute()
+    folder = local_path(out).absolute()
     plan = make_plan(folder, request, overwrite=overwrite)
     manifest = plan.manifest
     if dry_run:
@@ -90,7 +88,7 @@ def _read(preset: str | None, config: Any) -> tuple[Tree, Published | None]:
         return configs.read_preset(preset), None
     if isinstance(config, Mapping):
         return dict(config), None
-    tree, manifest = configs.read_config(Path(config).expanduser())
+    tree, manifest = configs.read_config(local_path(config))
     if manifest:
         check_version(manifest.format_version, config)
         if any(stage.get("imported") for stage in manifest.stages.values()):
