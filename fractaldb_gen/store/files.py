@@ -5,6 +5,7 @@ import hashlib
 import os
 import uuid
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,6 +14,8 @@ from fractaldb_gen.core.errors import FractalError
 
 WORK = ".work"
 """The folder of locks, receipts and temporary files. It is gone from a finished dataset."""
+
+_SYNC_THREADS = 32
 
 
 class File(Struct, frozen=True):
@@ -56,6 +59,22 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def sync_tree(folder: Path) -> None:
+    """Sync all that a folder holds, and no other program's files.
+
+    Syncs that overlap share the disk's flushes, which matters for many small files.
+    """
+
+    def sync_each(paths: list[Path]) -> None:
+        for path in paths:
+            sync(path)
+
+    paths = [folder, *folder.rglob("*")]
+    shares = [paths[first::_SYNC_THREADS] for first in range(_SYNC_THREADS)]
+    with ThreadPoolExecutor(_SYNC_THREADS) as threads:
+        list(threads.map(sync_each, shares))
 
 
 def publish(folder: Path, moves: dict[str, Path]) -> None:
