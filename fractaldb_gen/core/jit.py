@@ -1,10 +1,10 @@
 """The one place that sets Numba's options. There is no fastmath: it would change stored bits."""
 
 import contextlib
-import fcntl
+import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import xxhash
@@ -13,13 +13,13 @@ from numba.core.caching import FunctionCache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
+_SHARED_LAYERS = ("core", "shapes", "scenes")  # whose kernels other files' kernels call
 
 
 def _cache_folder() -> str:
     """A folder named after all shared kernel code, as Numba misses edits to a callee's file."""
-    layers = ("core", "shapes", "scenes")
-    shared = sorted(path for layer in layers for path in (_PACKAGE / layer).rglob("*.py"))
-    name = xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in shared))
+    paths = sorted(path for layer in _SHARED_LAYERS for path in (_PACKAGE / layer).rglob("*.py"))
+    name = xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in paths))
     return str(Path(numba.config.CACHE_DIR or _PACKAGE / "__pycache__", name))
 
 
@@ -27,18 +27,30 @@ _CACHE_FOLDER = _cache_folder()
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, made safe for jobs that start together, on any file system.
+
+    Numba numbers a function's files 1, 2, 3, so two jobs can file code under each other's
+    signatures. With unique names, the worst that a race does is to compile once more.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._data_name = self._unique_name
+
+    def _unique_name(self, _number: int) -> str:
+        return f"{self._impl.filename_base}.{uuid.uuid4().hex[:16]}.nbc"
+
     def save_overload(self, signature: Any, code: Any) -> None:
-        """Without a lock, jobs that start together can file code under each other's signatures."""
-        with contextlib.suppress(OSError), Path(self.cache_path, "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with contextlib.suppress(OSError):  # a full disk costs time, and is no failure
             super().save_overload(signature, code)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, and cache the code if any folder is writable."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
-    with contextlib.suppress(RuntimeError):
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _CACHE_FOLDER
+    with contextlib.suppress(RuntimeError):  # no folder is writable
         compiled._cache = _Cache(function)
-    numba.config.CACHE_DIR = users_choice
-    return compiled  # type: ignore[no-any-return]
+    numba.config.CACHE_DIR = users_folder
+    return cast(Function, compiled)
