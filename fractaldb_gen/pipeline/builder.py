@@ -6,8 +6,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
 from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.core.progress import Progress, size_text
 from fractaldb_gen.core.workers import Workers
@@ -76,7 +74,7 @@ class DatasetBuilder:
         record.shards = {t.name: [receipts[t.name, s].shard for s in t.shards] for t in tables}
         self._write_metadata(tables)
         content = {t: sum(s.content for s in shards) % 2**64 for t, shards in record.shards.items()}
-        settings = msgspec.to_builtins(getattr(self.manifest.settings, stage))
+        settings = getattr(self.manifest.settings, stage).stored()
         del settings["shard_size"]
         record.digest = digest_of(
             [self.manifest.seed, settings, self.manifest.class_names, content]

@@ -5,9 +5,9 @@ Options, YAML keys and Python arguments all end here. This module imports nothin
 """
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs, to_builtins
 
 from fractaldb_gen.core.errors import UsageError
 
@@ -48,9 +48,29 @@ RecipeOnly = Annotated[bool, Meta(description="Store no points: the reader makes
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
     """A group of settings, which is a mapping in a config and a set of options in a command."""
 
+    always_stored: ClassVar[str] = ""
+    """The settings of format version 1, with spaces between. Never add to them."""
+
+    def stored(self) -> dict[str, Any]:
+        """The settings as files, digests and fingerprints hold them.
+
+        A setting that came after format version 1 is left out while it has its default, which
+        therefore must give the data of the release before it, for good.
+        """
+        values = {}
+        for setting in structs.fields(self):
+            value = getattr(self, setting.name)
+            if value == setting.default and setting.encode_name not in self.always_stored.split():
+                continue
+            is_section = isinstance(value, Section)
+            values[setting.encode_name] = value.stored() if is_section else to_builtins(value)
+        return values
+
 
 class Categories(Section, frozen=True):
     """Search for fractal categories: random systems whose models fill space in 3D."""
+
+    always_stored = "n sigma points shard_size"
 
     n: Annotated[int, Meta(ge=1, le=10**6, description="Categories to find.")] = 1000
     sigma: Annotated[
@@ -62,6 +82,8 @@ class Categories(Section, frozen=True):
 
 class Instances(Section, frozen=True):
     """Vary each category by FractalNoiseMix: swap some of its points for another category's."""
+
+    always_stored = "per_category val noise categories recipe_only shard_size"
 
     per_category: Annotated[
         int, Meta(ge=1, le=10**6, description="Training instances of each category.")
@@ -82,6 +104,8 @@ class Instances(Section, frozen=True):
 
 class Scenes(Section, frozen=True):
     """Place instances in rooms, with an exact box for each."""
+
+    always_stored = "n val lambda points room max_objects background recipe_only shard_size"
 
     n: Annotated[int, Meta(ge=1, le=10**8, description="Training scenes.")] = 10_000
     val: Annotated[int, Meta(ge=0, le=10**8, description="Validation scenes.")] = 1000
@@ -106,6 +130,8 @@ class Scenes(Section, frozen=True):
 
 class Settings(Section, frozen=True):
     """A whole dataset, or what one command asks for. None leaves a value to the folder."""
+
+    always_stored = "seed format license categories instances scenes"
 
     seed: Annotated[
         Seed | None, Meta(description="Seed of the whole dataset. By default the folder's, or 0.")

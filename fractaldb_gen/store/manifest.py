@@ -88,7 +88,7 @@ class Manifest(Struct, kw_only=True):
         """A name for all that decides a stage's files."""
         upto = STAGES[: STAGES.index(stage) + 1]
         imports = [self.stages[s].digest for s in upto[:-1] if self.stages[s].imported]
-        sections = [getattr(self.settings, s) for s in upto]
+        sections = [getattr(self.settings, s).stored() for s in upto]
         facts = [self.format_version, self.seed, self.settings.format, sections, imports]
         return f"{stage}-{digest_of(facts)[:16]}"
 
@@ -97,7 +97,7 @@ class Manifest(Struct, kw_only=True):
 
     def encode(self) -> bytes:
         """As JSON that ends in a checksum of the rest."""
-        tree = msgspec.to_builtins(self)
+        tree = msgspec.to_builtins(self) | {"settings": self.settings.stored()}
         return json.dumps(tree | {"checksum": digest_of(tree)}, indent=1).encode() + b"\n"
 
 
@@ -135,14 +135,25 @@ def load(folder: Path, name: str = MANIFEST) -> Manifest:
     try:
         tree = msgspec.json.decode(path.read_bytes(), type=dict)
         check_version(tree.get("format_version"), path)
-        manifest = msgspec.convert(tree, Manifest)
         if tree.pop("checksum", None) != digest_of(tree):
             raise ValueError("it does not match its own checksum")
+        manifest = _convert(tree, path)
         _check(manifest)
     except (FileNotFoundError, ValueError, RecursionError, msgspec.MsgspecError) as error:
         reason = "missing" if isinstance(error, FileNotFoundError) else f"damaged ({error})"
         raise FractalError(f"{path} is {reason}. {CURE}") from None
     return manifest
+
+
+def _convert(tree: dict[str, Any], path: Path) -> Manifest:
+    """The tree has passed its checksum, so what does not fit is a later release's."""
+    try:
+        return msgspec.convert(tree, Manifest)
+    except msgspec.ValidationError as error:
+        raise NewerFormatError(
+            f"{path} was written by fractaldb-gen {tree.get('version')}, and {__version__} "
+            f"cannot read it ({error}). Upgrade fractaldb-gen."
+        ) from None
 
 
 def _check(manifest: Manifest) -> None:

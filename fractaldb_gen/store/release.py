@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from fractaldb_gen.store import files
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.manifest import BACKUP, CARD, CROISSANT, MANIFEST, SUMS, Manifest
@@ -62,7 +60,7 @@ def copies(manifest: Manifest) -> dict[str, bytes]:
 def _card(manifest: Manifest) -> str:
     import yaml
 
-    settings = msgspec.to_builtins(manifest.settings)
+    settings = manifest.settings.stored()
     licence = settings.pop("license")
     config = yaml.safe_dump({k: v for k, v in settings.items() if v is not None}, sort_keys=False)
     counts = "\n".join(

@@ -7,6 +7,8 @@ import pytest
 from support import RECIPE, SMALL, contents, finish, refused, run, small, spawn
 
 import fractaldb_gen
+from fractaldb_gen.settings.dataset import Scenes, Settings
+from fractaldb_gen.store.manifest import digest_of
 
 TINY = "869a73a46b1e7208cee4b00a47b7243d839ecb14a99a63c03c4c4e4d41914291"
 WALLS = "0995aa55341d0f9bcf06c0f18a551651ded3d715a768e9e764702354dec95af0"
@@ -55,3 +57,21 @@ def test_a_manifest_rebuilds_its_dataset_and_the_digests_are_compared(copy, tmp_
     assert "not compared" in other.stderr
     path.write_text(json.dumps(json.loads(path.read_text()) | {"digest": "0" * 64}))
     assert "does not match" in refused("build", "--config", path, "--out", tmp_path / "b", status=1)
+
+
+def test_a_later_setting_is_stored_only_once_it_is_changed():
+    class Later(Scenes, frozen=True):
+        gap: float = 0.25
+
+    assert Settings(scenes=Later(n=5)).stored() == Settings(scenes=Scenes(n=5)).stored()
+    assert Later(gap=1.0).stored() == Scenes().stored() | {"gap": 1.0}
+
+
+def test_a_setting_of_a_later_release_asks_for_an_upgrade(copy):
+    path = copy / "manifest.json"
+    tree = json.loads(path.read_text())
+    del tree["checksum"]
+    tree["settings"]["scenes"]["gap"] = 1.0
+    path.write_text(json.dumps(tree | {"checksum": digest_of(tree)}))
+    message = refused("verify", copy, "--repair", status=1)
+    assert "`gap`" in message and "Upgrade" in message
