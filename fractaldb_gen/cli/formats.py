@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from fractaldb_gen.cli import options
-from fractaldb_gen.settings import config
+from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.dataset import EXPORT_FORMATS, SPLITS, AuthorsImport, ShapeImport
 
 _import_options = options.together(
@@ -40,7 +40,7 @@ def import_() -> None:
 @options.from_settings(AuthorsImport)
 def authors(**arguments: Any) -> None:
     """Import the output of the paper's scripts: CSV maps, and any PLY models and JSON scenes."""
-    settings = config.parse(AuthorsImport, options.given(AuthorsImport, arguments))
+    settings = parsing.parse(AuthorsImport, options.given(AuthorsImport, arguments))
     from fractaldb_gen.cli import display
     from fractaldb_gen.formats.import_authors import import_authors
 
@@ -53,7 +53,7 @@ def authors(**arguments: Any) -> None:
 @options.from_settings(ShapeImport)
 def shapes(**arguments: Any) -> None:
     """Import a folder for each class, of OFF, OBJ, PLY, STL or NPY files. Then run `scenes`."""
-    settings = config.parse(ShapeImport, options.given(ShapeImport, arguments))
+    settings = parsing.parse(ShapeImport, options.given(ShapeImport, arguments))
     from fractaldb_gen.cli import display
     from fractaldb_gen.formats.import_shapes import import_shapes
 

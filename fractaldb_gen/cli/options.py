@@ -9,8 +9,8 @@ import msgspec
 from msgspec import inspect
 
 from fractaldb_gen.core.paths import local_path
-from fractaldb_gen.settings.config import describe
 from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Section
+from fractaldb_gen.settings.parsing import describe
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

@@ -7,7 +7,7 @@ import click
 
 from fractaldb_gen.cli import options
 from fractaldb_gen.cli.inspect import echo_json
-from fractaldb_gen.settings import config
+from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.training import PRESETS, Training
 
 _checkpoint = click.argument("checkpoint", type=options.PATH)
@@ -59,7 +59,7 @@ def train(data: Path, out: Path, preset: str, **arguments: Any) -> None:
     if "steps" in given and "epochs" in given:
         raise click.UsageError("Give --steps or --epochs, not both.")
     length = {"epochs": None} if "steps" in given else {}
-    settings = config.parse(Training, PRESETS[preset] | length | given)
+    settings = parsing.parse(Training, PRESETS[preset] | length | given)
     from fractaldb_gen.cli import display
     from fractaldb_gen.training import train as trainer
 

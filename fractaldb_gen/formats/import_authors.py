@@ -21,7 +21,7 @@ from fractaldb_gen.formats.importer import Model, Part
 from fractaldb_gen.pipeline.fills import put_categories, put_scenes
 from fractaldb_gen.scenes.layouts import paper as plan
 from fractaldb_gen.scenes.layouts.paper import Placement
-from fractaldb_gen.settings import config
+from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.dataset import AuthorsImport, Categories, Instances, Scenes, Settings
 from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS
 from fractaldb_gen.store.summary import Summary
@@ -77,7 +77,7 @@ def import_authors(
     first = next(iter(models["train"]), None)
     own = len(clouds.read_points(first.path, 0, None)) if first else Categories().points
     points = settings.points or own
-    tree: config.Tree = {key: getattr(settings, key) for key in ("seed", "format", "license")}
+    tree: parsing.Tree = {key: getattr(settings, key) for key in ("seed", "format", "license")}
     tree["categories"] = {"n": len(names), "sigma": 0, "points": points}
     fill = _categories(files, settings.seed)
     parts = {"categories": Part([len(names)], lambda _folder: fill)}
@@ -107,7 +107,7 @@ def import_authors(
     if scenes["train"]:
         tree["scenes"] = _scene_settings(scenes, settings)
         parts["scenes"] = _scenes(scenes, rows)
-    whole = config.parse(Settings, tree)
+    whole = parsing.parse(Settings, tree)
     return importer.write_dataset(out, "authors", whole, names, parts, workers, progress)
 
 

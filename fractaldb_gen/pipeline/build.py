@@ -15,8 +15,10 @@ from fractaldb_gen.core.workers import Cluster, Workers
 from fractaldb_gen.pipeline.builder import DatasetBuilder
 from fractaldb_gen.pipeline.plan import Plan, make_plan
 from fractaldb_gen.settings import config as configs
-from fractaldb_gen.settings.config import Published, Tree
+from fractaldb_gen.settings import parsing
+from fractaldb_gen.settings.config import Published
 from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Settings
+from fractaldb_gen.settings.parsing import Tree
 from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import Manifest, check_version
 from fractaldb_gen.store.summary import Summary, summarise
@@ -46,15 +48,15 @@ def build(
     """
     tree, original = _read(preset, config)
     shared = {"seed": seed, "format": format, "license": license}
-    tree = configs.override(tree, set)
-    tree = configs.override(tree, {key: v for key, v in shared.items() if v is not None})
-    request = configs.parse(Settings, tree)
+    tree = parsing.override(tree, set)
+    tree = parsing.override(tree, {key: v for key, v in shared.items() if v is not None})
+    request = parsing.parse(Settings, tree)
     if shard_size is not None:
         stages = request.stages
         if len(stages) > 1 and request.instances and request.instances.recipe_only:
             stages.remove("instances")  # 8 bytes each: a size for scenes would give countless files
         sizes = {f"{stage}.shard_size": shard_size for stage in stages}
-        request = configs.parse(Settings, configs.override(tree, sizes))
+        request = parsing.parse(Settings, parsing.override(tree, sizes))
     share = _parse_part(part, overwrite) if part else None
 
     folder = local_path(out).absolute()
@@ -167,7 +169,7 @@ def _compare(
     wanted, digest = original.digest, manifest.digest_through(*request.stages)
     if not wanted:
         progress.note("The manifest is of an unfinished dataset, and has no digest to compare.")
-    elif content(configs.parse(Settings, original.settings)) != content(request):
+    elif content(parsing.parse(Settings, original.settings)) != content(request):
         progress.note("The settings are not the manifest's, so the digests are not compared.")
     elif digest == wanted:
         progress.note("The digest matches the manifest's.")

@@ -4,7 +4,7 @@ import pytest
 from support import refused
 
 from fractaldb_gen import UsageError
-from fractaldb_gen.settings import config
+from fractaldb_gen.settings import config, parsing
 from fractaldb_gen.settings.dataset import Categories, Instances, Scenes, Settings
 
 CLEAN = """seed: 10
@@ -18,7 +18,7 @@ scenes:
 
 def read(tmp_path, data):
     (tmp_path / "c.yaml").write_bytes(data.encode() if isinstance(data, str) else data)
-    return config.parse(Settings, config.read_config(tmp_path / "c.yaml")[0])
+    return parsing.parse(Settings, config.read_config(tmp_path / "c.yaml")[0])
 
 
 @pytest.mark.parametrize(
@@ -80,15 +80,15 @@ def test_bad_configs_are_refused_with_the_key_and_the_cause(tmp_path, data, mess
 
 def test_overrides_replace_any_spelling_of_a_key():
     tree = {"instances": {"per-category": "3"}, "scenes": {"lambda": "2"}}
-    changed = config.override(tree, ["instances.per_category=1e1", "categories.n = 4"])
-    changed = config.override(changed, {"scenes.lambda_": np.float32(4), "seed": np.int64(1)})
+    changed = parsing.override(tree, ["instances.per_category=1e1", "categories.n = 4"])
+    changed = parsing.override(changed, {"scenes.lambda_": np.float32(4), "seed": np.int64(1)})
     stages = Categories(4), Instances(10), Scenes(lambda_=4)
-    assert config.parse(Settings, changed) == Settings(1, None, None, *stages)
+    assert parsing.parse(Settings, changed) == Settings(1, None, None, *stages)
     assert tree["instances"] == {"per-category": "3"}
 
 
 def test_presets_are_the_documented_ones():
-    presets = {n: config.parse(Settings, config.read_preset(n)) for n in config.preset_names()}
+    presets = {n: parsing.parse(Settings, config.read_preset(n)) for n in config.preset_names()}
     paper = Settings(None, None, None, Categories(), Instances(recipe_only=True), Scenes())
     assert set(presets) == {"paper", "paper-100k", "demo", "tiny", "contrastive"}
     assert presets["paper"] == paper

@@ -1,0 +1,191 @@
+"""Turn settings as people type them into checked ones. Errors name the key and the cause.
+
+msgspec checks types and ranges. Its own reading of text is not used, because it refuses `10_000`
+and `yes`, and takes `10.000` for ten.
+"""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from decimal import Decimal, InvalidOperation
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from fractaldb_gen.core.errors import UsageError
+
+Tree = dict[str, Any]
+"""Settings before they are checked: nested mappings whose values may still be text."""
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NOTHING = {"", "~", "null"}
+_MAX_DIGITS = 30  # 1e999999999 as a whole number would fill the memory
+
+
+class Description(NamedTuple):
+    kind: inspect.Type  # apart from None
+    help: str
+
+
+def describe(annotation: Any) -> Description:
+    """A setting's type and help text, from its annotation."""
+    kind = inspect.type_info(annotation)
+    text = ""
+    if isinstance(kind, inspect.Metadata):
+        text = (kind.extra_json_schema or {})["description"]
+        kind = kind.type
+    if isinstance(kind, inspect.UnionType):
+        kind = kind.types[0]
+    return Description(kind, text)
+
+
+def parse(section: type[S], tree: Any, path: str = "") -> S:
+    """The `section` that a mapping describes. `path` is the mapping's own key, for messages."""
+    if not isinstance(tree, Mapping):
+        raise UsageError(f"{path or 'The config'} must be a mapping of settings, not {tree!r:.60}.")
+    fields = {field.encode_name: field for field in msgspec.structs.fields(section)}
+    values: Tree = {}
+    for key, value in tree.items():
+        name = _canonical(key)
+        if name not in fields:
+            raise UsageError(f"Unknown setting {dotted(path, key)}. {_suggest(name, section)}")
+        field = fields[name]
+        if field.name in values:
+            raise UsageError(f"{dotted(path, name)} is given twice.")
+        values[field.name] = _parse_value(field.type, value, dotted(path, name))
+    return section(**values)
+
+
+def override(tree: Mapping[str, Any], changes: Iterable[str] | Mapping[str, Any]) -> Tree:
+    """A copy of `tree` with values replaced, given as "scenes.n=500" or {"scenes.n": 500}."""
+    if isinstance(changes, str):
+        changes = [changes]
+    if not isinstance(changes, Mapping):
+        changes = dict(map(_split_pair, changes))
+    result = dict(tree)
+    for path, value in changes.items():
+        key, _, inner_path = path.strip().partition(".")
+        old = _pop_any_spelling(result, key)
+        if inner_path:
+            section = old if isinstance(old, Mapping) else {}
+            result[key] = override(section, {inner_path: value})
+        else:
+            result[key] = value
+    return result
+
+
+def dotted(path: str, key: Any) -> str:
+    """A key's full name, such as scenes.n."""
+    return f"{path}.{key}" if path else str(key)
+
+
+def _split_pair(pair: str) -> tuple[str, str]:
+    key, equals, value = pair.partition("=")
+    if not equals:
+        raise UsageError(f"--set {pair}: expected KEY=VALUE, such as scenes.n=500.")
+    return key, value
+
+
+def _pop_any_spelling(tree: Tree, key: str) -> Any:
+    spellings = [name for name in tree if _canonical(name) == _canonical(key)]
+    values = [tree.pop(name) for name in spellings]
+    return values[0] if values else None
+
+
+def _canonical(key: Any) -> str:
+    return str(key).strip().replace("-", "_").rstrip("_")  # `lambda_`, as Python must write it
+
+
+def _parse_value(annotation: Any, value: Any, key: str) -> Any:
+    kind = describe(annotation).kind
+    if isinstance(kind, inspect.StructType):
+        return _parse_section(kind.cls, value, key)
+    try:
+        return msgspec.convert(_interpret(value, kind, key), annotation)
+    except msgspec.ValidationError:
+        raise UsageError(f"{key} must be {_expected(kind)}, not {value!r:.60}.") from None
+
+
+def _parse_section(section: type[S], value: Any, key: str) -> S | None:
+    if value is None:
+        return None
+    if isinstance(value, section):
+        value = msgspec.to_builtins(value)  # a constructor checks no range
+    if isinstance(value, str) and not value.strip():  # `scenes:` alone takes the defaults
+        value = {}
+    return parse(section, value, key)
+
+
+def _interpret(value: Any, kind: inspect.Type, key: str) -> Any:
+    """What a value means for a setting of this kind. If nothing, it is left to be refused."""
+    if hasattr(value, "item"):  # a NumPy scalar
+        value = value.item()
+    is_number = isinstance(kind, inspect.IntType | inspect.FloatType)
+    if is_number and isinstance(value, float):
+        value = str(value)
+    if not isinstance(value, str):
+        if isinstance(value, list) and not isinstance(kind, inspect.VarTupleType):
+            raise UsageError(f"{key} holds a list, and takes one value.")
+        return value
+
+    word = value.strip().lower()
+    if isinstance(kind, inspect.VarTupleType):
+        return [] if word in _NOTHING else [value]
+    if word in _NOTHING:
+        return None
+    if isinstance(kind, inspect.BoolType):
+        return _BOOLEANS.get(word, word)
+    if isinstance(kind, inspect.LiteralType):
+        return word
+    if is_number:
+        return _parse_number(word, key, whole=isinstance(kind, inspect.IntType))
+    return value
+
+
+def _parse_number(text: str, key: str, *, whole: bool) -> int | float | str:
+    """The number, or the text unchanged if it is none."""
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return text
+    if not number.is_finite() or number.adjusted() > _MAX_DIGITS:
+        return text
+    if not whole:
+        return float(number) + 0.0  # -0 is 0
+    has_three_decimals = number.as_tuple().exponent == -3 and "e" not in text
+    if has_three_decimals:
+        raise UsageError(f"{key} is {text}, which reads two ways. Leave out the point.")
+    return int(number) if number == number.to_integral_value() else text
+
+
+def _expected(kind: inspect.Type) -> str:
+    """The values that a setting takes, in words."""
+    if isinstance(kind, inspect.IntType | inspect.FloatType):
+        noun = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
+        limits = {"at least": kind.ge, "above": kind.gt, "at most": kind.le, "below": kind.lt}
+        bounds = [f"{words} {limit:,}" for words, limit in limits.items() if limit is not None]
+        return f"{noun}, {' and '.join(bounds)}"
+    if isinstance(kind, inspect.LiteralType):
+        return " or ".join(map(str, kind.values))
+    if isinstance(kind, inspect.VarTupleType):
+        return f"{_expected(kind.item_type)}, or a list of such"
+    if isinstance(kind, inspect.DateType):
+        return "a date as YYYY-MM-DD"
+    if isinstance(kind, inspect.StrType):
+        return f"text of at most {kind.max_length} characters" if kind.max_length else "text"
+    return "true or false"
+
+
+def _suggest(name: str, section: type[msgspec.Struct]) -> str:
+    fields = msgspec.structs.fields(section)
+    for field in fields:
+        kind = describe(field.type).kind
+        inner_fields = kind.fields if isinstance(kind, inspect.StructType) else ()
+        if any(inner.encode_name == name for inner in inner_fields):  # most likely a lost indent
+            return f"Did you mean to put it under {field.encode_name}?"
+    names = [field.encode_name for field in fields]
+    if near := difflib.get_close_matches(name.lower(), names, n=1):
+        return f"Did you mean {near[0]}?"
+    return f"The settings here are {', '.join(names)}."
