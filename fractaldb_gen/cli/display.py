@@ -96,6 +96,8 @@ def settings_text(settings: Settings) -> str:
         if isinstance(value, dict):
             pairs = (f"{name}={part}" for name, part in value.items() if part is not None)
             lines.append(f"{key:<12}{' '.join(pairs)}")
+        elif isinstance(value, tuple):
+            lines += [f"{key:<12}{part}" for part in value]
         elif value is not None:
             lines.append(f"{key:<12}{value}")
     return "\n".join(lines)

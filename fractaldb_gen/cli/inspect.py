@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from fractaldb_gen.cli import options
+from fractaldb_gen.settings.dataset import CREDITS, Settings
 
 
 def echo_json(result: Any) -> None:
@@ -49,4 +50,22 @@ def info(folder: Path, as_json: bool) -> None:
         click.echo(f"{display.settings_text(summary.settings)}\n\n{display.summary_text(summary)}")
 
 
-COMMANDS = [verify, info]
+@click.command()
+@options.folder
+@options.from_settings(Settings, *CREDITS)
+def describe(folder: Path, **arguments: Any) -> None:
+    """Set a dataset's authors, URL, date and licence, for its card and Croissant metadata.
+
+    They are kept in the manifest, so they pass `verify` and survive a rebuild. An empty value
+    removes one.
+    """
+    credits = options.given(Settings, arguments)
+    if credits.get("author") == ("",):
+        credits["author"] = ()
+    from fractaldb_gen.cli import display
+    from fractaldb_gen.pipeline import describe as pipeline
+
+    click.echo(display.settings_text(pipeline.describe(folder, credits, display.progress())))
+
+
+COMMANDS = [verify, info, describe]

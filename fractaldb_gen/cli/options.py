@@ -1,6 +1,6 @@
 """Options made from the typed settings, so that each default and help text stands once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,13 @@ from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Section
 from fractaldb_gen.settings.parsing import describe
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+_METAVARS: dict[type[inspect.Type], str] = {
+    inspect.IntType: "N",
+    inspect.FloatType: "X",
+    inspect.StrType: "TEXT",
+    inspect.DateType: "DATE",
+}
 
 
 class _LocalPath(click.Path):
@@ -42,28 +49,44 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def from_settings(section: type[Section], *only: str, but: Iterable[str] = ()) -> Decorator:
-    """An option for each field. Values stay text for `config.parse`, and None if not given."""
-    options = []
-    for field in msgspec.structs.fields(section):
-        if field.name in but or (only and field.name not in only):
-            continue
-        kind, text = describe(field.type)
-        flag = "--" + field.encode_name.replace("_", "-")
-        if isinstance(kind, inspect.BoolType):
-            flag += f"/--no-{flag[2:]}" if field.default else ""
-            options.append(click.option(flag, field.name, is_flag=True, default=None, help=text))
-            continue
-        names = {inspect.IntType: "N", inspect.FloatType: "X", inspect.StrType: "TEXT"}
-        metavar = names.get(type(kind)) or "|".join(getattr(kind, "values", ()))
-        text += "" if field.default is None else f"  [default: {field.default}]"
-        options.append(click.option(flag, field.name, metavar=metavar, help=text))
-    return together(*options)
+def from_settings(
+    section: type[Section],
+    *only: str,
+    but: Iterable[str] = (),
+    choices: Mapping[str, Iterable[str]] = {},
+) -> Decorator:
+    """An option for each setting, or for `only` some. `choices` lists the names that some take.
+
+    Values stay text for `parsing.parse`, and are None if they were not given.
+    """
+    fields = [field for field in msgspec.structs.fields(section) if field.name not in but]
+    if only:
+        fields = [field for field in fields if field.name in only]
+    return together(*(_option(field, choices.get(field.name, ())) for field in fields))
+
+
+def _option(field: msgspec.structs.FieldInfo, names: Iterable[str]) -> Decorator:
+    kind, text = describe(field.type)
+    word = field.encode_name.replace("_", "-")
+    if isinstance(kind, inspect.BoolType):
+        flag = f"--{word}/--no-{word}" if field.default else f"--{word}"
+        return click.option(flag, field.name, is_flag=True, default=None, help=text)
+    if isinstance(kind, inspect.VarTupleType):
+        return click.option(f"--{word}", field.name, multiple=True, metavar="TEXT", help=text)
+    if isinstance(kind, inspect.LiteralType):
+        names = map(str, kind.values)
+    if field.default is not None:
+        text += f"  [default: {field.default}]"
+    metavar = "|".join(names) or _METAVARS[type(kind)]
+    return click.option(f"--{word}", field.name, metavar=metavar, help=text)
 
 
 def given(
-    section: type[Section], options: dict[str, Any], but: Iterable[str] = ()
+    section: type[Section],
+    options: dict[str, Any],
+    but: Iterable[str] = (),
 ) -> dict[str, Any]:
     """Take a section's options out of `options`, and return those that the user gave."""
-    values = {n: options.pop(n, None) for n in section.__struct_fields__ if n not in but}
-    return {name: value for name, value in values.items() if value is not None}
+    names = [name for name in section.__struct_fields__ if name not in but]
+    values = {name: options.pop(name, None) for name in names}
+    return {name: value for name, value in values.items() if value not in (None, ())}

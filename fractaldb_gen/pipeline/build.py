@@ -19,6 +19,7 @@ from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.config import Published
 from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Settings
 from fractaldb_gen.settings.parsing import Tree
+from fractaldb_gen.store import release
 from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import Manifest, check_version
 from fractaldb_gen.store.summary import Summary, summarise
@@ -122,8 +123,8 @@ def _open_site(plan: Plan, workers: Workers, progress: Progress) -> DatasetBuild
         progress.note(note)
     site = DatasetBuilder(plan.folder, plan.manifest, workers, progress)
     if plan.manifest != plan.old or plan.manifest.discard:
-        if plan.old and plan.old.digest:
-            site.keep_edited_card(plan.old)
+        if plan.old:
+            release.withdraw(plan.folder, release.expected_files(plan.old), progress)
         site.declare()
     return site
 

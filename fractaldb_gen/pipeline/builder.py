@@ -12,7 +12,7 @@ from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.pipeline import fills as makers
 from fractaldb_gen.store import files, release
 from fractaldb_gen.store.files import WORK, File
-from fractaldb_gen.store.manifest import CARD, CURE, MANIFEST, Manifest, digest_of
+from fractaldb_gen.store.manifest import CROISSANT, CURE, MANIFEST, Manifest, digest_of
 from fractaldb_gen.store.tables import Table, item_bytes
 from fractaldb_gen.store.writer import Fill, Receipt, ShardTask, ShardWriter, content_term
 
@@ -43,6 +43,9 @@ class DatasetBuilder:
     manifest: Manifest
     workers: Workers
     progress: Progress
+
+    def __post_init__(self) -> None:
+        self.released = release.expected_files(self.manifest)
 
     def save(self) -> None:
         files.write(self.folder, {MANIFEST: self.manifest.encode()})
@@ -125,7 +128,7 @@ class DatasetBuilder:
         ):
             for task, receipt in results:
                 receipts[task.table.name, task.shard] = receipt
-                manifest.files |= receipt.files
+                self._record(receipt.files)
                 size += sum(file.size for file in receipt.files.values())
                 rate = size_text(size / (time.monotonic() - started))
                 advance(len(task.table.rows(task.shard)), f"{size_text(size)} at {rate}/s")
@@ -135,14 +138,16 @@ class DatasetBuilder:
     def finish(self) -> None:
         if all(stage.complete for stage in self.manifest.stages.values()):
             self.manifest.digest = self.manifest.digest_through(*self.manifest.stages)
-            self.keep_edited_card(self.manifest)
-            release.seal(self.folder, self.manifest)
+            tables = self.manifest.tables()
+            release.seal(self.folder, self.manifest, tables, self.released, self.progress)
             for work in self._work_folders():
                 shutil.rmtree(work, ignore_errors=True)  # a repeated Dask task may still be at it
 
-    def keep_edited_card(self, manifest: Manifest) -> None:
-        if name := release.keep_edited_card(self.folder, manifest):
-            self.progress.note(f"{CARD} is written anew. Your edited one is now {name}.")
+    def _record(self, written: dict[str, File]) -> None:
+        """Croissant metadata lists each file's checksum, so it is outdated if one changes."""
+        if not written.items() <= self.manifest.files.items():
+            self.manifest.files.pop(CROISSANT, None)
+        self.manifest.files |= written
 
     def _work_folders(self) -> list[Path]:
         found = (self.folder / WORK).glob("*-" + "[0-9a-f]" * 16)
@@ -163,4 +168,4 @@ class DatasetBuilder:
         for table in tables:
             contents |= self.manifest.container.metadata(table)
         files.write(self.folder, contents)
-        self.manifest.files |= {path: File.of(data) for path, data in contents.items()}
+        self._record({path: File.of(data) for path, data in contents.items()})

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.settings import dataset as rules
-from fractaldb_gen.settings.dataset import STAGES, Categories, Instances, Settings
+from fractaldb_gen.settings.dataset import CREDITS, STAGES, Categories, Instances, Settings
 from fractaldb_gen.store import files
 from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store import new_folder as staging
@@ -89,8 +89,8 @@ def make_plan(folder: Path, request: Settings, *, overwrite: bool) -> Plan:
     notes = _drop_replaced(folder, manifest, request, overwrite) if old else []
 
     stages = list(STAGES[: STAGES.index(request.stages[-1]) + 1])
-    given = {key: getattr(request, key) for key in ("seed", "format", "license")}
-    changes = {key: value for key, value in given.items() if value is not None}
+    given = {key: getattr(request, key) for key in ("seed", "format", *CREDITS)}
+    changes = {key: value for key, value in given.items() if value not in (None, ())}
     new = [stage for stage in stages if stage not in manifest.stages]
     for stage in new:
         changes[stage] = getattr(request, stage) or _DEFAULT_INPUTS[stage]
@@ -102,8 +102,8 @@ def make_plan(folder: Path, request: Settings, *, overwrite: bool) -> Plan:
         _declare(manifest, stage)
     if old and manifest != old:  # the release files no longer describe it
         manifest.digest = None
-        manifest.discard = sorted({*manifest.discard, *RELEASE_FILES})
-    manifest.files = {p: file for p, file in manifest.files.items() if p not in manifest.discard}
+        for path in manifest.discard + RELEASE_FILES:
+            manifest.files.pop(path, None)
     return Plan(folder, old, manifest, stages, notes)
 
 

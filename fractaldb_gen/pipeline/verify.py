@@ -17,7 +17,7 @@ from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store import release
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.locks import locked
-from fractaldb_gen.store.manifest import BACKUP, CARD, CROISSANT, MANIFEST, Manifest
+from fractaldb_gen.store.manifest import BACKUP, MANIFEST, Manifest
 from fractaldb_gen.store.reader import Reader
 from fractaldb_gen.store.tables import Table
 from fractaldb_gen.store.writer import Fill, content_term
@@ -84,6 +84,7 @@ def _load(folder: Path) -> Manifest:
 def _repair(site: DatasetBuilder, damaged: set[str]) -> None:
     site.clear_drafts()
     if MANIFEST in damaged:
+        release.keep_edit(site.folder / MANIFEST, [], site.progress)
         site.save()
     for stage in site.manifest.stages:
         try:
@@ -95,9 +96,8 @@ def _repair(site: DatasetBuilder, damaged: set[str]) -> None:
 
 def _inspect(site: DatasetBuilder, deep: bool) -> list[Fault]:
     folder, manifest = site.folder, site.manifest
-    derived = release.copies(manifest) if manifest.digest else {}
-    faults = _file_faults(folder, {MANIFEST: File.of(derived.pop(MANIFEST))}) if derived else []
-    loose = {name: manifest.files[name] for name in (CARD, CROISSANT) if name in manifest.files}
+    loose = release.expected_files(manifest)
+    faults = _file_faults(folder, {MANIFEST: loose.pop(MANIFEST)}) if loose else []
     for stage, record in manifest.stages.items():
         if not record.complete:
             faults.append(Fault(MANIFEST, f"the {stage} are unfinished: run their command again"))
@@ -113,7 +113,6 @@ def _inspect(site: DatasetBuilder, deep: bool) -> list[Fault]:
             strays = (str(path.relative_to(folder)) for path in folder.glob(f"{table.name}/*.h5"))
             unlisted = sorted(path for path in strays if path not in manifest.files)
             faults += [Fault(path, "not in the manifest: move it away") for path in unlisted]
-    loose |= {name: File.of(data) for name, data in derived.items()}
     if not manifest.digest and not faults:
         faults.append(Fault(MANIFEST, "the build is unfinished: run its command again"))
     return faults + _file_faults(folder, loose)

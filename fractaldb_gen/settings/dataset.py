@@ -4,6 +4,7 @@ Options, YAML keys and Python arguments all end here. This module imports nothin
 `--help` is built from it.
 """
 
+import datetime
 import math
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -13,6 +14,8 @@ from fractaldb_gen.core.errors import UsageError
 
 STAGES = ("categories", "instances", "scenes")
 SPLITS = ("train", "val")
+CREDITS = ("license", "author", "url", "published")
+"""The settings that say who published a dataset. They change neither its shards nor its digest."""
 DEFAULT_FOLDER = "pc-fractaldb"
 
 MAX_SIGMA = 0.35
@@ -34,8 +37,9 @@ Format = Literal["hdf5", "zarr"]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 ModelPoints = Annotated[int, Meta(ge=16, le=10**5)]
 ScenePoints = Annotated[int, Meta(ge=16, le=10**7, description="Points in a scene.")]
+Text = Annotated[str, Meta(min_length=1, max_length=500)]
 License = Annotated[
-    Annotated[str, Meta(min_length=1, max_length=500)] | None,
+    Text | None,
     Meta(description="Your licence for the dataset, as a name or URL. None is assumed."),
 ]
 ShardSize = Annotated[
@@ -143,6 +147,15 @@ class Settings(Section, frozen=True):
     categories: Categories | None = None
     instances: Instances | None = None
     scenes: Scenes | None = None
+    author: Annotated[
+        tuple[Text, ...],
+        Meta(description="An author of the dataset. Repeat it for each."),
+    ] = ()
+    url: Annotated[Text | None, Meta(description="The dataset's web page.")] = None
+    published: Annotated[
+        datetime.date | None,
+        Meta(description="The day of publication, as YYYY-MM-DD."),
+    ] = None
 
     @property
     def stages(self) -> list[str]:

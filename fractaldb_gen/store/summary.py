@@ -63,10 +63,9 @@ def summarise(folder: Path, manifest: Manifest) -> Summary:
         )
     count, size = sum(t.files for t in tables.values()), sum(t.bytes for t in tables.values())
     if manifest.digest:
-        size = sum(file.size for file in manifest.files.values())
-        size += sum(map(len, release.copies(manifest).values()))
+        size += sum(file.size for file in release.expected_files(manifest).values())
     else:  # the manifest and the release files, which list every file and shard
-        size += 5500 + 1100 * len(manifest.stages) + 680 * count
+        size += 5600 + 1250 * len(manifest.stages) + 680 * count
         size += 330 * sum(table.shards for table in tables.values())
     return Summary(
         str(folder),

@@ -31,6 +31,8 @@ def test_harm_to_any_file_is_found_and_repaired_to_the_same_bytes(tmp_path, form
         harm(tmp_path / name)
         verdict = verify(tmp_path, repair=True)
         assert verdict.ok and {fault.file for fault in verdict.repaired} == {name}
+        for kept in tmp_path.glob("*.edited-*"):  # damage cannot be told from an edit
+            kept.unlink()
         assert contents(tmp_path) == whole
 
 
@@ -43,6 +45,8 @@ def test_repair_mends_every_stage_at_once_and_touches_no_healthy_shard(copy):
     report = json.loads(run("verify", copy, "--json", status=1).stdout)
     assert {copy / fault["file"] for fault in report["faults"]} == harmed
     assert "repaired" in run("verify", copy, "--repair", "--deep").stdout
+    [kept] = copy.glob("manifest.edited-*.json")
+    kept.unlink()
     assert contents(copy) == whole
     changed = {p for p, at in stamps(copy).items() if at != before[p] and p.parent != copy}
     assert changed >= harmed - {copy / "manifest.json"}
@@ -106,7 +110,7 @@ def test_deep_finds_a_plausible_change_behind_a_matching_checksum(stores, tmp_pa
     assert "item" not in run("verify", folder, status=1).stdout
     assert f"{name}: item 13: its points" in run("verify", folder, "--deep", status=1).stdout
     run("verify", folder, "--deep", "--repair")
-    assert contents(folder) == contents(stores / "hdf5")
+    assert contents(folder).items() >= contents(stores / "hdf5").items()
 
 
 def test_a_stray_shard_is_reported_and_kept(stores, tmp_path):

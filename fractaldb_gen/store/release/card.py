@@ -1,0 +1,161 @@
+"""README.md: a dataset's card, for people and for the Hugging Face Hub."""
+
+import re
+from typing import Any
+
+from fractaldb_gen.settings.dataset import CREDITS
+from fractaldb_gen.store.manifest import Manifest
+from fractaldb_gen.store.tables import Table
+
+NAME = "PC-FractalDB"
+SUMMARY = (
+    "3D scenes of objects with exact box labels, for pre-training point cloud detectors, "
+    "made by the method of PC-FractalDB (Yamada et al., CVPR 2022)."
+)
+CITATION = """@inproceedings{yamada2022pcfractaldb,
+  title = {Point Cloud Pre-training with Natural 3D Structures},
+  author = {Yamada, Ryosuke and Kataoka, Hirokatsu and Chiba, Naoya and Domae, Yukiyasu and
+            Ogata, Tetsuya},
+  booktitle = {CVPR},
+  year = {2022}
+}"""
+
+_HUB_SPLITS = {"": "train", "train": "train", "val": "validation"}
+
+
+def card(manifest: Manifest, tables: list[Table]) -> str:
+    """The text of a finished dataset's card."""
+    settings = {
+        key: value
+        for key, value in manifest.settings.stored().items()
+        if value is not None and key not in CREDITS
+    }
+    return f"""---
+{_yaml(_front_matter(manifest, tables))}
+---
+
+# {NAME}
+
+{SUMMARY}
+fractaldb-gen writes this card. `fractaldb-gen describe` sets its authors, URL, date and licence.
+
+- Digest: `{manifest.digest}`
+{_credits(manifest)}
+
+## Settings
+
+```yaml
+{_yaml(settings)}
+```
+
+## Contents
+
+| Table | Items | Shards |
+|---|---|---|
+{_table_rows(tables)}
+
+Each array has the item on axis 0. Boxes are a centre, full edge lengths and a yaw counter-clockwise
+from +x, in metres and radians, with z up. A `recipe_only` table stores no points: fractaldb-gen
+makes them as it reads.
+
+| Table | Array | Shape of an item | Type | Meaning |
+|---|---|---|---|---|
+{_array_rows(tables)}
+
+## Read
+
+```python
+{_reading_example(manifest, tables)}
+```
+
+## Check and rebuild
+
+```sh
+sha256sum -c SHA256SUMS
+fractaldb-gen verify .
+{_rebuild_line(manifest)}
+```
+
+## Cite
+
+```bibtex
+{CITATION}
+```
+"""
+
+
+def _front_matter(manifest: Manifest, tables: list[Table]) -> dict[str, Any]:
+    """Without `configs`, `datasets.load_dataset` guesses which files are the data."""
+    matter: dict[str, Any] = {"pretty_name": NAME, "tags": ["3d", "point-cloud"]}
+    if manifest.settings.format == "zarr":
+        return matter | {"viewer": False}  # the Hub reads no Zarr
+
+    configs: list[dict[str, Any]] = []
+    for stage in reversed(manifest.stages):
+        data_files = [
+            {"split": _HUB_SPLITS[table.split], "path": f"{table.name}/*.h5"}
+            for table in tables
+            if table.stage == stage and table.items
+        ]
+        configs.append({"config_name": stage, "data_files": data_files})
+    configs[0]["default"] = True
+    return matter | {"configs": configs}
+
+
+def _credits(manifest: Manifest) -> str:
+    settings = manifest.settings
+    licence = _literal(settings.license) if settings.license else "none stated by the publisher"
+    lines = [f"- Licence: {licence}"]
+    if settings.author:
+        lines.append(f"- Authors: {', '.join(map(_literal, settings.author))}")
+    if settings.url:
+        lines.append(f"- URL: {_literal(settings.url)}")
+    if settings.published:
+        lines.append(f"- Published: {settings.published}")
+    return "\n".join(lines)
+
+
+def _table_rows(tables: list[Table]) -> str:
+    return "\n".join(
+        f"| `{table.name}` | {table.items:,} | {len(table.shards):,} |" for table in tables
+    )
+
+
+def _array_rows(tables: list[Table]) -> str:
+    columns_by_stage = {table.stage: table.columns for table in tables}
+    return "\n".join(
+        f"| {stage} | `{name}` | {column.shape} | `{column.dtype}` | {column.meaning} |"
+        for stage, columns in columns_by_stage.items()
+        for name, column in columns.items()
+    )
+
+
+def _reading_example(manifest: Manifest, tables: list[Table]) -> str:
+    """The first item of the last stage, with this package and without."""
+    table = next(table for table in tables if table.stage == tables[-1].stage)
+    items = f'{table.stage}("{table.split}")' if table.split else table.stage
+    ours = f'import fractaldb_gen\npoints = fractaldb_gen.open(".").{items}[0].points'
+    if manifest.settings.format == "zarr":
+        bare = f'import zarr\narrays = zarr.open_group("{table.name}.zarr", mode="r")'
+    else:
+        bare = f'import h5py\narrays = h5py.File("{table.name}/00000.h5")  # shards join by name'
+    return f"{ours}\n\n{bare}"
+
+
+def _rebuild_line(manifest: Manifest) -> str:
+    if imported := [name for name, stage in manifest.stages.items() if stage.imported]:
+        return f"# Its {' and '.join(imported)} were imported, and cannot be regenerated."
+    return "fractaldb-gen build --config manifest.json --out ../rebuilt  # compares digests"
+
+
+def _yaml(tree: dict[str, Any]) -> str:
+    import yaml
+
+    return yaml.safe_dump(tree, sort_keys=False).rstrip()
+
+
+def _literal(text: str) -> str:
+    """Text as a Markdown code span that nothing in it can end."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * (longest_run + 1)
+    return f"{fence} {' '.join(text.split())} {fence}"
