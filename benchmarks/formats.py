@@ -6,7 +6,7 @@ import trimesh
 
 import fractaldb_gen
 from benchmarks.harness import Row, Rows, clear, fresh, raw_write, run, size, timed
-from fractaldb_gen.settings.dataset import EXPORT_FORMATS
+from fractaldb_gen.formats.exporters import EXPORTERS
 
 SCENES = 1000
 
@@ -17,7 +17,7 @@ def rows(scratch: Path) -> Rows:
         sizes = {"scenes.n": SCENES, "scenes.val": 0}
         fractaldb_gen.build("paper", set=sizes | changes, out=scratch / name)
     db, out = scratch / "HDF5", scratch / "out"
-    for name in EXPORT_FORMATS:
+    for name in EXPORTERS:
         for store in stores if name == "votenet" else ["a recipe"]:
             line = ["export", name, scratch / store, "--to", out, "--limit"]
             clear(out)

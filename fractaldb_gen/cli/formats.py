@@ -6,18 +6,14 @@ from typing import Any
 import click
 
 from fractaldb_gen.cli import options
+from fractaldb_gen.formats.exporters import EXPORTERS
+from fractaldb_gen.formats.importers import IMPORT_SETTINGS, IMPORTERS
 from fractaldb_gen.settings import parsing
-from fractaldb_gen.settings.dataset import EXPORT_FORMATS, SPLITS, AuthorsImport, ShapeImport
-
-_import_options = options.together(
-    click.argument("source", type=click.Path(exists=True, file_okay=False, path_type=Path)),
-    click.option("--out", metavar="DIR", type=options.PATH, required=True, help="A new dataset."),
-    options.workers,
-)
+from fractaldb_gen.settings.dataset import SPLITS, Section
 
 
-@click.command(epilog=f"FORMAT is one of {', '.join(EXPORT_FORMATS)}.")
-@click.argument("name", metavar="FORMAT", type=click.Choice(EXPORT_FORMATS))
+@click.command(epilog=f"FORMAT is one of {', '.join(EXPORTERS)}.")
+@click.argument("name", metavar="FORMAT", type=click.Choice(list(EXPORTERS)))
 @options.folder
 @click.option("--to", metavar="PATH", type=options.PATH, required=True, help="A new folder.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Scenes of each split, at most.")
@@ -25,9 +21,9 @@ _import_options = options.together(
 def export(**arguments: Any) -> None:
     """Write a dataset in another codebase's files."""
     from fractaldb_gen.cli import display
-    from fractaldb_gen.formats import export as formats
+    from fractaldb_gen.formats.exporters import running
 
-    click.echo(formats.export(**arguments, progress=display.progress()))
+    click.echo(running.export(**arguments, progress=display.progress()))
 
 
 @click.group("import")
@@ -35,30 +31,22 @@ def import_() -> None:
     """Make a dataset from other people's files."""
 
 
-@import_.command()
-@_import_options
-@options.from_settings(AuthorsImport)
-def authors(**arguments: Any) -> None:
-    """Import the output of the paper's scripts: CSV maps, and any PLY models and JSON scenes."""
-    settings = parsing.parse(AuthorsImport, options.given(AuthorsImport, arguments))
-    from fractaldb_gen.cli import display
-    from fractaldb_gen.formats.import_authors import import_authors
+def _add_import_command(name: str, section: type[Section]) -> None:
+    @import_.command(name, help=section.__doc__)
+    @click.argument("source", type=options.EXISTING_FOLDER)
+    @click.option("--out", metavar="DIR", type=options.PATH, required=True, help="A new dataset.")
+    @options.workers
+    @options.from_settings(section)
+    def command(**arguments: Any) -> None:
+        settings = parsing.parse(section, options.given(section, arguments))
+        from fractaldb_gen.cli import display
 
-    summary = import_authors(**arguments, settings=settings, progress=display.progress())
-    click.echo(display.summary_text(summary))
+        summary = IMPORTERS[name](**arguments, settings=settings, progress=display.progress())
+        click.echo(display.summary_text(summary))
 
 
-@import_.command()
-@_import_options
-@options.from_settings(ShapeImport)
-def shapes(**arguments: Any) -> None:
-    """Import a folder for each class, of OFF, OBJ, PLY, STL or NPY files. Then run `scenes`."""
-    settings = parsing.parse(ShapeImport, options.given(ShapeImport, arguments))
-    from fractaldb_gen.cli import display
-    from fractaldb_gen.formats.import_shapes import import_shapes
-
-    summary = import_shapes(**arguments, settings=settings, progress=display.progress())
-    click.echo(display.summary_text(summary))
+for _name, _section in IMPORT_SETTINGS.items():
+    _add_import_command(_name, _section)
 
 
 @click.command()

@@ -22,17 +22,6 @@ MAX_SIGMA = 0.35
 RARE = 1e-3
 """The largest share of scenes that may be drawn again for having too many objects."""
 
-EXPORT_FORMATS = (
-    "votenet",
-    "mmdet3d",
-    "openpcdet",
-    "pointcept",
-    "pointcontrast",
-    "csc",
-    "ply",
-    "authors",
-)
-
 Format = Literal["hdf5", "zarr"]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 ModelPoints = Annotated[int, Meta(ge=16, le=10**5)]
@@ -160,29 +149,6 @@ class Settings(Section, frozen=True):
     @property
     def stages(self) -> list[str]:
         return [stage for stage in STAGES if getattr(self, stage) is not None]
-
-
-class _Import(Section, frozen=True):
-    seed: Annotated[Seed, Meta(description="Seed of the new dataset.")] = 0
-    format: Annotated[Format, Meta(description="File format.")] = "hdf5"
-    license: License = None
-
-
-class ShapeImport(_Import, frozen=True):
-    points: Annotated[ModelPoints, Meta(description="Points to sample from each shape.")] = (
-        Categories().points
-    )
-    up: Annotated[
-        Literal["x", "y", "z", "-x", "-y", "-z"], Meta(description="The files' up axis.")
-    ] = "z"
-
-
-class AuthorsImport(_Import, frozen=True):
-    points: Annotated[
-        ModelPoints | None, Meta(description="Points in a model. By default, as in the PLY files.")
-    ] = None
-    scene_points: ScenePoints = Scenes().points
-    recipe_only: RecipeOnly = False
 
 
 def check_categories(categories: Categories) -> None:

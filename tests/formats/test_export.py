@@ -13,8 +13,7 @@ import trimesh
 from support import assert_boxes_fit, contents, finish, refused, rows_of, run, small, spawn
 
 import fractaldb_gen
-from fractaldb_gen.formats.export import EXPORTERS
-from fractaldb_gen.settings.dataset import EXPORT_FORMATS
+from fractaldb_gen.formats.exporters import EXPORTERS
 
 BOX = [1, -2, 0.3, 2, 0.4, 0.6, 0.5]
 
@@ -139,13 +138,12 @@ def test_ply(turned, stores, tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", EXPORT_FORMATS)
+@pytest.mark.parametrize("name", list(EXPORTERS))
 def test_exports_are_alike_from_any_store_and_any_workers(stores, tmp_path, monkeypatch, name):
-    monkeypatch.setattr("fractaldb_gen.formats.export._TASK_ITEMS", 2)
+    monkeypatch.setattr("fractaldb_gen.formats.exporters.running._TASK_ITEMS", 2)
     a = export(name, stores / "zarr", tmp_path / "a", "--workers", 1)
     b = export(name, stores / "recipe", tmp_path / "b", "--workers", 2)
     assert contents(a) == contents(b) and len(contents(a)) >= 17
-    assert tuple(EXPORTERS) == EXPORT_FORMATS
 
 
 def test_a_failed_export_leaves_nothing_and_an_old_one_is_kept(stores, tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 
 from fractaldb_gen.core.random import stream, uniform
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporter import Exporter, with_columns
+from fractaldb_gen.formats.exporters.base import Exporter, with_columns
 
 
 class PointContrast(Exporter):

@@ -7,8 +7,8 @@ import numpy as np
 
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.formats.exporter import Batch, Exporter
-from fractaldb_gen.formats.ply import write_ply
+from fractaldb_gen.formats.exporters.base import Batch, Exporter
+from fractaldb_gen.formats.exporters.ply import write_ply
 from fractaldb_gen.settings.dataset import SPLITS
 
 MAPS, MODELS, SCENES = "3DIFS_param", "3Dfractalmodel", "3Dfractalscene"

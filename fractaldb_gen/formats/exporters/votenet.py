@@ -7,7 +7,7 @@ import numpy as np
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporter import GREY, Batch, Exporter, with_columns
+from fractaldb_gen.formats.exporters.base import GREY, Batch, Exporter, with_columns
 from fractaldb_gen.loaders.base import MAX_OBJECTS, too_many_objects
 from fractaldb_gen.loaders.votenet import votes
 

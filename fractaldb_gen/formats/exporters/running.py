@@ -6,28 +6,9 @@ from typing import Any
 from fractaldb_gen import dataset
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.workers import Workers
-from fractaldb_gen.formats import (
-    authors,
-    mmdet3d,
-    openpcdet,
-    ply,
-    pointcept,
-    pointcontrast,
-    sunrgbd,
-)
-from fractaldb_gen.formats.exporter import Batch, Exporter
+from fractaldb_gen.formats.exporters import EXPORTERS
+from fractaldb_gen.formats.exporters.base import Batch
 from fractaldb_gen.store.new_folder import check_space, new_folder
-
-EXPORTERS: dict[str, type[Exporter]] = {
-    "votenet": sunrgbd.VoteNetFiles,
-    "mmdet3d": mmdet3d.MMDetection3D,
-    "openpcdet": openpcdet.OpenPCDet,
-    "pointcept": pointcept.Pointcept,
-    "pointcontrast": pointcontrast.PointContrast,
-    "csc": pointcontrast.SceneContexts,
-    "ply": ply.MeshLab,
-    "authors": authors.AuthorsFiles,
-}
 
 _TASK_BYTES, _TASK_ITEMS = 32 * 2**20, 256
 

@@ -15,14 +15,16 @@ from fractaldb_gen.core.arrays import Array, Arrays
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.random import stream
-from fractaldb_gen.formats import clouds, importer
-from fractaldb_gen.formats.authors import MAPS, MODELS, SCENES, SPLIT_FOLDERS
-from fractaldb_gen.formats.importer import Model, Part
+from fractaldb_gen.formats import clouds
+from fractaldb_gen.formats.exporters.authors import MAPS, MODELS, SCENES, SPLIT_FOLDERS
+from fractaldb_gen.formats.importers import writing
+from fractaldb_gen.formats.importers.writing import Model, Part
 from fractaldb_gen.pipeline.fills import put_categories, put_scenes
 from fractaldb_gen.scenes.layouts import paper as plan
 from fractaldb_gen.scenes.layouts.paper import Placement
 from fractaldb_gen.settings import parsing
-from fractaldb_gen.settings.dataset import AuthorsImport, Categories, Instances, Scenes, Settings
+from fractaldb_gen.settings.dataset import Categories, Instances, Scenes, Settings
+from fractaldb_gen.settings.imports import AuthorsImport
 from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS
 from fractaldb_gen.store.summary import Summary
 from fractaldb_gen.store.tables import Table
@@ -63,7 +65,7 @@ def import_authors(
     files = clouds.with_ending(_child(source, MAPS) or source, ".csv")
     if not files:
         raise UsageError(f"{source} has no {MAPS}/*.csv.")
-    names = importer.class_names(files, [path.stem for path in files])
+    names = writing.class_names(files, [path.stem for path in files])
     labels = {name: i for i, path in enumerate(files) for name in (path.stem, names[i])}
     roots = {split: source / folder for split, folder in SPLIT_FOLDERS.items()}
     models = {split: _find_models(_child(root, MODELS), labels) for split, root in roots.items()}
@@ -95,8 +97,8 @@ def import_authors(
         return cloud
 
     if first:
-        tree["instances"] = importer.describe(models, len(names))
-        parts["instances"] = importer.instances_from(models, read)
+        tree["instances"] = writing.describe(models, len(names))
+        parts["instances"] = writing.instances_from(models, read)
         rows = {s: {(m.label, m.path.stem): i for i, m in enumerate(models[s])} for s in roots}
     elif scenes["train"]:
         progress.note(f"There are no {MODELS}: the scenes' instances are generated from the maps.")
@@ -108,7 +110,7 @@ def import_authors(
         tree["scenes"] = _scene_settings(scenes, settings)
         parts["scenes"] = _scenes(scenes, rows)
     whole = parsing.parse(Settings, tree)
-    return importer.write_dataset(out, "authors", whole, names, parts, workers, progress)
+    return writing.write_dataset(out, "authors", whole, names, parts, workers, progress)
 
 
 def _child(folder: Path, name: str) -> Path | None:

@@ -8,7 +8,7 @@ from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.colours import palette
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporter import Exporter
+from fractaldb_gen.formats.exporters.base import Exporter
 
 _TYPES = {"<f4": "float", "<f8": "double", "|u1": "uchar", "<i4": "int"}
 _VERTEX = [(axis, "<f4") for axis in "xyz"] + [(hue, "u1") for hue in ("red", "green", "blue")]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporter import Exporter, with_columns
+from fractaldb_gen.formats.exporters.base import Exporter, with_columns
 
 
 class OpenPCDet(Exporter):

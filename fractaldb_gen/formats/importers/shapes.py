@@ -10,9 +10,11 @@ from fractaldb_gen.core.arrays import Array, Arrays
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.random import stream
-from fractaldb_gen.formats import clouds, importer
-from fractaldb_gen.formats.importer import Model, Part
-from fractaldb_gen.settings.dataset import Categories, Settings, ShapeImport
+from fractaldb_gen.formats import clouds
+from fractaldb_gen.formats.importers import writing
+from fractaldb_gen.formats.importers.writing import Model, Part
+from fractaldb_gen.settings.dataset import Categories, Settings
+from fractaldb_gen.settings.imports import ShapeImport
 from fractaldb_gen.shapes.ifs import orbits
 from fractaldb_gen.store.summary import Summary
 from fractaldb_gen.store.tables import Table
@@ -41,7 +43,7 @@ def import_shapes(
     progress: Progress = SILENT,
 ) -> Summary:
     names, models = _find(source, progress)
-    axes = _TO_Z_UP[settings.up].split()
+    axes = _TO_Z_UP[settings.up or "z"].split()
     columns, signs = ["xyz".index(a[-1]) for a in axes], [-1 if "-" in a else 1 for a in axes]
 
     def read(model: Model) -> Array:
@@ -60,14 +62,14 @@ def import_shapes(
             arrays["points"][i] = read(firsts[label])
             arrays["score"][i] = orbits.score(arrays["points"][i])
 
-    instances = replace(importer.describe(models, len(names)), shard_size=_SHARD)
+    instances = replace(writing.describe(models, len(names)), shard_size=_SHARD)
     categories = Categories(len(names), 0.0, settings.points)
     whole = Settings(settings.seed, settings.format, settings.license, categories, instances)
     parts = {
         "categories": Part([len(names)], lambda _folder: fill_categories),
-        "instances": importer.instances_from(models, read),
+        "instances": writing.instances_from(models, read),
     }
-    return importer.write_dataset(out, "shapes", whole, names, parts, workers, progress)
+    return writing.write_dataset(out, "shapes", whole, names, parts, workers, progress)
 
 
 def _walk(folder: Path, depth: int = 0) -> Iterator[Path]:
@@ -110,4 +112,4 @@ def _find(source: Path, progress: Progress) -> tuple[list[str], dict[str, list[M
         models["val"] += shapes["val"] + held
     if hold_out and models["val"]:
         progress.note("There are no test/ folders: every fifth shape of a class is for validation.")
-    return importer.class_names(folders, [folder.name for folder in folders]), models
+    return writing.class_names(folders, [folder.name for folder in folders]), models

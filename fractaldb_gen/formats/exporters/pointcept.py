@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporter import Exporter
+from fractaldb_gen.formats.exporters.base import Exporter
 
 
 class Pointcept(Exporter):

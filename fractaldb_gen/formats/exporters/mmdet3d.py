@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporter import GREY, Exporter, with_columns
+from fractaldb_gen.formats.exporters.base import GREY, Exporter, with_columns
 
 _DATASET = """import json
 from pathlib import Path

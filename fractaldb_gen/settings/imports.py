@@ -1,0 +1,47 @@
+"""The settings of each import. Its options are made from them."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from fractaldb_gen.settings.dataset import (
+    Categories,
+    Format,
+    License,
+    ModelPoints,
+    RecipeOnly,
+    ScenePoints,
+    Scenes,
+    Section,
+    Seed,
+)
+
+
+class _Import(Section, frozen=True):
+    seed: Annotated[Seed, Meta(description="Seed of the new dataset.")] = 0
+    format: Annotated[Format, Meta(description="File format.")] = "hdf5"
+    license: License = None
+
+
+class ShapeImport(_Import, frozen=True):
+    """Import a folder for each class, of meshes or point clouds. Then run `scenes`."""
+
+    points: Annotated[
+        ModelPoints,
+        Meta(description="Points to sample from each shape."),
+    ] = Categories().points
+    up: Annotated[
+        Literal["x", "y", "z", "-x", "-y", "-z"] | None,
+        Meta(description="The files' up axis. By default z, and y in glTF."),
+    ] = None
+
+
+class AuthorsImport(_Import, frozen=True):
+    """Import the output of the paper's scripts: CSV maps, and any PLY models and JSON scenes."""
+
+    points: Annotated[
+        ModelPoints | None,
+        Meta(description="Points in a model. By default, as in the PLY files."),
+    ] = None
+    scene_points: ScenePoints = Scenes().points
+    recipe_only: RecipeOnly = False
