@@ -15,23 +15,25 @@ from fractaldb_gen.core.arrays import Array, Arrays
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.random import stream
-from fractaldb_gen.formats import clouds
+from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.exporters.authors import MAPS, MODELS, SCENES, SPLIT_FOLDERS
 from fractaldb_gen.formats.importers import writing
-from fractaldb_gen.formats.importers.writing import Model, Part
+from fractaldb_gen.formats.importers.authors_maps import read_system
+from fractaldb_gen.formats.importers.models import Model, instance_settings, instances_part
+from fractaldb_gen.formats.importers.sampling import sample
+from fractaldb_gen.formats.importers.writing import Part
+from fractaldb_gen.formats.readers.geometry import read_geometry
 from fractaldb_gen.pipeline.fills import put_categories, put_scenes
 from fractaldb_gen.scenes.layouts import paper as plan
 from fractaldb_gen.scenes.layouts.paper import Placement
 from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.dataset import Categories, Instances, Scenes, Settings
 from fractaldb_gen.settings.imports import AuthorsImport
-from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS
 from fractaldb_gen.store.summary import Summary
 from fractaldb_gen.store.tables import Table
 from fractaldb_gen.store.writer import Fill
 
 _TEXT_BYTES = 2**20
-_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _REACH = 2  # a model spans up to 2, and is centred on its centroid
 
 _Side = Annotated[float, msgspec.Meta(gt=0, le=100)]
@@ -62,22 +64,26 @@ def import_authors(
     workers: int | None = None,
     progress: Progress = SILENT,
 ) -> Summary:
-    files = clouds.with_ending(_child(source, MAPS) or source, ".csv")
+    files = sources.with_ending(sources.entries_of(source, MAPS) or sources.visible(source), ".csv")
     if not files:
         raise UsageError(f"{source} has no {MAPS}/*.csv.")
-    names = writing.class_names(files, [path.stem for path in files])
+    names = sources.class_names(files, [path.stem for path in files])
     labels = {name: i for i, path in enumerate(files) for name in (path.stem, names[i])}
     roots = {split: source / folder for split, folder in SPLIT_FOLDERS.items()}
-    models = {split: _find_models(_child(root, MODELS), labels) for split, root in roots.items()}
+    models = {
+        split: _find_models(sources.entries_of(root, MODELS), labels)
+        for split, root in roots.items()
+    }
     scenes = {
         split: [
-            _read_scene(path, labels) for path in clouds.with_ending(_child(root, SCENES), ".json")
+            _read_scene(path, labels)
+            for path in sources.with_ending(sources.entries_of(root, SCENES), ".json")
         ]
         for split, root in roots.items()
     }
 
     first = next(iter(models["train"]), None)
-    own = len(clouds.read_points(first.path, 0, None)) if first else Categories().points
+    own = len(read_geometry(first.path).points) if first else Categories().points
     points = settings.points or own
     tree: parsing.Tree = {key: getattr(settings, key) for key in ("seed", "format", "license")}
     tree["categories"] = {"n": len(names), "sigma": 0, "points": points}
@@ -86,7 +92,8 @@ def import_authors(
 
     def read(model: Model) -> Array:
         key = stream(settings.seed, "models", model.path.stem)
-        cloud = clouds.read_points(model.path, key, settings.points)
+        geometry = read_geometry(model.path)
+        cloud = sample(geometry, key, settings.points or len(geometry.points), model.path)
         if len(cloud) != points:
             raise UsageError(
                 f"{model.path} has {len(cloud):,} points, and the first model has {points:,}. "
@@ -97,8 +104,8 @@ def import_authors(
         return cloud
 
     if first:
-        tree["instances"] = writing.describe(models, len(names))
-        parts["instances"] = writing.instances_from(models, read)
+        tree["instances"] = instance_settings(models, len(names))
+        parts["instances"] = instances_part(models, read)
         rows = {s: {(m.label, m.path.stem): i for i, m in enumerate(models[s])} for s in roots}
     elif scenes["train"]:
         progress.note(f"There are no {MODELS}: the scenes' instances are generated from the maps.")
@@ -111,40 +118,6 @@ def import_authors(
         parts["scenes"] = _scenes(scenes, rows)
     whole = parsing.parse(Settings, tree)
     return writing.write_dataset(out, "authors", whole, names, parts, workers, progress)
-
-
-def _child(folder: Path, name: str) -> Path | None:
-    entries = clouds.visible(folder) if folder.is_dir() else []
-    return next((path for path in entries if path.name.lower() == name.lower()), None)
-
-
-def read_system(path: Path) -> Array:
-    """A CSV with a row for each map: A by rows, t, and its probability."""
-    text = clouds.read_bytes(path, _TEXT_BYTES).decode("utf-8", "replace")
-    if "\0" in text:
-        raise UsageError(f"{path} is not text in UTF-8. Save it as such.")
-    delimiter = next((mark for mark in ";\t" if mark in text), ",")
-    rows: list[list[float]] = []
-    for line, record in enumerate(text.splitlines(), 1):
-        cells = (cell.strip().strip('"') for cell in record.split(delimiter))
-        words = [cell.replace(",", ".") for cell in cells if cell]  # a decimal comma
-        odd = [word for word in words if not (_NUMBER.fullmatch(word) and abs(float(word)) < 1e6)]
-        if not words or (not rows and odd == words):  # a blank row, or a heading
-            continue
-        if odd or len(words) != 13:
-            found = f"{odd[0]!r:.40}" if odd else len(words)
-            raise UsageError(
-                f"{path}, line {line}: expected a map's 13 numbers, and found {found}."
-            )
-        rows.append(list(map(float, words)))
-    if not 1 <= len(rows) <= MAX_MAPS:
-        raise UsageError(f"{path} has {len(rows)} maps, and a category has 1 to {MAX_MAPS}.")
-    table = np.pad(rows, ((0, MAX_MAPS - len(rows)), (0, 0)))
-    chances = table[:, 12]
-    if chances.min() < 0 or abs(chances.sum() - 1) > 2e-3:
-        raise UsageError(f"{path}: its last column is no set of probabilities that add up to 1.")
-    maps = np.concatenate([table[:, :9].reshape(-1, 3, 3), table[:, 9:12, None]], axis=2)
-    return np.column_stack([maps.reshape(-1, 12), chances]).astype(np.float32)
 
 
 def _categories(files: list[Path], seed: int) -> Fill:
@@ -164,16 +137,20 @@ def _label(name: str, labels: dict[str, int], user: Path) -> int:
     return labels[name]
 
 
-def _find_models(root: Path | None, labels: dict[str, int]) -> list[Model]:
-    folders = [path for path in clouds.visible(root) if path.is_dir()] if root else []
-    found = [(folder, path) for folder in folders for path in clouds.with_ending(folder, ".ply")]
+def _find_models(entries: list[Path], labels: dict[str, int]) -> list[Model]:
+    folders = [path for path in entries if path.is_dir()]
+    found = [
+        (folder, path)
+        for folder in folders
+        for path in sources.with_ending(sources.visible(folder), ".ply")
+    ]
     models = (Model(_label(folder.name, labels, path), path) for folder, path in found)
     return sorted(models, key=lambda model: model.label)
 
 
 def _read_scene(path: Path, labels: dict[str, int]) -> _Placed:
     try:
-        objects = msgspec.convert(json.loads(clouds.read_bytes(path, _TEXT_BYTES)), list[_Object])
+        objects = msgspec.convert(json.loads(sources.read_bytes(path, _TEXT_BYTES)), list[_Object])
     except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise UsageError(f"{path} is not a list of a scene's objects: {error}") from None
     if not objects:

@@ -1,0 +1,34 @@
+"""Turns between a file's axes and ours, where z is up."""
+
+import numpy as np
+
+from fractaldb_gen.core.arrays import Array
+
+_TO_Z_UP = {
+    "x": "y z x",
+    "y": "x -z y",
+    "z": "x y z",
+    "-x": "y -z -x",
+    "-y": "x z -y",
+    "-z": "x -y -z",
+}
+"""For each up axis, the axes that become x, y and z. Each is a turn, and never a mirror."""
+
+
+def to_upright(vectors: Array, up: str) -> Array:
+    """(rows, 3) along our axes, of the same along those of a file whose up axis is `up`."""
+    columns, signs = _columns_and_signs(up)
+    return vectors[:, columns] * signs
+
+
+def from_upright(vectors: Array, up: str) -> Array:
+    """The reverse of `to_upright`."""
+    columns, signs = _columns_and_signs(up)
+    return (vectors * signs)[:, np.argsort(columns)]
+
+
+def _columns_and_signs(up: str) -> tuple[list[int], list[int]]:
+    axes = _TO_Z_UP[up].split()
+    columns = ["xyz".index(axis[-1]) for axis in axes]
+    signs = [-1 if axis.startswith("-") else 1 for axis in axes]
+    return columns, signs

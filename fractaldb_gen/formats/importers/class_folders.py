@@ -1,0 +1,167 @@
+"""Find the shapes in a source that has a folder for each class, and their splits."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.progress import Progress
+from fractaldb_gen.formats import sources
+from fractaldb_gen.formats.importers.models import Model, ModelsBySplit
+from fractaldb_gen.formats.readers import READERS, xyz
+
+SPLIT_NAMES = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation", "test", "testing"], "val"),
+}
+
+_LAYOUTS = "CLASS/FILE, CLASS/train/FILE or train/CLASS/FILE"
+_HOLD_OUT_EVERY = 5
+_GENERAL_ENDINGS = (".txt", ".csv")  # which notes and lists have too
+_NOTES = re.compile(r"read_?me|licen[sc]e|copying", re.IGNORECASE)
+
+
+class _Class(NamedTuple):
+    folder: Path
+    shapes: dict[str | None, list[Path]]  # by split, with None for those in no split's folder
+
+
+def find_shapes(source: Path, progress: Progress) -> tuple[list[str], ModelsBySplit]:
+    """The names of the classes, and the files of each split in the order of their labels."""
+    shapes = _shape_files(source, progress)
+    root = _skip_wrappers(source, shapes)
+    if root != source:
+        progress.note(f"The classes are in {root}.")
+    classes = _classes(root, shapes)
+    folders = [one.folder for one in classes]
+    names = sources.class_names(folders, [folder.name for folder in folders])
+
+    hold_out = not any(one.shapes["val"] for one in classes)
+    models: ModelsBySplit = {"train": [], "val": []}
+    for label, one in enumerate(classes):
+        training = one.shapes["train"] + one.shapes[None]
+        if not training:
+            raise UsageError(f"{one.folder} has no training shape ({', '.join(READERS)}).")
+        for number, path in enumerate(training, 1):
+            split = "val" if hold_out and number % _HOLD_OUT_EVERY == 0 else "train"
+            models[split].append(Model(label, path))
+        models["val"] += [Model(label, path) for path in one.shapes["val"]]
+    if hold_out and models["val"]:
+        progress.note("There are no test/ folders: every fifth shape of a class is for validation.")
+    return names, models
+
+
+def _shape_files(source: Path, progress: Progress) -> list[Path]:
+    files = list(sources.walk(source))
+    readable = [path for path in files if path.suffix.lower() in READERS]
+    taken = {path.with_suffix("") for path in readable if not _has_general_ending(path)}
+    shapes = [path for path in readable if not _is_note(path, source, taken)]
+
+    kept = set(shapes)
+    skipped = [path for path in files if path not in kept and path.parent != source]
+    if skipped:
+        progress.note(f"Left out {len(skipped):,} files that are no shapes, such as {skipped[0]}.")
+    return shapes
+
+
+def _has_general_ending(path: Path) -> bool:
+    return path.suffix.lower() in _GENERAL_ENDINGS
+
+
+def _is_note(path: Path, source: Path, taken: set[Path]) -> bool:
+    """Whether a text file is about the shapes: a README, a list, or the labels of `a.off`."""
+    if not _has_general_ending(path):
+        return False
+    if path.parent == source or _NOTES.match(path.stem) or path.with_suffix("") in taken:
+        return True
+    return not xyz.has_rows_of_numbers(path)
+
+
+def _split_of(name: str) -> str | None:
+    return SPLIT_NAMES.get(name.lower())
+
+
+def _folders_to(path: Path, root: Path) -> tuple[str, ...]:
+    return path.parts[len(root.parts) : -1]
+
+
+def _skip_wrappers(root: Path, shapes: list[Path]) -> Path:
+    """Go down from a source that is too high, as the folder that an archive was unpacked in is."""
+    routes = {_folders_to(path, root) for path in shapes}
+    tops = {route[:1] for route in routes}
+    splits_lie_deeper = any(_split_of(name) for route in routes for name in route[2:])
+    if len(tops) == 1 and splits_lie_deeper:
+        [(wrapper,)] = tops
+        if not _split_of(wrapper):
+            return _skip_wrappers(root / wrapper, shapes)
+    return root
+
+
+def _classes(root: Path, shapes: list[Path]) -> list[_Class]:
+    if not shapes:
+        raise UsageError(f"{root} has no shape ({', '.join(READERS)}) in the layout {_LAYOUTS}.")
+    for path in shapes:
+        if path.parent == root:
+            raise _wrong_layout(path, "It is in no class's folder.")
+
+    tops = {_folders_to(path, root)[0] for path in shapes}
+    if all(map(_split_of, tops)):
+        return _classes_in_splits(root, shapes)
+    # One such name alone may be a class, as trains are.
+    if {"train", "val"} <= set(map(_split_of, tops)):
+        other = min(name for name in tops if not _split_of(name))
+        raise _wrong_layout(root / other, "It stands beside the folders of splits.")
+    return _splits_in_classes(root, shapes)
+
+
+def _empty_class(folder: Path) -> _Class:
+    return _Class(folder, {"train": [], "val": [], None: []})
+
+
+def _classes_in_splits(root: Path, shapes: list[Path]) -> list[_Class]:
+    """train/CLASS/FILE."""
+    classes: dict[str, _Class] = {}
+    for path in shapes:
+        split, *below = _folders_to(path, root)
+        if not below:
+            raise _wrong_layout(path, "It is in no class's folder.")
+        name = unicodedata.normalize("NFC", below[0])
+        one = classes.setdefault(name, _empty_class(root / split / below[0]))
+        one.shapes[_split_of(split)].append(path)
+    return sorted(classes.values(), key=lambda one: sources.natural_order(one.folder))
+
+
+def _splits_in_classes(root: Path, shapes: list[Path]) -> list[_Class]:
+    """CLASS/FILE and CLASS/train/FILE."""
+    classes = {path.name: _empty_class(path) for path in sources.visible(root) if path.is_dir()}
+    for path in shapes:
+        name, *below = _folders_to(path, root)
+        split = _split_of(below[0]) if below else None
+        if split is None and any(map(_split_of, below)):
+            raise _wrong_layout(path, f"Is {root / name} the source?")
+        classes[name].shapes[split].append(path)
+    if len(classes) == 1:
+        _refuse_hidden_classes(*classes.values())
+    return list(classes.values())
+
+
+def _refuse_hidden_classes(only: _Class) -> None:
+    """A lone class whose shapes are in groups is more likely a dataset, seen from too high.
+
+    A folder for each shape, as ShapeNet has, is no such group.
+    """
+    for split, shapes in only.shapes.items():
+        depth = 1 if split else 0
+        groups = [_folders_to(path, only.folder)[depth : depth + 1] for path in shapes]
+        if all(groups) and 1 < len(set(groups)) < len(shapes):
+            (first,), (last,) = groups[0], groups[-1]
+            raise UsageError(
+                f"{only.folder} would be the only class, and has folders such as {first} and "
+                f"{last}. If those are classes, give it as the source. If not, put its shapes "
+                "in one folder."
+            )
+
+
+def _wrong_layout(path: Path, finding: str) -> UsageError:
+    return UsageError(f"{path} does not follow the layout {_LAYOUTS}. {finding}")

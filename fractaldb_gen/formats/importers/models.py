@@ -1,0 +1,40 @@
+"""Instances that come from files, one model to a file."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from fractaldb_gen.core.arrays import Array, Arrays
+from fractaldb_gen.formats.importers.writing import Part
+from fractaldb_gen.settings.dataset import Instances
+from fractaldb_gen.store.tables import Table
+
+
+class Model(NamedTuple):
+    label: int
+    path: Path
+
+
+ModelsBySplit = dict[str, list[Model]]
+
+
+def instance_settings(models: ModelsBySplit, classes: int) -> Instances:
+    """Settings for imported instances. Their counts are means, rounded up, and decide nothing."""
+    return Instances(
+        per_category=math.ceil(len(models["train"]) / classes),
+        val=math.ceil(len(models["val"]) / classes),
+        noise=0.0,
+    )
+
+
+def instances_part(models: ModelsBySplit, read: Callable[[Model], Array]) -> Part:
+    """The stage of instances, where `read` gives the points of each."""
+
+    def fill(table: Table, rows: range, out: Arrays) -> None:
+        out["noise_category"][:] = -1
+        for i, model in enumerate(models[table.split][rows.start : rows.stop]):
+            out["category"][i] = model.label
+            out["points"][i] = read(model)
+
+    return Part([len(models["train"]), len(models["val"])], lambda _folder: fill)

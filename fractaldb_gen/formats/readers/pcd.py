@@ -1,0 +1,31 @@
+"""The Point Cloud Library's PCD: text, binary or compressed."""
+
+import io
+import re
+from pathlib import Path
+
+from pypcd4 import PointCloud
+
+from fractaldb_gen.formats import sources
+from fractaldb_gen.formats.readers import text
+from fractaldb_gen.formats.readers.geometry import Geometry, from_records
+
+_HEADER_END = re.compile(rb"^\s*DATA\s+(\w+)[ \t]*\r?\n", re.MULTILINE)
+
+
+def read(path: Path) -> Geometry:
+    data = sources.read_bytes(path)
+    found = _HEADER_END.search(data)
+    if not found:
+        raise ValueError("it has no header that ends in a DATA line")
+    header, body = text.tidy(data[: found.end()]), data[found.end() :]
+    if found[1] == b"ascii":
+        header, body = _with_doubles(header), text.tidy(body)
+    cloud = PointCloud.from_fileobj(io.BytesIO(header + body))
+    text.check_row_count(cloud.metadata.points, cloud.pc_data.size)
+    return from_records(cloud.pc_data)
+
+
+def _with_doubles(header: bytes) -> bytes:
+    """Text can hold map coordinates to the millimetre, whatever size its header declares."""
+    return re.sub(rb"(?m)^SIZE .*", lambda sizes: re.sub(rb"\d+", b"8", sizes[0]), header)

@@ -1,0 +1,16 @@
+"""Text in the one form that every parser takes."""
+
+
+def tidy(data: bytes) -> bytes:
+    """ASCII lines of words with one space between them, and no blank line.
+
+    Each parser minds some of blank lines, tabs, indents and accents.
+    """
+    lines = (" ".join(line.split()) for line in data.decode("utf-8", "replace").splitlines())
+    return "\n".join([*filter(None, lines), ""]).encode("ascii", "replace")
+
+
+def check_row_count(promised: int, found: int) -> None:
+    """Parsers take a file that was cut short for a smaller shape."""
+    if found != promised:
+        raise ValueError(f"its header promises {promised:,} rows, and it has {found:,}")
