@@ -1,7 +1,7 @@
 """Samples for trainers, from a dataset of any format. Nothing here needs PyTorch."""
 
 from fractaldb_gen.loaders.detr import ThreeDETRConfig, ThreeDETRDataset
-from fractaldb_gen.loaders.draws import Draw, ResumableSampler
+from fractaldb_gen.loaders.sampler import Draw, ResumableSampler
 from fractaldb_gen.loaders.shapes import ShapeDataset
 from fractaldb_gen.loaders.views import TwoViewDataset
 from fractaldb_gen.loaders.votenet import DatasetConfig, VoteNetDataset

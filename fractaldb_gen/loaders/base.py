@@ -14,8 +14,10 @@ from fractaldb_gen.core.arrays import Floats, Objects
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import below, draw
 from fractaldb_gen.dataset import Dataset, Scene, SceneTable
+from fractaldb_gen.loaders.arguments import point_count, whole_number
 from fractaldb_gen.loaders.augment import IDENTITY, SUNRGBD, Augmentation, transform
-from fractaldb_gen.loaders.draws import Draw, current_rank, fresh_key
+from fractaldb_gen.loaders.keys import current_rank, fresh_key
+from fractaldb_gen.loaders.sampler import Draw, sampled_key
 
 Root = str | os.PathLike[str] | Dataset
 Sample = dict[str, NDArray[Any]]
@@ -60,14 +62,14 @@ class Loader(Generic[Output]):
 
     def __getitem__(self, index: int | Draw) -> Output:
         item = operator.index(index.item if isinstance(index, Draw) else index)
+        key = sampled_key(index)
         if not -self._size <= item < self._size:
             raise IndexError(f"there are {self._size} samples, and no {item}")
         item %= self._size
         if not self._random:
-            return self.sample(item, item)
-        key = (
-            index.key if isinstance(index, Draw) else fresh_key(self._rank or current_rank(), item)
-        )
+            key = item
+        elif key is None:
+            key = fresh_key(self._rank or current_rank(), item)
         return self.sample(item, key)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -82,7 +84,7 @@ class SceneLoader(Loader[Sample]):
         self, source: Source, num_points: int | None, *, random: bool, endless: bool
     ) -> None:
         self.source, self.endless = source, endless
-        self.num_points = checked_count(num_points)
+        self.num_points = point_count(num_points)
         super().__init__(source.scenes, random=random or endless)
 
     def scene(self, index: int, key: int) -> Scene:
@@ -91,12 +93,6 @@ class SceneLoader(Loader[Sample]):
         if not isinstance(self.source.scenes, SceneTable):
             raise UsageError("Only generated scenes can be endless.")
         return self.source.scenes.generate(key)  # one of 2**64
-
-
-def checked_count(num_points: int | None) -> int | None:
-    if num_points is not None and not 1 <= operator.index(num_points) <= 10**7:
-        raise UsageError(f"num_points must be from 1 to 10,000,000, not {num_points}.")
-    return num_points
 
 
 class View(NamedTuple):
@@ -125,7 +121,7 @@ class DetectionLoader(SceneLoader):
     ) -> None:
         source = Source.of(root, split)
         self.use_color, self.use_height, self.augment = use_color, use_height, augment
-        self.max_objects = max_objects
+        self.max_objects = whole_number("max_objects", max_objects, 1)
         if (
             isinstance(source.scenes, SceneTable)
             and source.scenes.settings.max_objects > max_objects

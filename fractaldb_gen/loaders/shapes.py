@@ -4,8 +4,9 @@ import numpy as np
 
 from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.core.random import draw, shuffled
+from fractaldb_gen.loaders.arguments import point_count
 from fractaldb_gen.loaders.augment import IDENTITY, SHAPES, transform
-from fractaldb_gen.loaders.base import Loader, Root, checked_count, opened
+from fractaldb_gen.loaders.base import Loader, Root, opened
 
 SHAPE_POINTS = 2048
 
@@ -23,7 +24,7 @@ class ShapeDataset(Loader[tuple[Floats, int]]):
     ) -> None:
         db = opened(root)
         self.instances, self.class_names = db.instances(split), db.class_names
-        self.num_points, self.augment = checked_count(num_points) or SHAPE_POINTS, augment
+        self.num_points, self.augment = point_count(num_points) or SHAPE_POINTS, augment
         super().__init__(self.instances, random=augment)
 
     def sample(self, index: int, key: int) -> tuple[Floats, int]:

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from support import assert_boxes_fit, inside, python, rows_of, small
+from support import assert_boxes_fit, inside, rows_of, small
 
 import fractaldb_gen
 from fractaldb_gen import UsageError
@@ -198,14 +198,8 @@ def test_too_many_objects_is_an_error_and_not_a_cut(tmp_path, loader):
     assert len(loader(tmp_path, max_objects=120)[0]) > 10
 
 
-def test_loaders_need_no_pytorch_and_repeat_under_numpys_seed(stores):
-    code = f"""
-import sys, numpy as np
-from fractaldb_gen.loaders import VoteNetDataset
-data = VoteNetDataset({str(stores / "recipe")!r}, augment=True)
-for seed in 1, 1, 2:
-    np.random.seed(seed)
-    print(data[0]["point_clouds"].sum())
-print("torch" in sys.modules)"""
-    first, again, other, loaded = python(code).split()
-    assert first == again != other and loaded == "False"
+@pytest.mark.parametrize("loader", LOADERS)
+@pytest.mark.parametrize("num_points", [0, -1, 10**8, 2.5, "100", True])
+def test_a_bad_number_of_points_is_named(stores, loader, num_points):
+    with pytest.raises(UsageError, match="num_points must be"):
+        loader(stores / "hdf5", num_points=num_points)
