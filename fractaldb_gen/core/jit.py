@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 import xxhash
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -54,3 +55,11 @@ def kernel(function: Function) -> Function:
         compiled._cache = _Cache(function)
     numba.config.CACHE_DIR = users_folder
     return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """A named step of a kernel. It becomes part of its callers, so calling it costs nothing.
+
+    It compiles sooner than a kernel, having no cache and no entry from Python of its own.
+    """
+    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))

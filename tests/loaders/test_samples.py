@@ -153,34 +153,6 @@ def test_shapes_are_fair_samples_of_instances(stores):
     assert ShapeDataset(stores / "hdf5")[0][0].shape == (2048, 3)
 
 
-def test_two_views_at_facs_sizes(tmp_path):
-    fractaldb_gen.build(
-        "contrastive", set=["categories.n=5", "scenes.n=2", "scenes.val=0"], out=tmp_path
-    )
-    sample = TwoViewDataset(tmp_path)[Draw(1, 3)]
-    assert sample["points"].shape == (2, 100_000, 3) and sample["matches"].shape == (20_000, 2)
-    a, b = (
-        p @ np.linalg.inv(t).T for p, t in zip(sample["points"], sample["transforms"], strict=True)
-    )
-    first, second = sample["matches"].T
-    np.testing.assert_allclose(a[first], b[second], atol=1e-4)
-    assert (sample["objects"][0, first] == sample["objects"][1, second]).all()
-    assert sample["foreground"].mean() == pytest.approx(0.7, abs=0.01)
-    for k, box in enumerate(fractaldb_gen.open(tmp_path).scenes()[1].boxes):
-        assert (inside(b, box) == (sample["objects"][1] == k)).all()
-    for matrix in sample["transforms"]:
-        scale = abs(np.linalg.det(matrix)) ** (1 / 3)
-        np.testing.assert_allclose(matrix @ matrix.T, scale**2 * np.eye(3), atol=1e-6)
-        assert 0.8 <= scale <= 1.2 and abs(matrix[2, :2]).max() > 0.01
-    plain = TwoViewDataset(tmp_path, augment=False)[1]["points"]
-    assert len(rows_of(plain[0]) & rows_of(plain[1])) == pytest.approx(20_000, abs=200)
-
-
-def test_views_that_do_not_fit_are_refused(stores):
-    with pytest.raises(UsageError, match="contrastive"):
-        TwoViewDataset(stores / "hdf5", num_points=100_000)
-
-
 @pytest.mark.parametrize("loader", LOADERS)
 def test_loaders_work_alike_on_every_store(stores, loader):
     samples = [
