@@ -58,12 +58,13 @@ for _name, _section in IMPORT_SETTINGS.items():
 @click.option("--split", type=click.Choice(SPLITS), default="train", show_default=True)
 def preview(folder: Path, to: Path, scene: int | None, split: str, **flags: bool) -> None:
     """Draw a scene with its boxes, the categories or statistics. It needs the `preview` extra."""
-    kinds = [kind for kind, wanted in (flags | {"scene": scene is not None}).items() if wanted]
+    flags["scene"] = scene is not None
+    kinds = [kind for kind, wanted in flags.items() if wanted]
     if len(kinds) > 1:
         raise click.UsageError("Choose one of --scene, --categories and --stats.")
     from fractaldb_gen.preview import pictures
 
-    pictures.preview(folder, to, next(iter(kinds), None), scene or 0, split)
+    pictures.preview(folder, to, kinds[0] if kinds else None, scene or 0, split)
     click.echo(f"Wrote {to}.")
 
 
