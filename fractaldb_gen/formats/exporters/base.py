@@ -1,4 +1,4 @@
-"""What each export format provides."""
+"""What each export format provides, and what all of them share."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -11,8 +11,11 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.dataset import Dataset, Scene
 from fractaldb_gen.settings.dataset import SPLITS
 
-GREY = 0.5
+GREY = (0.5, 0.5, 0.5)
 """The colour of every point, for consumers that want one."""
+
+Results = dict[str, list[Any]]
+"""By split: what was returned for each item that was written, in order."""
 
 
 class Batch(NamedTuple):
@@ -20,34 +23,46 @@ class Batch(NamedTuple):
 
     label: str
     write: Callable[[str, int], Any]
-    items: Mapping[str, Sequence[int]]  # by split
-    item_bytes: int
+    rows: Mapping[str, Sequence[int]]  # by split
+    item_bytes: int  # on disk, at most
 
 
 class Exporter:
-    """`scene` runs in workers. What it returns reaches `finish`, in order, by split."""
+    """One format. A subclass writes each scene, and then what describes them all."""
 
     point_bytes: int  # on disk, for each point of a scene
-    next_step: str  # with {to} for the folder
+    next_step: str  # what the user does now, with {to} for the folder
+
+    folder: Path  # where to write; set once the export is known to be possible
 
     def __init__(self, db: Dataset, limit: int | None) -> None:
-        self.db, self.limit, self.folder = db, limit, Path()
-
-    def scene_rows(self) -> dict[str, range]:
-        return {split: range(len(self.db.scenes(split)))[: self.limit] for split in SPLITS}
+        self.db = db
+        self.limit = limit
 
     def batches(self) -> list[Batch]:
-        """Also the place to refuse a dataset that the consumer cannot hold."""
-        size = self.point_bytes * self.db.scenes().settings.points
-        return [Batch("scenes", self._write_scene, self.scene_rows(), size)]
+        """What there is to write. Also the place to refuse what the consumer cannot hold."""
+        item_bytes = self.point_bytes * self.db.scenes().settings.points
+        return [Batch("scenes", self._read_and_write, self.scene_rows(), item_bytes)]
 
-    def scene(self, split: str, index: int, scene: Scene) -> Any:
+    def write_scene(self, split: str, index: int, scene: Scene) -> Any:
+        """Write one scene's files, in a worker. What it returns reaches `finish`."""
         raise NotImplementedError
 
-    def finish(self, results: dict[str, list[Any]]) -> None:
-        """Write the files that describe the whole export."""
+    def finish(self, results: Results) -> None:
+        """Write the files that describe the whole export, given the last batch's results."""
+
+    def scene_rows(self) -> dict[str, range]:
+        """The scenes to export, by split."""
+        return {split: range(len(self.db.scenes(split)))[: self.limit] for split in SPLITS}
+
+    def serial(self, split: str, index: int) -> str:
+        """A scene's id in a format whose splits share a folder: validation follows training."""
+        if split == "val":
+            index += len(self.db.scenes("train"))
+        return f"{index:06d}"
 
     def path(self, name: str) -> Path:
+        """The place of a file of the export, whose folder then exists."""
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
@@ -55,21 +70,18 @@ class Exporter:
     def write_text(self, name: str, text: str) -> None:
         self.path(name).write_text(text, "utf-8")
 
-    def write_classes(self, names: list[str] | None = None) -> None:
-        """Names stay data: no generated code holds one."""
-        self.write_text("classes.json", json.dumps(names or self.db.class_names, indent=0) + "\n")
+    def write_classes(self, names: list[str]) -> None:
+        """Write classes.json. Names stay data: no generated code holds one."""
+        self.write_text("classes.json", json.dumps(names, indent=0) + "\n")
 
-    def serial(self, split: str, index: int) -> str:
-        """An id for formats whose splits share a folder."""
-        return f"{index + (split == 'val') * len(self.db.scenes('train')):06d}"
-
-    def _write_scene(self, split: str, index: int) -> Any:
-        return self.scene(split, index, self.db.scenes(split)[index])
+    def _read_and_write(self, split: str, index: int) -> Any:
+        return self.write_scene(split, index, self.db.scenes(split)[index])
 
 
-def with_columns(points: Array, *values: float) -> Array:
-    """Points with constant columns added."""
-    out = np.empty((len(points), 3 + len(values)), np.float32)
-    for column, value in enumerate([*points.T, *values]):  # faster than one copy of short rows
-        out[:, column] = value
-    return out
+def with_columns(points: Array, *extra: float | Array) -> Array:
+    """float32 points with further columns, each a constant or a value for each point."""
+    columns = [*points.T, *extra]
+    table = np.empty((len(points), len(columns)), np.float32)
+    for place, column in enumerate(columns):  # faster than one copy of short rows
+        table[:, place] = column
+    return table

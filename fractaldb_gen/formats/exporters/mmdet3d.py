@@ -1,10 +1,9 @@
 """MMDetection3D: points, JSON info files, a dataset class and a VoteNet config."""
 
 import json
-from typing import Any
 
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporters.base import GREY, Exporter, with_columns
+from fractaldb_gen.formats.exporters.base import GREY, Exporter, Results, with_columns
 
 _DATASET = """import json
 from pathlib import Path
@@ -41,15 +40,17 @@ test_dataloader = val_dataloader
 
 
 class MMDetection3D(Exporter):
+    """A scene's result is its entry in the info file, as JSON."""
+
     point_bytes = 24
     next_step = (
         "In MMDetection3D: move {to} to data/fractal, then run "
         "`PYTHONPATH=. python tools/train.py data/fractal/votenet_fractal.py`."
     )
 
-    def scene(self, split: str, index: int, scene: Scene) -> str:
+    def write_scene(self, split: str, index: int, scene: Scene) -> str:
         name = f"{self.serial(split, index)}.bin"
-        self.path(f"points/{name}").write_bytes(with_columns(scene.points, GREY, GREY, GREY).data)
+        self.path(f"points/{name}").write_bytes(with_columns(scene.points, *GREY).data)
         labelled = zip(scene.boxes.tolist(), scene.labels.tolist(), strict=True)
         info = {
             "lidar_points": {"lidar_path": name, "num_pts_feats": 6},
@@ -57,12 +58,13 @@ class MMDetection3D(Exporter):
         }
         return json.dumps(info)
 
-    def finish(self, results: dict[str, list[Any]]) -> None:
+    def finish(self, results: Results) -> None:
         names = self.db.class_names
-        about = json.dumps({"classes": names, "categories": {n: i for i, n in enumerate(names)}})
+        labels = {name: label for label, name in enumerate(names)}
+        about = json.dumps({"classes": names, "categories": labels})
         for split, infos in results.items():
             text = f'{{"metainfo": {about}, "data_list": [{", ".join(infos)}]}}\n'
             self.write_text(f"fractal_infos_{split}.json", text)
-        self.write_classes()
+        self.write_classes(names)
         self.write_text("fractal_dataset.py", _DATASET)
         self.write_text("votenet_fractal.py", _CONFIG.format(classes=len(names)))

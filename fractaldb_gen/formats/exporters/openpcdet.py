@@ -1,15 +1,16 @@
 """OpenPCDet's custom dataset."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporters.base import Exporter, with_columns
+from fractaldb_gen.formats.exporters.base import Exporter, Results, with_columns
 
 
 class OpenPCDet(Exporter):
+    """A scene's result is its line in the list of its split."""
+
     point_bytes = 16
     next_step = (
         "In OpenPCDet: move {to} to data/custom, put the names of its classes.json in "
@@ -29,15 +30,17 @@ class OpenPCDet(Exporter):
             names[word] = None
         return list(names)
 
-    def scene(self, split: str, index: int, scene: Scene) -> str:
+    def write_scene(self, split: str, index: int, scene: Scene) -> str:
         serial = self.serial(split, index)
         np.save(self.path(f"points/{serial}.npy"), with_columns(scene.points, 0))
-        labelled = zip(scene.boxes, scene.labels, strict=True)
-        lines = (f"{' '.join(map(str, box))} {self.names[label]}\n" for box, label in labelled)
+        lines = []
+        for box, label in zip(scene.boxes, scene.labels, strict=True):
+            words = [*map(str, box), self.names[label]]
+            lines.append(" ".join(words) + "\n")
         self.write_text(f"labels/{serial}.txt", "".join(lines))
         return f"{serial}\n"
 
-    def finish(self, results: dict[str, list[Any]]) -> None:
+    def finish(self, results: Results) -> None:
         for split, lines in results.items():
             self.write_text(f"ImageSets/{split}.txt", "".join(lines))
         self.write_classes(self.names)

@@ -1,21 +1,21 @@
 """Pointcept's default dataset, for semantic and instance segmentation."""
 
-from typing import Any
-
 import numpy as np
 
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporters.base import Exporter
+from fractaldb_gen.formats.exporters.base import Exporter, Results
 
 
 class Pointcept(Exporter):
+    """A folder for each scene, with each point's place, class and object."""
+
     point_bytes = 20
     next_step = (
         'In a Pointcept config: type="DefaultDataset", data_root="{to}", the names of '
         'classes.json, feat_keys=("coord",), and segment_ignore_index=(-1,) for InstanceParser.'
     )
 
-    def scene(self, split: str, index: int, scene: Scene) -> None:
+    def write_scene(self, split: str, index: int, scene: Scene) -> None:
         labels = np.append(scene.labels, np.int32(-1))  # the last is the background's
         arrays = {
             "coord": scene.points,
@@ -25,5 +25,5 @@ class Pointcept(Exporter):
         for name, array in arrays.items():
             np.save(self.path(f"{split}/scene_{self.serial(split, index)}/{name}.npy"), array)
 
-    def finish(self, results: dict[str, list[Any]]) -> None:
-        self.write_classes()
+    def finish(self, results: Results) -> None:
+        self.write_classes(self.db.class_names)

@@ -1,16 +1,25 @@
-"""Write a dataset in another codebase's files."""
+"""Run an export: check that it fits, share its items among workers, and publish it whole."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fractaldb_gen import dataset
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.formats.exporters import EXPORTERS
-from fractaldb_gen.formats.exporters.base import Batch
+from fractaldb_gen.formats.exporters.base import Batch, Results
 from fractaldb_gen.store.new_folder import check_space, new_folder
 
-_TASK_BYTES, _TASK_ITEMS = 32 * 2**20, 256
+_TASK_BYTES = 32 * 2**20
+_TASK_ITEMS = 256
+
+
+class _Task(NamedTuple):
+    """A run of a batch's rows."""
+
+    split: str
+    start: int
+    stop: int
 
 
 def export(
@@ -22,35 +31,48 @@ def export(
     workers: int | None = None,
     progress: Progress = SILENT,
 ) -> str:
-    """Export the first `limit` scenes of each split. Returns the next step in that codebase."""
-    exporter, crew = EXPORTERS[name](dataset.open(folder), limit), Workers(workers)
+    """Write the first `limit` scenes of each split of `folder` in the format `name`, under `to`.
+
+    Returns the next step in that format's codebase.
+    """
+    exporter = EXPORTERS[name](dataset.open(folder), limit)
     batches = exporter.batches()
-    needed = sum(b.item_bytes * len(rows) for b in batches for rows in b.items.values())
+    needed = sum(batch.item_bytes * _count(batch) for batch in batches)
     check_space(to.absolute(), needed, "--limit N exports fewer scenes.")
-    with new_folder(to, progress) as exporter.folder:
-        results = [_write(batch, crew, progress) for batch in batches]
+    with new_folder(to, progress) as draft:
+        exporter.folder = draft
+        results = [_write(batch, Workers(workers), progress) for batch in batches]
         exporter.finish(results[-1])
     return exporter.next_step.format(to=to)
 
 
-def _write(batch: Batch, workers: Workers, progress: Progress) -> dict[str, list[Any]]:
-    def write(task: tuple[str, int, int]) -> list[Any]:
-        split, start, stop = task
-        return [batch.write(split, index) for index in batch.items[split][start:stop]]
+def _count(batch: Batch) -> int:
+    return sum(len(rows) for rows in batch.rows.values())
 
+
+def _write(batch: Batch, workers: Workers, progress: Progress) -> Results:
+    def write(task: _Task) -> list[Any]:
+        rows = batch.rows[task.split][task.start : task.stop]
+        return [batch.write(task.split, row) for row in rows]
+
+    # Each split's first item is written here, so that the workers inherit compiled code.
+    firsts = [_Task(split, 0, 1) for split in batch.rows]
     step = max(1, min(_TASK_ITEMS, _TASK_BYTES // batch.item_bytes))
-    first, tasks = [], []  # each split's first item is written here, to compile before the fork
-    for split, rows in batch.items.items():
-        first.append((split, 0, 1))
-        tasks += [(split, start, start + step) for start in range(1, len(rows), step)]
-    done: dict[tuple[str, int, int], list[Any]] = {}
-    with progress.bar(batch.label, sum(map(len, batch.items.values()))) as advance:
-        for some, small in (first, True), (tasks, len(tasks) <= 2):
-            with workers.running(write, some, small=small) as results:
-                for task, result in results:
-                    done[task] = result
-                    advance(len(result), "")
-    return {
-        split: [result for task in sorted(done) if task[0] == split for result in done[task]]
-        for split in batch.items
-    }
+    rest = [
+        _Task(split, start, start + step)
+        for split, rows in batch.rows.items()
+        for start in range(1, len(rows), step)
+    ]
+
+    done: dict[_Task, list[Any]] = {}
+    with progress.bar(batch.label, _count(batch)) as advance:
+        for tasks in (firsts, rest):
+            with workers.running(write, tasks, small=len(tasks) <= len(firsts)) as finished:
+                for task, returned in finished:
+                    done[task] = returned
+                    advance(len(returned), "")
+
+    results: Results = {split: [] for split in batch.rows}
+    for task in sorted(done):
+        results[task.split] += done[task]
+    return results

@@ -1,15 +1,15 @@
 """VoteNet's SUN RGB-D files, which 3DETR reads too."""
 
-from typing import Any
-
 import numpy as np
 
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporters.base import GREY, Batch, Exporter, with_columns
+from fractaldb_gen.formats.exporters.base import GREY, Batch, Exporter, Results, with_columns
 from fractaldb_gen.loaders.base import MAX_OBJECTS, too_many_objects
 from fractaldb_gen.loaders.votenet import votes
+
+_MOST_SCENES = 10**6
 
 _CONFIG = '''"""VoteNet's SUN RGB-D config, with these classes and one size template for all."""
 
@@ -36,6 +36,8 @@ class FractalDatasetConfig(SunrgbdDatasetConfig):
 
 
 class VoteNetFiles(Exporter):
+    """Three files for each scene: its points, their votes, and its boxes."""
+
     point_bytes = 64
     next_step = (
         "In VoteNet: link {to}/fractal_train and fractal_val as "
@@ -48,22 +50,24 @@ class VoteNetFiles(Exporter):
 
     def batches(self) -> list[Batch]:
         for split, rows in self.scene_rows().items():
-            if len(rows) > 10**6:
-                raise UsageError("VoteNet's scene ids have six digits. Use --limit 1000000.")
+            if len(rows) > _MOST_SCENES:
+                raise UsageError(
+                    f"VoteNet's scene ids have six digits. Use --limit {_MOST_SCENES}."
+                )
             most = self.db.scenes(split).column("count", 0, len(rows)).max(initial=0)
             if most > MAX_OBJECTS:
                 raise UsageError(too_many_objects(most, MAX_OBJECTS))
         return super().batches()
 
-    def scene(self, split: str, index: int, scene: Scene) -> None:
+    def write_scene(self, split: str, index: int, scene: Scene) -> None:
         stem = self.path(f"fractal_{split}/{index:06d}")
         offsets, flags = votes(scene.points, scene.objects, scene.boxes)
         flagged = np.concatenate([flags[:, None], offsets], axis=1, dtype=np.float32)
-        np.savez(f"{stem}_pc.npz", pc=with_columns(scene.points, GREY, GREY, GREY))
+        np.savez(f"{stem}_pc.npz", pc=with_columns(scene.points, *GREY))
         np.savez(f"{stem}_votes.npz", point_votes=flagged)
         np.save(f"{stem}_bbox.npy", boxes.to_sunrgbd(scene.boxes, scene.labels))
 
-    def finish(self, results: dict[str, list[Any]]) -> None:
+    def finish(self, results: Results) -> None:
         (self.folder / "fractal_val").mkdir(exist_ok=True)  # VoteNet lists it even if it is empty
-        self.write_classes()
+        self.write_classes(self.db.class_names)
         self.write_text("fractal_config.py", _CONFIG)

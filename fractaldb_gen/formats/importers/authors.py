@@ -16,7 +16,7 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.random import stream
 from fractaldb_gen.formats import sources
-from fractaldb_gen.formats.exporters.authors import MAPS, MODELS, SCENES, SPLIT_FOLDERS
+from fractaldb_gen.formats.authors_layout import MAPS, MODELS, SCENES, SPLIT_FOLDERS
 from fractaldb_gen.formats.importers import writing
 from fractaldb_gen.formats.importers.authors_maps import read_system
 from fractaldb_gen.formats.importers.models import Model, instance_settings, instances_part
