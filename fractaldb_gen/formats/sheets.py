@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 _DELIMITERS = (";", ",", "\t", " ")
 _COMMENTS = ("#", "//")
-_NUMBER = re.compile(r"[-+\u2212]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+\u2212]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_LIKE_A_NUMBER = re.compile(rf"{_NUMBER.pattern}|[-+]?\d[\d.,]*", re.IGNORECASE)  # 1,234.5 too
+_TRAILING_COMMENT = re.compile(r"\s#(\s.*)?$")
 _MAX_TITLE_LINES = 1000
 
 
@@ -36,17 +38,36 @@ def read_sheet(data: bytes) -> Sheet:
     above: list[str] = []
     for line in itertools.islice(lines, _MAX_TITLE_LINES):
         for delimiter in _DELIMITERS:
-            if _holds_numbers(_split(line, delimiter)):
-                headings = [_split(_uncommented(text).lower(), delimiter) for text in above]
+            if _holds_numbers(split(line, delimiter)):
+                headings = [split(_uncommented(text).lower(), delimiter) for text in above]
                 rows = _rows(itertools.chain([line], lines), delimiter, len(above) + 1)
                 return _sheet([heading for heading in headings if any(heading)], rows, delimiter)
         above.append(line)
     return Sheet([], [], iter([]))
 
 
+def content_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line with its number, without comments, blank lines and the space around it."""
+    for number, line in enumerate(text.splitlines(), 1):
+        line = _TRAILING_COMMENT.sub("", line).strip()
+        if line.strip(",;") and not line.startswith(_COMMENTS):
+            yield number, line
+
+
+def unquoted(name: str) -> str:
+    """A name without the pair of quotes that someone put around it."""
+    quoted = re.fullmatch(r"([\"'])([^\"']+)\1", name)
+    return quoted[2] if quoted else name
+
+
+def is_number(cell: str) -> bool:
+    """Whether `to_number` takes a cell."""
+    return bool(_NUMBER.fullmatch(cell))
+
+
 def to_number(cell: str) -> float:
     """A cell's value. A comma that did not split cells is a decimal comma."""
-    return float(cell.replace(",", "."))
+    return float(cell.replace(",", ".").replace("\u2212", "-"))
 
 
 def filled(cells: list[str]) -> list[str]:
@@ -73,12 +94,13 @@ def _numbers_the_columns(cells: list[str], below: list[str]) -> bool:
 
 def _rows(lines: Iterable[str], delimiter: str, start: int) -> Iterator[Row]:
     for number, line in enumerate(lines, start):
-        cells = _split(line, delimiter)
+        cells = split(line, delimiter)
         if any(cells) and not cells[0].startswith(_COMMENTS):
             yield Row(number, cells)
 
 
-def _split(line: str, delimiter: str) -> list[str]:
+def split(line: str, delimiter: str) -> list[str]:
+    """The cells of a line. A space as the delimiter stands for any run of white space."""
     if delimiter == " ":
         return line.split()
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
@@ -94,5 +116,5 @@ def _holds_numbers(cells: list[str]) -> bool:
     cells = filled(cells)
     if not cells or cells[0].startswith(_COMMENTS):
         return False
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    numbers = [cell for cell in cells if _LIKE_A_NUMBER.fullmatch(cell)]
     return len(numbers) >= max(3, len(cells) / 2)

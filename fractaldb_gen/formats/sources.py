@@ -9,19 +9,23 @@ from pathlib import Path
 from fractaldb_gen.core.errors import UsageError
 
 MAX_FILE_BYTES = 2**30
+MAX_TEXT_BYTES = 2**20
 MAX_DEPTH = 8
+
+_GLANCE_BYTES = 2**16
+_NOTES = re.compile(r"read_?me|licen[sc]e|copying", re.IGNORECASE)
 
 
 def visible(folder: Path) -> list[Path]:
     """A folder's entries in natural order, less what operating systems leave there."""
     entries = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
-    return sorted(entries, key=natural_order)
+    return sorted(entries, key=lambda path: natural_order(path.name))
 
 
-def natural_order(path: Path) -> tuple[str, str]:
+def natural_order(name: str) -> tuple[str, str]:
     """A key that sorts `2.off` before `10.off`."""
-    padded = re.sub(r"\d+", lambda number: number[0].zfill(20), path.name)
-    return padded, path.name
+    padded = re.sub(r"\d+", lambda number: number[0].zfill(20), name)
+    return padded, name
 
 
 def walk(folder: Path, depth: int = 0) -> Iterator[Path]:
@@ -33,6 +37,16 @@ def walk(folder: Path, depth: int = 0) -> Iterator[Path]:
             yield from walk(path, depth + 1)
         else:
             yield path
+
+
+def folders_to(path: Path, root: Path) -> tuple[str, ...]:
+    """The names of the folders between `root` and a file below it."""
+    return path.parts[len(root.parts) : -1]
+
+
+def is_note(path: Path) -> bool:
+    """Whether a file is a README or a licence."""
+    return path.suffix.lower() in ("", ".txt", ".md") and bool(_NOTES.fullmatch(path.stem))
 
 
 def entries_of(parent: Path, name: str) -> list[Path]:
@@ -58,12 +72,41 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     return path.read_bytes().removeprefix(codecs.BOM_UTF8)
 
 
+def read_text(path: Path) -> str:
+    """A small file of UTF-8."""
+    try:
+        text = read_bytes(path, MAX_TEXT_BYTES).decode()
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise UsageError(f"{path} is not text in UTF-8. Save it as such.")
+    return text
+
+
+def glance(path: Path) -> bytes:
+    """The start of a file, to tell what it holds."""
+    if not path.is_file():
+        raise UsageError(f"{path} is not a file that can be read.")
+    with path.open("rb") as file:
+        return file.read(_GLANCE_BYTES)
+
+
+def plain_name(name: str) -> str:
+    """A name with single spaces, in one Unicode form: macOS and Linux differ on accents."""
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
+def is_plain_text(name: str) -> bool:
+    """Whether a name has letters, and no control code or byte that is not UTF-8."""
+    return bool(name) and not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)
+
+
 def class_names(paths: list[Path], names: list[str]) -> list[str]:
-    """The class that each path names, in one Unicode form: macOS and Linux differ on accents."""
+    """The class that each path names, in one Unicode form. No two may be the same."""
     seen: dict[str, Path] = {}
     for path, raw in zip(paths, names, strict=True):
         name = unicodedata.normalize("NFC", raw)
-        if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        if not is_plain_text(name):
             raise UsageError(f"{str(path)!r} has a name that is not plain UTF-8 text. Rename it.")
         if name in seen:
             raise UsageError(f"{seen[name]} and {path} are both the class {name!r}. Keep one.")

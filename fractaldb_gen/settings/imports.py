@@ -16,6 +16,12 @@ from fractaldb_gen.settings.dataset import (
     Seed,
 )
 
+Up = Literal["x", "y", "z", "-x", "-y", "-z"]
+Unit = Literal["m", "cm", "mm"]
+
+MOST_POINTS_KEPT = 1_000_000
+"""Of a scan, unless `points` asks for more."""
+
 
 class _Import(Section, frozen=True):
     seed: Annotated[Seed, Meta(description="Seed of the new dataset.")] = 0
@@ -31,7 +37,7 @@ class ShapeImport(_Import, frozen=True):
         Meta(description="Points to sample from each shape."),
     ] = Categories().points
     up: Annotated[
-        Literal["x", "y", "z", "-x", "-y", "-z"] | None,
+        Up | None,
         Meta(description="The files' up axis. By default z, and y in glTF."),
     ] = None
 
@@ -45,3 +51,21 @@ class AuthorsImport(_Import, frozen=True):
     ] = None
     scene_points: ScenePoints = Scenes().points
     recipe_only: RecipeOnly = False
+
+
+class ScanImport(_Import, frozen=True):
+    """Import real scans as scenes, with any boxes and classes of points that come with them."""
+
+    unit: Annotated[
+        Unit | None,
+        Meta(description="The unit of the clouds and boxes. By default m, if that makes sense."),
+    ] = None
+    up: Annotated[Up, Meta(description="The files' up axis.")] = "z"
+    points: Annotated[
+        Annotated[int, Meta(ge=16, le=10**7)] | None,
+        Meta(description=f"Most points kept of a scan. By default {MOST_POINTS_KEPT:,}."),
+    ] = None
+    whole_sweeps: Annotated[
+        bool,
+        Meta(description="Keep the points that KITTI's camera does not see, which have no boxes."),
+    ] = False

@@ -1,6 +1,5 @@
 """Find the shapes in a source that has a folder for each class, and their splits."""
 
-import re
 import unicodedata
 from pathlib import Path
 from typing import NamedTuple
@@ -8,18 +7,13 @@ from typing import NamedTuple
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.formats import sources
+from fractaldb_gen.formats.importers import splits
 from fractaldb_gen.formats.importers.models import Model, ModelsBySplit
 from fractaldb_gen.formats.readers import READERS, xyz
 
-SPLIT_NAMES = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["val", "valid", "validation", "test", "testing"], "val"),
-}
-
 _LAYOUTS = "CLASS/FILE, CLASS/train/FILE or train/CLASS/FILE"
-_HOLD_OUT_EVERY = 5
-_GENERAL_ENDINGS = (".txt", ".csv")  # which notes and lists have too
-_NOTES = re.compile(r"read_?me|licen[sc]e|copying", re.IGNORECASE)
+_TEXT_ENDINGS = (".txt", ".csv")  # which notes and lists have too
+_MAIN_ENDINGS = (".off", ".obj", ".ply", ".stl", ".npy")
 
 
 class _Class(NamedTuple):
@@ -43,10 +37,11 @@ def find_shapes(source: Path, progress: Progress) -> tuple[list[str], ModelsBySp
         training = one.shapes["train"] + one.shapes[None]
         if not training:
             raise UsageError(f"{one.folder} has no training shape ({', '.join(READERS)}).")
-        for number, path in enumerate(training, 1):
-            split = "val" if hold_out and number % _HOLD_OUT_EVERY == 0 else "train"
-            models[split].append(Model(label, path))
-        models["val"] += [Model(label, path) for path in one.shapes["val"]]
+        training, validation = (
+            splits.hold_out(training) if hold_out else (training, one.shapes["val"])
+        )
+        models["train"] += [Model(label, path) for path in training]
+        models["val"] += [Model(label, path) for path in validation]
     if hold_out and models["val"]:
         progress.note("There are no test/ folders: every fifth shape of a class is for validation.")
     return names, models
@@ -55,8 +50,9 @@ def find_shapes(source: Path, progress: Progress) -> tuple[list[str], ModelsBySp
 def _shape_files(source: Path, progress: Progress) -> list[Path]:
     files = list(sources.walk(source))
     readable = [path for path in files if path.suffix.lower() in READERS]
-    taken = {path.with_suffix("") for path in readable if not _has_general_ending(path)}
-    shapes = [path for path in readable if not _is_note(path, source, taken)]
+    taken = {path.with_suffix("") for path in readable if path.suffix.lower() in _MAIN_ENDINGS}
+    gltf_folders = {path.parent for path in sources.with_ending(readable, ".gltf")}
+    shapes = [path for path in readable if _is_shape(path, source, taken, gltf_folders)]
 
     kept = set(shapes)
     skipped = [path for path in files if path not in kept and path.parent != source]
@@ -65,30 +61,28 @@ def _shape_files(source: Path, progress: Progress) -> list[Path]:
     return shapes
 
 
-def _has_general_ending(path: Path) -> bool:
-    return path.suffix.lower() in _GENERAL_ENDINGS
-
-
-def _is_note(path: Path, source: Path, taken: set[Path]) -> bool:
-    """Whether a text file is about the shapes: a README, a list, or the labels of `a.off`."""
-    if not _has_general_ending(path):
-        return False
-    if path.parent == source or _NOTES.match(path.stem) or path.with_suffix("") in taken:
+def _is_shape(path: Path, source: Path, taken: set[Path], gltf_folders: set[Path]) -> bool:
+    """Whether a readable file is a shape, and not a note, a list, or what comes with a shape."""
+    ending = path.suffix.lower()
+    if ending in _MAIN_ENDINGS:
         return True
-    return not xyz.has_rows_of_numbers(path)
+    if path.with_suffix("") in taken:  # the labels of `a.off`, or a copy in another format
+        return False
+    if ending == ".bin":
+        return path.parent not in gltf_folders
+    if ending in _TEXT_ENDINGS:
+        return path.parent != source and not sources.is_note(path) and xyz.has_rows_of_numbers(path)
+    return True
 
 
 def _split_of(name: str) -> str | None:
-    return SPLIT_NAMES.get(name.lower())
-
-
-def _folders_to(path: Path, root: Path) -> tuple[str, ...]:
-    return path.parts[len(root.parts) : -1]
+    split = splits.named_by(name)
+    return "val" if split == "test" else split
 
 
 def _skip_wrappers(root: Path, shapes: list[Path]) -> Path:
     """Go down from a source that is too high, as the folder that an archive was unpacked in is."""
-    routes = {_folders_to(path, root) for path in shapes}
+    routes = {sources.folders_to(path, root) for path in shapes}
     tops = {route[:1] for route in routes}
     splits_lie_deeper = any(_split_of(name) for route in routes for name in route[2:])
     if len(tops) == 1 and splits_lie_deeper:
@@ -105,7 +99,7 @@ def _classes(root: Path, shapes: list[Path]) -> list[_Class]:
         if path.parent == root:
             raise _wrong_layout(path, "It is in no class's folder.")
 
-    tops = {_folders_to(path, root)[0] for path in shapes}
+    tops = {sources.folders_to(path, root)[0] for path in shapes}
     if all(map(_split_of, tops)):
         return _classes_in_splits(root, shapes)
     # One such name alone may be a class, as trains are.
@@ -123,20 +117,20 @@ def _classes_in_splits(root: Path, shapes: list[Path]) -> list[_Class]:
     """train/CLASS/FILE."""
     classes: dict[str, _Class] = {}
     for path in shapes:
-        split, *below = _folders_to(path, root)
+        split, *below = sources.folders_to(path, root)
         if not below:
             raise _wrong_layout(path, "It is in no class's folder.")
         name = unicodedata.normalize("NFC", below[0])
         one = classes.setdefault(name, _empty_class(root / split / below[0]))
         one.shapes[_split_of(split)].append(path)
-    return sorted(classes.values(), key=lambda one: sources.natural_order(one.folder))
+    return sorted(classes.values(), key=lambda one: sources.natural_order(one.folder.name))
 
 
 def _splits_in_classes(root: Path, shapes: list[Path]) -> list[_Class]:
     """CLASS/FILE and CLASS/train/FILE."""
     classes = {path.name: _empty_class(path) for path in sources.visible(root) if path.is_dir()}
     for path in shapes:
-        name, *below = _folders_to(path, root)
+        name, *below = sources.folders_to(path, root)
         split = _split_of(below[0]) if below else None
         if split is None and any(map(_split_of, below)):
             raise _wrong_layout(path, f"Is {root / name} the source?")
@@ -153,7 +147,7 @@ def _refuse_hidden_classes(only: _Class) -> None:
     """
     for split, shapes in only.shapes.items():
         depth = 1 if split else 0
-        groups = [_folders_to(path, only.folder)[depth : depth + 1] for path in shapes]
+        groups = [sources.folders_to(path, only.folder)[depth : depth + 1] for path in shapes]
         if all(groups) and 1 < len(set(groups)) < len(shapes):
             (first,), (last,) = groups[0], groups[-1]
             raise UsageError(

@@ -13,6 +13,9 @@ from fractaldb_gen.core.choices import Choices
 if TYPE_CHECKING:
     from fractaldb_gen.formats.readers.geometry import Geometry
 
+MESH_ENDINGS = (".off", ".obj", ".stl", ".glb", ".gltf")
+"""The kinds of file that scanners do not write."""
+
 READERS: Choices[Callable[[Path], "Geometry"]] = Choices(
     "file ending",
     {

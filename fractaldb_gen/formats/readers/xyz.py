@@ -15,7 +15,6 @@ from fractaldb_gen.formats.sheets import Row, Sheet
 
 _UNIT = re.compile(r"[ _]*([(\[].*[)\]]|(?<=[ _])[mc]?m)$")  # as in "x (m)" and "x_mm"
 _ADVICE = "Name its columns in a heading, with x, y and z among them"
-_GLANCE_BYTES = 2**16
 
 
 def read(path: Path) -> Geometry:
@@ -36,8 +35,7 @@ def read(path: Path) -> Geometry:
 
 def has_rows_of_numbers(path: Path) -> bool:
     """Whether a text file starts like a cloud, and not like prose or a list of names."""
-    with path.open("rb") as file:
-        start = file.read(_GLANCE_BYTES)
+    start = sources.glance(path)
     try:
         return bool(sheets.read_sheet(start).first)
     except ValueError:

@@ -1,0 +1,151 @@
+"""Read every scan once before any is stored, to learn the dataset's size and refuse it early."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fractaldb_gen.core import boxes as box_math
+from fractaldb_gen.core.arrays import Array, Floats
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.progress import Progress
+from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.formats.importers.scan_folders import ScanFiles
+from fractaldb_gen.formats.labels import point_classes
+from fractaldb_gen.formats.labels.base import from_rows, read_labels
+from fractaldb_gen.formats.labels.point_classes import PointClasses
+from fractaldb_gen.formats.scans import read_scan, unit_advice
+from fractaldb_gen.settings.imports import ScanImport
+
+# In metres.
+SLACK = 1e-4  # a point on a box's face stays inside after rounding
+_USUAL_SIDES = (0.005, 100.0)  # of the longest side of a scan's median box
+
+_SCANS_IN_A_TASK = 8
+
+
+class LabelledScan(NamedTuple):
+    """A scan in our frame, with all its points in the file's order."""
+
+    points: Floats
+    point_labels: Array | None  # as the cloud has them
+    boxes: Floats
+    names: list[str]  # of the boxes
+    offset: Array
+    cropped: bool  # whether points were left out for lying where nothing was labelled
+
+
+@dataclass
+class Tally:
+    """How often something was found, and a file where it was."""
+
+    count: int = 0
+    example: Path | None = None
+
+    def add(self, count: int, path: Path | None) -> None:
+        self.count += count
+        if count and path:
+            self.example = min(path, self.example or path)  # the same in any order of work
+
+
+@dataclass
+class Survey:
+    """What all the scans of a source hold."""
+
+    most_points: int = 0
+    most_boxes: int = 0
+    boxes: int = 0
+    names: set[str] = field(default_factory=set)
+    empty_boxes: Tally = field(default_factory=Tally)
+    with_point_labels: Tally = field(default_factory=Tally)
+    cropped: Tally = field(default_factory=Tally)
+
+
+class _Findings(NamedTuple):
+    """What one scan adds to a survey."""
+
+    points: int
+    names: list[str]
+    empty_boxes: int
+    has_point_labels: bool
+    cropped: bool
+
+
+def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
+    """A cloud and its boxes, or a UsageError that names the file at fault."""
+    scan = read_scan(files.cloud, settings.unit, settings.up)
+    labels = read_labels(files.labels, scan.frame.up) if files.labels else from_rows([], [])
+    boxes = scan.frame.boxes_from_file(labels.boxes)
+    if len(boxes):
+        side = np.median(boxes[:, 3:6].max(axis=1))
+        if not _USUAL_SIDES[0] <= side <= _USUAL_SIDES[1]:
+            raise UsageError(
+                f"{files.labels} has boxes that are {side:.4g} m long. They must be in the unit "
+                f"of their cloud. {unit_advice(settings.unit)}",
+            )
+
+    point_labels = point_classes.labels_of(scan.properties)
+    whole = LabelledScan(scan.points, point_labels, boxes, labels.names, scan.frame.offset, False)
+    if not labels.covers or settings.whole_sweeps:
+        return whole
+
+    kept = labels.covers(scan.frame.points_to_file(scan.points))
+    for box in boxes:  # an object may reach past the edge of the image
+        kept |= box_math.contains(box, scan.points, SLACK)
+    if not kept.any():
+        raise UsageError(f"The camera of {files.labels} sees no point. Try --whole-sweeps.")
+    return whole._replace(
+        points=scan.points[kept],
+        point_labels=None if point_labels is None else point_labels[kept],
+        cropped=not kept.all(),
+    )
+
+
+def survey_scans(
+    scans: list[ScanFiles],
+    settings: ScanImport,
+    classes: PointClasses | None,
+    workers: Workers,
+    progress: Progress,
+) -> Survey:
+    """Read and check all scans. Each worker holds one at a time."""
+
+    def inspect(rows: range) -> list[_Findings]:
+        return [_inspect(scans[row], settings, classes) for row in rows]
+
+    rows = range(len(scans))
+    step = max(1, min(_SCANS_IN_A_TASK, len(scans) // (4 * workers.count)))
+    rest = [rows[start : start + step] for start in range(1, len(scans), step)]
+    survey = Survey()
+    with progress.bar("checking scans", len(scans)) as advance:
+        # The first scan is read here, so that the workers inherit its reader's library.
+        for tasks in ([rows[:1]], rest):
+            with workers.running(inspect, tasks) as results:
+                for task, findings in results:
+                    for row, found in zip(task, findings, strict=True):
+                        _add(survey, scans[row], found)
+                    advance(len(task), "")
+    return survey
+
+
+def _inspect(files: ScanFiles, settings: ScanImport, classes: PointClasses | None) -> _Findings:
+    scan = read_labelled(files, settings)
+    if classes and scan.point_labels is not None:
+        classes.segments(scan.point_labels, files.cloud)  # it refuses a label that has no name
+    points = np.asfortranarray(scan.points)  # each axis is then one run of memory
+    empty = [box for box in scan.boxes if not box_math.contains(box, points, SLACK).any()]
+    has_point_labels = scan.point_labels is not None
+    return _Findings(len(points), scan.names, len(empty), has_point_labels, scan.cropped)
+
+
+def _add(survey: Survey, files: ScanFiles, found: _Findings) -> None:
+    survey.most_points = max(survey.most_points, found.points)
+    survey.most_boxes = max(survey.most_boxes, len(found.names))
+    survey.boxes += len(found.names)
+    survey.names.update(found.names)
+    survey.empty_boxes.add(found.empty_boxes, files.labels)
+    if found.has_point_labels:
+        survey.with_point_labels.add(1, files.cloud)
+    if found.cropped:
+        survey.cropped.add(1, files.cloud)

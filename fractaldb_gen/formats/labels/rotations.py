@@ -1,0 +1,57 @@
+"""Boxes that a label tool may turn about any axis, as boxes that turn about the up axis alone."""
+
+import math
+
+import msgspec
+import numpy as np
+
+from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.formats import axes
+
+MAX_TILT_DEGREES = 30
+
+
+class Vector(msgspec.Struct):
+    """Three numbers as label tools write them in JSON."""
+
+    x: float
+    y: float
+    z: float
+
+    def array(self) -> Array:
+        return np.array([self.x, self.y, self.z], np.float64)
+
+
+def rotation(order: str, radians: Array) -> Array:
+    """The product of turns about single axes: the order "zyx" gives Rz Ry Rx."""
+    product = np.eye(3)
+    for axis in order:
+        angle = radians["xyz".index(axis)]
+        cos, sin = math.cos(angle), math.sin(angle)
+        about_z = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        product = product @ np.roll(about_z, "zxy".index(axis), axis=(0, 1))
+    return product
+
+
+def standing_box(centre: Array, size: Array, turn: Array, up: str) -> list[float]:
+    """Seven numbers in the file's frame, for a box whose axes are the columns of `turn`.
+
+    A small tilt is dropped, and a box that lies on its side swaps its sizes.
+    """
+    if not size.min() > 0:
+        raise ValueError(f"a box has a side of {size.min():g}")
+    # Our axes are the file's in another order, so the box's edges are taken in that order too.
+    edges = axes.to_upright(axes.to_upright(turn, up).T, up)
+    sides = abs(axes.to_upright(size[None], up)[0])
+
+    vertical = int(abs(edges[:, 2]).argmax())
+    tilt = math.degrees(math.acos(min(1.0, abs(edges[vertical, 2]))))
+    if tilt > MAX_TILT_DEGREES:
+        raise ValueError(
+            f"a box leans by {tilt:.0f} degrees from the up axis {up}, and the limit is "
+            f"{MAX_TILT_DEGREES}. Check --up",
+        )
+    forward, across = (edge for edge in range(3) if edge != vertical)
+    yaw = math.atan2(edges[forward, 1], edges[forward, 0])
+    own_size = abs(axes.from_upright(sides[None, [forward, across, vertical]], up)[0])
+    return [*centre, *own_size, yaw]
