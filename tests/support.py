@@ -127,3 +127,16 @@ def write_scannet(root):
     )
     (root / "meta_data/scannetv2_val.txt").write_text("scene0002_00\n")
     return root
+
+
+def write_files(root, files):
+    """Write bytes, text or NumPy arrays under the names that `files` gives them."""
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, np.ndarray):
+            with path.open("wb") as file:
+                np.save(file, content)
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return root

@@ -30,6 +30,8 @@ def find_shapes(source: Path, progress: Progress) -> tuple[list[str], ModelsBySp
     classes = _classes(root, shapes)
     folders = [one.folder for one in classes]
     names = sources.class_names(folders, [folder.name for folder in folders])
+    if len(classes) == 1:
+        progress.note(f"There is one class: {folders[0]}.")
 
     hold_out = not any(one.shapes["val"] for one in classes)
     models: ModelsBySplit = {"train": [], "val": []}
@@ -84,12 +86,23 @@ def _skip_wrappers(root: Path, shapes: list[Path]) -> Path:
     """Go down from a source that is too high, as the folder that an archive was unpacked in is."""
     routes = {sources.folders_to(path, root) for path in shapes}
     tops = {route[:1] for route in routes}
-    splits_lie_deeper = any(_split_of(name) for route in routes for name in route[2:])
-    if len(tops) == 1 and splits_lie_deeper:
-        [(wrapper,)] = tops
-        if not _split_of(wrapper):
-            return _skip_wrappers(root / wrapper, shapes)
-    return root
+    if len(tops) != 1 or () in tops:
+        return root
+    [(top,)] = tops
+    if _split_of(top) or not _holds_classes({route[1:] for route in routes}):
+        return root
+    return _skip_wrappers(root / top, shapes)
+
+
+def _holds_classes(routes: set[tuple[str, ...]]) -> bool:
+    """Whether a folder with these routes to its shapes holds classes, and is none itself."""
+    if any(_split_of(name) for route in routes for name in route[1:]):
+        return True  # its splits lie deeper than a class's do
+    below: dict[str | None, set[str]] = {"train": set(), "val": set(), None: set()}
+    for route in routes:
+        if len(route) > 1:
+            below[_split_of(route[0])].add(route[1])
+    return bool(below["train"] & below["val"])  # one shape's folder is never in both splits
 
 
 def _classes(root: Path, shapes: list[Path]) -> list[_Class]:

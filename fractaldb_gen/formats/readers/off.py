@@ -34,6 +34,8 @@ def read(path: Path) -> Geometry:
     body = data[header.end() :]
     rows = body.splitlines()
     text.check_row_count(vertices + faces, len(rows))
+    if faces:
+        text.check_last_face(body)
 
     if all(row.startswith(b"3 ") for row in rows[vertices:]):
         mesh = load_off(io.BytesIO(data))

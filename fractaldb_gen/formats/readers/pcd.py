@@ -10,7 +10,7 @@ from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.readers import text
 from fractaldb_gen.formats.readers.geometry import Geometry, from_records
 
-_HEADER_END = re.compile(rb"^\s*DATA\s+(\w+)[ \t]*\r?\n", re.MULTILINE)
+_HEADER_END = re.compile(rb"[\r\n][ \t]*DATA[ \t]+(\w+)[ \t]*(\r\n|\r|\n)")
 
 
 def read(path: Path) -> Geometry:

@@ -17,7 +17,9 @@ from fractaldb_gen.formats.readers import text
 from fractaldb_gen.formats.readers.geometry import Geometry, from_columns, from_records
 from fractaldb_gen.formats.readers.polygons import triangulate
 
-_HEADER = re.compile(rb"\s*ply\s.*?end_header[ \t]*(\r\n|\r|\n)", re.DOTALL)
+_HEADER = re.compile(rb"\s*ply\s(?:.*?[\r\n])??[ \t]*end_header[ \t]*(\r\n|\r|\n)", re.DOTALL)
+_COMMENT = re.compile(rb"^(comment|obj_info)\b.*\n", re.MULTILINE)
+_ENDS_IN_FACES = re.compile(rb"element face [1-9]\d*\nproperty list .*\n(property .*\n)*end_header")
 _ELEMENT = re.compile(rb"^element (\S+) (\d+)", re.MULTILINE)
 # Text can hold map coordinates to the millimetre, whatever type its header declares.
 _FLOAT_AXIS = re.compile(rb"property float(?:32)? ([xyz])$", re.MULTILINE)
@@ -34,7 +36,8 @@ def from_bytes(data: bytes) -> Geometry:
     found = _HEADER.match(data)
     if not found:
         raise ValueError("it has no header from `ply` to `end_header`")
-    header, body = text.tidy(found[0]), data[found.end() :]
+    header = _COMMENT.sub(b"", text.tidy(found[0]))
+    body = data[found.end() :]
     # trimesh would go on to build paths and textures of these, which can fail.
     header = re.sub(rb"\b(edge|texcoord)\b", rb"unused_\1", header)
     counts = {name.decode(): int(count) for name, count in _ELEMENT.findall(header)}
@@ -44,6 +47,8 @@ def from_bytes(data: bytes) -> Geometry:
     if b"\nformat ascii" in header:
         body = text.tidy(body)
         text.check_row_count(sum(counts.values()), body.count(b"\n"))
+        if _ENDS_IN_FACES.search(header):
+            text.check_last_face(body)
         header, widened = _FLOAT_AXIS.subn(rb"property double \1", header)
         cloud, polygons = _read_text(header + body, counts)
         if widened:

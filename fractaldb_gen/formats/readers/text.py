@@ -10,6 +10,13 @@ def tidy(data: bytes) -> bytes:
     return "\n".join([*filter(None, lines), ""]).encode("ascii", "replace")
 
 
+def check_last_face(rows: bytes) -> None:
+    """Refuse tidy text that was cut within its last row: a count of corners, and the corners."""
+    count, *rest = rows[:-1].rpartition(b"\n")[2].split()
+    if len(rest) < int(count):
+        raise ValueError("it is cut short within its last face")
+
+
 def check_row_count(promised: int, found: int) -> None:
     """Parsers take a file that was cut short for a smaller shape."""
     if found != promised:

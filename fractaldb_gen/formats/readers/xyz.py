@@ -22,6 +22,10 @@ def read(path: Path) -> Geometry:
     sheet = sheets.read_sheet(data)
     if not sheet.first:
         raise ValueError("it has no row of three numbers")
+    for heading in sheet.headings:
+        numbers = [cell for cell in heading[:3] if sheets.is_number(cell)]
+        if len(numbers) == 2 and len(sheets.filled(heading[:3])) == 3:
+            raise ValueError(f"{' '.join(heading)!r:.80} is neither a heading nor x, y and z")
     named = _named_columns(sheet)
     columns = named or _first_columns(sheet)
     try:
