@@ -7,13 +7,17 @@ from fractaldb_gen.formats import sheets
 from fractaldb_gen.formats.labels.base import MAX_RADIANS, LabelFile, Labels, from_rows
 
 _COLUMNS = "x y z dx dy dz yaw name"
-_HEADING = re.compile(r"\W*c?x\W+c?y\W+c?z\W+(dx\W+dy\W+dz|l\W+w\W+h)\W+(yaw|heading)\b", re.I)
+_HEADING = re.compile(
+    r"\W*c?x\W+c?y\W+c?z\W+(dx\W+dy\W+dz|l\W+w\W+h)\W+(yaw|heading)\W+\w+(\W+score)?\W*",
+    re.IGNORECASE,
+)
 _SCORE = re.compile(r"0?[.,]\d+|[01][.,]0*|\d([.,]\d+)?e(-\d+|\+0+)", re.IGNORECASE)
 
 
 class _Line(NamedTuple):
     box: list[float]
     words: list[str]  # the name, and any score
+    delimiter: str
 
 
 def read(file: LabelFile) -> Labels | None:
@@ -23,7 +27,7 @@ def read(file: LabelFile) -> Labels | None:
         _parse(number, text) for number, text in sheets.content_lines(file.text) if _is_box(text)
     ]
     scored = any(len(line.words) > 1 and _SCORE.fullmatch(line.words[-1]) for line in lines)
-    names = [_name(line.words, scored) for line in lines]
+    names = [_name(line, scored) for line in lines]
     return from_rows([line.box for line in lines], names)
 
 
@@ -35,14 +39,14 @@ def starts_with_a_box(text: str) -> bool:
 
 
 def _is_box(text: str) -> bool:
-    return not _HEADING.match(text)
+    return not _HEADING.fullmatch(text)
 
 
 def _split(text: str) -> _Line | None:
     for delimiter in (";", " ", ","):
         cells = sheets.filled(sheets.split(text, delimiter))
         if len(cells) >= 7 and all(map(sheets.is_number, cells[:7])):
-            return _Line([sheets.to_number(cell) for cell in cells[:7]], cells[7:])
+            return _Line([sheets.to_number(cell) for cell in cells[:7]], cells[7:], delimiter)
     return None
 
 
@@ -54,21 +58,30 @@ def _parse(number: int, text: str) -> _Line:
         raise ValueError(
             f"line {number} has a yaw of {line.box[6]:g}, which looks like degrees. Give radians",
         )
-    if len(line.words) > 1 and _has_further_numbers(line.words):
-        raise ValueError(f"line {number} has more numbers than `{_COLUMNS}`: {text!r:.80}")
+    if _has_further_columns(line):
+        raise ValueError(f"line {number} has more columns than `{_COLUMNS}`: {text!r:.80}")
     return line
 
 
-def _has_further_numbers(words: list[str]) -> bool:
-    """As with a pitch and a roll, a speed, or a score before the name. "000003 0.9" is fine."""
+def _has_further_columns(line: _Line) -> bool:
+    """Such as a pitch and a roll, a speed or a remark. "000003 0.9" is a name and a score."""
+    words = line.words
+    if len(words) == 1:
+        return False
+    if line.delimiter != " ":  # a name is then one cell
+        return len(words) > 2 or not _is_score(words[1], among_scores=True)
     if not sheets.is_number(words[0]):
         return False
     return not words[0].isdigit() or (len(words) > 2 and sheets.is_number(words[1]))
 
 
-def _name(words: list[str], scored: bool) -> str:
+def _is_score(word: str, among_scores: bool) -> bool:
     """In "shelf 1", the 1 is a score only if other lines of the file have scores."""
-    last = words[-1]
-    if len(words) > 1 and (_SCORE.fullmatch(last) or (scored and last in ("0", "1"))):
+    return bool(_SCORE.fullmatch(word)) or (among_scores and word in ("0", "1"))
+
+
+def _name(line: _Line, among_scores: bool) -> str:
+    words = line.words
+    if len(words) > 1 and _is_score(words[-1], among_scores or line.delimiter != " "):
         words = words[:-1]
     return sheets.unquoted(" ".join(words))
