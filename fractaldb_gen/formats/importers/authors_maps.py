@@ -1,6 +1,7 @@
 """Read a category's maps from a CSV of the paper's scripts."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,9 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import sheets, sources
+from fractaldb_gen.formats.authors_layout import MAPS
 from fractaldb_gen.formats.sheets import Row, Sheet
 from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS
-
-MAX_BYTES = 2**20
 
 _COLUMNS = [*"abcdefghi", *"xyz", "p"]
 """The authors' order: A by rows, t, and the map's probability."""
@@ -24,13 +24,34 @@ _SYNONYMS = {
     **dict(zip("jkl", "xyz", strict=True)),
     **dict(zip(["tx", "ty", "tz"], "xyz", strict=True)),
 }
+
+# How far probabilities may be from the maps' shares of |det A|.
+_ROUNDING = 1e-5
+_CLOSE_FIT = 1e-4
+_ROUGH_FIT = 0.01
+
 _ADVICE = f"Name its columns in a heading, with {','.join(_COLUMNS)} for A by rows, t and p."
+
+
+class Labels:
+    """The classes of a source, which its CSV files name."""
+
+    def __init__(self, files: list[Path]) -> None:
+        self.names = sources.class_names(files, [path.stem for path in files])
+        self._by_name = {name: label for label, name in enumerate(self.names)}
+
+    def of(self, name: str, user: Path) -> int:
+        """The label of the class that the file `user` names."""
+        label = self._by_name.get(unicodedata.normalize("NFC", name))
+        if label is None:
+            raise UsageError(f"{user} is of the class {name!r}, and {MAPS} has no such CSV.")
+        return label
 
 
 def read_system(path: Path) -> Floats:
     """(MAX_MAPS, 13): [A t] by rows and the probability of each map, then rows of zeros."""
     try:
-        sheet = sheets.read_sheet(sources.read_bytes(path, MAX_BYTES))
+        sheet = sheets.read_sheet(sources.read_bytes(path, sources.MAX_TEXT_BYTES))
     except UsageError:
         raise
     except ValueError as error:
@@ -106,12 +127,12 @@ def _is_in_our_order(table: Array, sheet: Sheet, path: Path) -> bool:
     """
     theirs = _misfit(table[:, :9].reshape(-1, 3, 3), table[:, -1])
     ours = _misfit(table[:, :12].reshape(-1, 3, 4)[:, :, :3], table[:, -1])
-    favours_ours = ours < 0.01 and theirs > max(4 * ours, 1e-5)
-    if favours_ours and ours < 1e-4:
+    favours_ours = ours < _ROUGH_FIT and theirs > max(4 * ours, _ROUNDING)
+    if favours_ours and ours < _CLOSE_FIT:
         return True
     if favours_ours:  # roughly, as with few decimals or by chance
         raise UsageError(f"{path} may have [A t] by rows, and not A and then t. {_ADVICE}")
-    if theirs > 0.01 and any(map(_has_unknown_names, sheet.headings)):
+    if theirs > _ROUGH_FIT and any(map(_has_unknown_names, sheet.headings)):
         raise UsageError(f"{path}: the order of its columns cannot be told. {_ADVICE}")
     return False
 

@@ -12,6 +12,8 @@ from fractaldb_gen.store.tables import Table
 
 
 class Model(NamedTuple):
+    """The file of one instance."""
+
     label: int
     path: Path
 

@@ -33,6 +33,7 @@ def import_shapes(
     workers: int | None = None,
     progress: Progress = SILENT,
 ) -> Summary:
+    """Make the dataset `out`, with a category for each class and an instance for each shape."""
     names, models = find_shapes(source, progress)
 
     def read(model: Model) -> Array:
@@ -40,10 +41,7 @@ def import_shapes(
         geometry = read_geometry(model.path)
         points = sample(geometry, key, settings.points, model.path)
         points = axes.to_upright(points, settings.up or geometry.up or "z")
-        low, high = points.min(axis=0), points.max(axis=0)
-        if not 0 < (span := (high - low).max()) < np.inf:
-            raise UsageError(f"{model.path}: the points sampled from it have no extent.")
-        return ((points - (low + high) / 2) * (2 / span)).clip(-1, 1)  # type: ignore[no-any-return]
+        return _normalised(points, model.path)
 
     firsts = {model.label: model for model in reversed(models["train"])}
 
@@ -61,3 +59,13 @@ def import_shapes(
         "instances": instances_part(models, read),
     }
     return writing.write_dataset(out, "shapes", whole, names, parts, workers, progress)
+
+
+def _normalised(points: Array, path: Path) -> Array:
+    """Centred, and scaled alike on all axes to a longest side of 2."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    span = (high - low).max()
+    if not 0 < span < np.inf:
+        raise UsageError(f"{path}: the points sampled from it have no extent.")
+    scaled: Array = (points - (low + high) / 2) * (2 / span)
+    return scaled.clip(-1, 1)
