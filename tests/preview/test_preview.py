@@ -17,9 +17,8 @@ def test_categories_alone_can_be_drawn(tmp_path):
     run("categories", "--n", 1, "--out", tmp_path / "db")
     for flags in [], ["--stats"]:
         run("preview", tmp_path / "db", "--to", tmp_path / "a.png", *flags)
-    assert "no scenes" in refused(
-        "preview", tmp_path / "db", "--to", tmp_path / "a.png", "--scene", 0
-    )
+    line = ["preview", tmp_path / "db", "--to", tmp_path / "a.png", "--scene", 0]
+    assert "no scenes" in refused(*line)
 
 
 def test_bad_requests(stores, tmp_path):

@@ -39,13 +39,8 @@ def test_the_export_has_the_authors_layout(exported, stores):
     header, body = (exported / PLY).read_bytes().split(b"end_header\n")
     assert b"property double z" in header
     assert np.frombuffer(body).reshape(500, 3).mean(axis=0) == pytest.approx(0)
-    assert list(json.loads((exported / JSON).read_text())[0]) == [
-        "size",
-        "c_pos",
-        "theta",
-        "class_name",
-        "file_name",
-    ]
+    first_object = json.loads((exported / JSON).read_text())[0]
+    assert list(first_object) == ["size", "c_pos", "theta", "class_name", "file_name"]
 
 
 @pytest.mark.parametrize("options", [[], ["--format", "zarr", "--recipe-only"]])
@@ -56,17 +51,16 @@ def test_a_round_trip_keeps_maps_and_layouts(exported, stores, tmp_path, options
     for split in ("train", "val"):
         for a, b in zip(old.scenes(split), new.scenes(split), strict=True):
             np.testing.assert_allclose(b.boxes, a.boxes, atol=1e-6)
-            assert (a.labels == b.labels).all() and (a.instances == b.instances).all()
+            assert (a.labels == b.labels).all()
+            assert (a.instances == b.instances).all()
             assert_boxes_fit(b.points, b.boxes)
     run("verify", tmp_path / "db", "--deep")
 
 
 def test_a_limited_export_has_the_models_of_its_scenes(stores, tmp_path):
     run("export", "authors", stores / "hdf5", "--to", tmp_path / "files", "--limit", 1)
-    old, new = (
-        fractaldb_gen.open(stores / "hdf5").scenes()[0],
-        load(tmp_path / "files", tmp_path / "db"),
-    )
+    old = fractaldb_gen.open(stores / "hdf5").scenes()[0]
+    new = load(tmp_path / "files", tmp_path / "db")
     assert len(new.instances()) == len(set(old.instances))
     np.testing.assert_allclose(new.scenes()[0].boxes, old.boxes, atol=1e-6)
 
@@ -74,24 +68,22 @@ def test_a_limited_export_has_the_models_of_its_scenes(stores, tmp_path):
 def test_scenes_without_models_use_generated_instances(files, stores, tmp_path):
     for folder in files.rglob("3Dfractalmodel"):
         shutil.rmtree(folder)
-    old, new = (
-        fractaldb_gen.open(stores / "hdf5").scenes()[3],
-        load(files, tmp_path / "db").scenes()[3],
-    )
-    assert (new.boxes[:, [0, 1, 6]] == old.boxes[:, [0, 1, 6]]).all() and (
-        new.labels == old.labels
-    ).all()
+    old = fractaldb_gen.open(stores / "hdf5").scenes()[3]
+    new = load(files, tmp_path / "db").scenes()[3]
+    x_y_yaw = [0, 1, 6]
+    assert (new.boxes[:, x_y_yaw] == old.boxes[:, x_y_yaw]).all()
+    assert (new.labels == old.labels).all()
     run("verify", tmp_path / "db", "--deep")
 
 
 def test_maps_alone_are_categories_to_build_on(files, tmp_path):
     db = load(files / "3DIFS_param", tmp_path / "db")
-    assert list(db.manifest.stages) == ["categories"] and db.categories[0].points.shape == (4000, 3)
+    assert list(db.manifest.stages) == ["categories"]
+    assert db.categories[0].points.shape == (4000, 3)
     run("scenes", "--n", 2, "--val", 1, "--out", db.folder)
     assert "imported categories" in refused("categories", "--out", db.folder)
-    assert "imported" in refused(
-        "build", "--config", db.folder / "manifest.json", "--out", tmp_path / "b"
-    )
+    manifest = db.folder / "manifest.json"
+    assert "imported" in refused("build", "--config", manifest, "--out", tmp_path / "b")
     (db.folder / "scenes/val/00000.h5").unlink()
     run("verify", db.folder, "--repair")
     (db.folder / "categories/00000.h5").unlink()
@@ -114,12 +106,8 @@ def test_files_as_people_save_them(files, exported, tmp_path, save):
     (files / CSV).unlink()
     (files / CSV).with_suffix(".CSV").write_bytes(save(text).encode())
     (files / PLY).rename((files / PLY).with_suffix(".PLY"))
-    (files / JSON).write_bytes(
-        (
-            "\ufeff"
-            + json.dumps(json.loads((files / JSON).read_text()), indent=1).replace("\n", "\r\n")
-        ).encode()
-    )
+    indented = json.dumps(json.loads((files / JSON).read_text()), indent=1)
+    (files / JSON).write_text(indented, "utf-8-sig", newline="\r\n")
     for folder in [files, *files.glob("*/")]:
         for name in (".DS_Store", "._000001.csv"):
             (folder / name).write_bytes(b"\0\1")
@@ -147,5 +135,6 @@ def test_files_as_people_save_them(files, exported, tmp_path, save):
 def test_a_broken_file_is_refused_by_name_and_leaves_nothing(files, tmp_path, name, edit, cause):
     (files / name).write_bytes(edit((files / name).read_bytes()))
     message = refused("import", "authors", files, "--out", tmp_path / "db")
-    assert name in message and cause in message
+    assert name in message
+    assert cause in message
     assert [path.name for path in tmp_path.iterdir()] == ["files"]

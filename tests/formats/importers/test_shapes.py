@@ -5,7 +5,7 @@ import unicodedata
 import numpy as np
 import pytest
 import trimesh
-from support import refused, run
+from support import refused, run, write_files
 
 import fractaldb_gen
 
@@ -18,20 +18,17 @@ def encoded(kind, shape=SLAB, **options):
     return data.encode() if isinstance(data, str) else data
 
 
+def box_off(*sides):
+    return encoded("off", trimesh.creation.box(sides))
+
+
 def npy(array):
     np.save(buffer := io.BytesIO(), array)
     return buffer.getvalue()
 
 
-def write(root, files):
-    for name, data in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(data)
-    return root
-
-
 def load(root, files, *options):
-    run("import", "shapes", write(root / "in", files), "--out", root / "db", *options)
+    run("import", "shapes", write_files(root / "in", files), "--out", root / "db", *options)
     return fractaldb_gen.open(root / "db")
 
 
@@ -64,10 +61,8 @@ def test_text_files_as_people_save_them(tmp_path, name):
         "slab/._a.off": b"\0",
     }
     messy["slab/a.mtl"] = b"newmtl x"
-    assert (
-        load(tmp_path / "a", messy).digest
-        == load(tmp_path / "b", {f"slab/{name}": MESHES[name]}).digest
-    )
+    clean = {f"slab/{name}": MESHES[name]}
+    assert load(tmp_path / "a", messy).digest == load(tmp_path / "b", clean).digest
 
 
 def test_polygons_and_point_clouds(tmp_path):
@@ -78,9 +73,8 @@ def test_polygons_and_point_clouds(tmp_path):
         "c/10.ply": encoded("ply", trimesh.PointCloud(cloud[:, :3])),
     }
     quad, *lines = (one.points for one in load(tmp_path, files, "--points", 250).instances())
-    assert (quad[:, 0] > 2 * quad[:, 1]).mean() == pytest.approx(0.5, abs=0.1), (
-        "half the quad is lost"
-    )
+    in_first_triangle = quad[:, 0] > 2 * quad[:, 1]
+    assert in_first_triangle.mean() == pytest.approx(0.5, abs=0.1)
     for points in lines:
         assert np.ptp(points, axis=0) == pytest.approx([2, 1, 0.5])
         assert set(np.unique(points, axis=0, return_counts=True)[1]) == {2, 3}
@@ -89,42 +83,37 @@ def test_polygons_and_point_clouds(tmp_path):
 
 @pytest.mark.parametrize("up", ["x", "y", "z", "-x", "-y", "-z"])
 def test_the_up_axis_becomes_z_without_a_mirror(tmp_path, up):
-    axis, sign = "xyz".index(up[-1]), -1 if "-" in up else 1
-    corner = np.repeat(
-        [[0, 0, 0], *np.eye(3)], [1, 3, 5, 7], axis=0
-    )  # the counts tell the axes apart
-    points = (
-        load(tmp_path, {"c/a.npy": npy(corner)}, "--up", up, "--points", 16).instances()[0].points
-    )
+    axis = "xyz".index(up[-1])
+    sign = -1 if "-" in up else 1
+    copies = [1, 3, 5, 7]  # they tell the origin and the three axes apart
+    corner = np.repeat([[0, 0, 0], *np.eye(3)], copies, axis=0)
+    db = load(tmp_path, {"c/a.npy": corner}, "--up", up, "--points", 16)
+    points = db.instances()[0].points
     unique, counts = np.unique(points, axis=0, return_counts=True)
     origin, *ends = unique[counts.argsort()]
     turn = (ends - origin) / 2
-    assert turn[axis].tolist() == [0, 0, sign] and np.linalg.det(turn) == pytest.approx(1)
+    assert turn[axis].tolist() == [0, 0, sign]
+    assert np.linalg.det(turn) == pytest.approx(1)
 
 
 def test_modelnet_folders_become_splits_and_names_stay_text(tmp_path):
     names = ["$\\x$ {{a}} '\"", "café table", "café_table"]
     files = {
-        f"{unicodedata.normalize('NFD', name)}/{split}/{i}.off": encoded(
-            "off", trimesh.creation.box([1, 2, 1 + i])
-        )
+        f"{unicodedata.normalize('NFD', name)}/{split}/{i}.off": box_off(1, 2, 1 + i)
         for name in names
         for i, split in enumerate(["train", "train", "test"])
     }
     db = load(tmp_path, files, "--points", 300)
     assert db.class_names == names
-    assert [db.instances(s).column("category").tolist() for s in ("train", "val")] == [
-        [0, 0, 1, 1, 2, 2],
-        [0, 1, 2],
-    ]
+    assert db.instances("train").column("category").tolist() == [0, 0, 1, 1, 2, 2]
+    assert db.instances("val").column("category").tolist() == [0, 1, 2]
     run("scenes", "--n", 4, "--val", 2, "--points", 2000, "--background", 0.2, "--out", db.folder)
     run("verify", db.folder, "--deep")
-    for name in ("votenet", "mmdet3d", "pointcept", "openpcdet"):
+    words = ["$\\x$_{{a}}_'\"", "café_table", "café_table_"]
+    listed = {"votenet": names, "mmdet3d": names, "pointcept": names, "openpcdet": words}
+    for name in listed:
         run("export", name, db.folder, "--to", tmp_path / name)
-        listed = json.loads((tmp_path / name / "classes.json").read_text())
-        assert listed == (
-            names if name != "openpcdet" else ["$\\x$_{{a}}_'\"", "café_table", "café_table_"]
-        )
+        assert json.loads((tmp_path / name / "classes.json").read_text()) == listed[name]
     for flags in [], ["--categories"], ["--stats"]:
         run("preview", db.folder, "--to", tmp_path / "a.png", *flags)
     assert "no maps" in refused("export", "authors", db.folder, "--to", tmp_path / "x")
@@ -133,14 +122,20 @@ def test_modelnet_folders_become_splits_and_names_stay_text(tmp_path):
 
 
 def test_without_test_folders_every_fifth_shape_is_held_out(tmp_path):
-    db = load(
-        tmp_path,
-        {f"c/{i}.off": encoded("off", trimesh.creation.box([20, 20, 1 + i])) for i in range(11)},
-    )
-    heights = [
-        [round(10 * np.ptp(one.points[:, 2])) for one in db.instances(s)] for s in ("train", "val")
-    ]
-    assert heights == [[1, 2, 3, 4, 6, 7, 8, 9, 11], [5, 10]]
+    db = load(tmp_path, {f"c/{height}.off": box_off(20, 20, height) for height in range(1, 12)})
+
+    def heights(split):
+        return [round(10 * np.ptp(one.points[:, 2])) for one in db.instances(split)]
+
+    assert heights("train") == [1, 2, 3, 4, 6, 7, 8, 9, 11]
+    assert heights("val") == [5, 10]
+
+
+def test_gltf_has_y_up_unless_told_otherwise(tmp_path):
+    files = {"slab/a.glb": encoded("glb")}
+    for options, spans in ([], [2, 0.5, 1]), (["--up", "z"], [2, 1, 0.5]):
+        points = load(tmp_path / str(len(options)), files, *options).instances()[0].points
+        assert np.ptp(points, axis=0) == pytest.approx(spans)
 
 
 @pytest.mark.parametrize(
@@ -164,15 +159,18 @@ def test_without_test_folders_every_fifth_shape_is_held_out(tmp_path):
         ("c/a.npy", npy(np.ones((50, 3))), "the same"),
         ("c/a.npy", npy(np.array([{}])), "allow_pickle"),
         ("a.off", QUADS, "CLASS/FILE"),
-        ("c", None, "no training shape"),
     ],
     ids=lambda x: str(x)[:12],
 )
 def test_a_broken_file_is_refused_by_name(tmp_path, name, data, cause):
-    root = write(
-        tmp_path / "in",
-        {"b/fine.off": QUADS, **({name: data} if data is not None else {"c/a.txt": b""})},
-    )
+    root = write_files(tmp_path / "in", {"b/fine.off": QUADS, name: data})
     message = refused("import", "shapes", root, "--out", tmp_path / "db")
-    assert str(root / name) in message and cause in message
+    assert str(root / name) in message
+    assert cause in message
     assert not (tmp_path / "db").exists()
+
+
+def test_a_class_without_shapes_is_refused(tmp_path):
+    root = write_files(tmp_path / "in", {"b/fine.off": QUADS, "c/a.txt": ""})
+    message = refused("import", "shapes", root, "--out", tmp_path / "db")
+    assert f"{root / 'c'} has no training shape" in message
