@@ -40,6 +40,9 @@ def find_scans(source: Path, progress: Progress) -> Source:
     clouds, label_files = _clouds_and_labels(candidates, source)
     if not clouds:
         raise UsageError(f"{source} has no cloud ({', '.join(_CLOUD_ENDINGS)}).")
+    for cloud in clouds:
+        if not sources.is_plain_text(cloud.stem):
+            raise UsageError(f"{str(cloud)!r} has a name that is not plain UTF-8 text. Rename it.")
     labels = _match(label_files, clouds, source)
 
     used = {*clouds, *label_files}

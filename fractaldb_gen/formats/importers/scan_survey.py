@@ -1,5 +1,6 @@
 """Read every scan once before any is stored, to learn the dataset's size and refuse it early."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -55,8 +56,7 @@ class Survey:
 
     most_points: int = 0
     most_boxes: int = 0
-    boxes: int = 0
-    names: set[str] = field(default_factory=set)
+    names: Counter[str] = field(default_factory=Counter)  # of the boxes
     empty_boxes: Tally = field(default_factory=Tally)
     with_point_labels: Tally = field(default_factory=Tally)
     cropped: Tally = field(default_factory=Tally)
@@ -142,7 +142,6 @@ def _inspect(files: ScanFiles, settings: ScanImport, classes: PointClasses | Non
 def _add(survey: Survey, files: ScanFiles, found: _Findings) -> None:
     survey.most_points = max(survey.most_points, found.points)
     survey.most_boxes = max(survey.most_boxes, len(found.names))
-    survey.boxes += len(found.names)
     survey.names.update(found.names)
     survey.empty_boxes.add(found.empty_boxes, files.labels)
     if found.has_point_labels:
