@@ -8,12 +8,17 @@ from fractaldb_gen.core.errors import FractalError, UsageError
 if TYPE_CHECKING:
     from fractaldb_gen.dataset import open
     from fractaldb_gen.pipeline.build import build
+    from fractaldb_gen.training.checkpoints import load_network
 
 __version__ = "0.1.0"
-__all__ = ["FractalError", "UsageError", "build", "open"]
+__all__ = ["FractalError", "UsageError", "build", "load_network", "open"]
 
 # Loaded on first use, so that `--help` does not wait for NumPy and Numba.
-_HOMES = {"open": "fractaldb_gen.dataset", "build": "fractaldb_gen.pipeline.build"}
+_HOMES = {
+    "open": "fractaldb_gen.dataset",
+    "build": "fractaldb_gen.pipeline.build",
+    "load_network": "fractaldb_gen.training.checkpoints",
+}
 
 
 def __getattr__(name: str) -> Any:

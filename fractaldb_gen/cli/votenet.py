@@ -9,25 +9,35 @@ from fractaldb_gen.cli import options
 from fractaldb_gen.cli.inspect import echo_json
 from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.training import PRESETS, Training
+from fractaldb_gen.training import TARGETS
+from fractaldb_gen.training.backbones import BACKBONES
+from fractaldb_gen.training.tasks import TASKS
 
-_checkpoint = click.argument("checkpoint", type=options.PATH)
+_run = click.argument("run", type=options.PATH)
 _data = click.argument("data", type=options.PATH)
-_machine = options.together(
+_device = options.together(
     click.option("--device", type=click.Choice(["cuda", "cpu"]), help="By default CUDA, if any."),
     click.option(
-        "--workers",
-        type=click.IntRange(0, 256),
+        "--threads",
+        type=click.IntRange(1, 4096),
         metavar="N",
-        help="Loader processes. By default the spare cores beside a GPU, and none on a CPU.",
+        help="PyTorch's threads. By default, the cores that this process may use.",
     ),
+)
+_workers = click.option(
+    "--workers",
+    type=click.IntRange(0, 256),
+    metavar="N",
+    help="Loader processes. By default the spare cores beside a GPU, and none on a CPU.",
 )
 
 
 @click.group()
 def votenet() -> None:
-    """Pre-train, fine-tune and score VoteNet. It needs the `train` extra.
+    """Pre-train, fine-tune, score and apply VoteNet. It needs the `train` extra.
 
-    DATA is a dataset of ours, or SUN RGB-D or ScanNet as VoteNet's scripts prepare them.
+    DATA is a dataset of ours, or SUN RGB-D or ScanNet as VoteNet's scripts prepare them. RUN is a
+    run's folder, which means its last checkpoint, or a checkpoint's file, such as RUN/best.tar.
     """
 
 
@@ -41,9 +51,10 @@ def votenet() -> None:
     show_default=True,
     help="Values for the options that you leave out.",
 )
-@click.option("--init", metavar="CHECKPOINT", type=options.PATH, help="Start from these weights.")
-@options.from_settings(Training)
-@_machine
+@click.option("--init", metavar="RUN", type=options.PATH, help="Start from these weights.")
+@options.from_settings(Training, choices={"task": TASKS, "backbone": BACKBONES})
+@_device
+@_workers
 @click.option("--compile/--no-compile", default=True, help="Use torch.compile on a GPU.")
 @click.option(
     "--save-every",
@@ -53,57 +64,84 @@ def votenet() -> None:
     metavar="SECONDS",
     help="Time between checkpoints.",
 )
-def train(data: Path, out: Path, preset: str, **arguments: Any) -> None:
+def train(data: Path, out: Path, **arguments: Any) -> None:
     """Train on DATA. The same command again resumes from RUN/checkpoint.tar."""
     given = options.given(Training, arguments)
-    if "steps" in given and "epochs" in given:
-        raise click.UsageError("Give --steps or --epochs, not both.")
-    length = {"epochs": None} if "steps" in given else {}
-    settings = parsing.parse(Training, PRESETS[preset] | length | given)
+    parsing.parse(Training, given)  # refuse a bad value before PyTorch has loaded
     from fractaldb_gen.cli import display
-    from fractaldb_gen.training import train as trainer
+    from fractaldb_gen.training.evaluate import summary
+    from fractaldb_gen.training.train import train
 
-    if scores := trainer.train(data, out, settings, **arguments, progress=display.progress()):
-        click.echo(_means_text(scores))
+    if scores := train(data, out, settings=given, **arguments, progress=display.progress()):
+        click.echo(summary(scores))
 
 
 @votenet.command()
-@_checkpoint
+@_run
 @_data
+@click.option("--any-class", is_flag=True, help="Score boxes whatever their class.")
 @options.as_json
-@_machine
-def evaluate(checkpoint: Path, data: Path, as_json: bool, **arguments: Any) -> None:
-    """Score CHECKPOINT on DATA's validation split."""
+@_device
+@_workers
+def evaluate(run: Path, data: Path, as_json: bool, **arguments: Any) -> None:
+    """Score RUN on DATA's validation split, in the classes that they share by name."""
     from fractaldb_gen.cli import display
-    from fractaldb_gen.training import evaluate as scorer
+    from fractaldb_gen.training.evaluate import evaluate, summary
 
-    scores = scorer.evaluate(checkpoint, data, **arguments, progress=display.progress())
+    scores = evaluate(run, data, **arguments, progress=display.progress())
     if as_json:
         echo_json(scores)
         return
-    for name, row in scores.get("per_class", {}).items():
-        click.echo(f"{name:<20}{_means_text(row)}")
-    click.echo(_means_text(scores))
+    for name, class_scores in scores.get("per_class", {}).items():
+        click.echo(f"{name:<19} {summary(class_scores)}")
+    click.echo(summary(scores))
 
 
 @votenet.command()
-@_checkpoint
+@_run
+@click.argument("scans", metavar="SCAN...", type=options.PATH, nargs=-1, required=True)
+@click.option("--to", metavar="DIR", type=options.PATH, required=True, help="Where boxes go.")
+@click.option(
+    "--unit",
+    type=click.Choice(["m", "cm", "mm"], case_sensitive=False),
+    help="The scans' unit. By default m.",
+)
+@click.option(
+    "--up",
+    type=click.Choice(["x", "y", "z", "-x", "-y", "-z"], case_sensitive=False),
+    help="The scans' up axis. By default z.",
+)
+@click.option(
+    "--min-score",
+    type=click.FloatRange(0, 1),
+    default=0,
+    metavar="X",
+    help="Leave out boxes of a lower score. By default, all that `evaluate` counts are written.",
+)
+@_device
+def predict(run: Path, scans: tuple[Path, ...], to: Path, **arguments: Any) -> None:
+    """Write DIR/<stem>.txt for each SCAN, with lines of `x y z dx dy dz yaw name score`."""
+    from fractaldb_gen.cli import display
+    from fractaldb_gen.training.predict import predict
+
+    boxes = predict(run, scans, to, **arguments, progress=display.progress())
+    click.echo(f"Wrote {boxes:,} boxes to {to}.")
+
+
+@votenet.command()
+@_run
 @click.option(
     "--target",
-    type=click.Choice(["sunrgbd", "scannet", "csc"]),
+    type=click.Choice(list(TARGETS)),
     required=True,
     help="The original VoteNet on one of its datasets, or CSC's backbone.",
 )
 @click.option("--to", metavar="FILE", type=options.PATH, required=True, help="The file to write.")
-def convert(checkpoint: Path, target: str, to: Path) -> None:
-    """Write CHECKPOINT as another codebase loads it."""
-    from fractaldb_gen.training import checkpoints
+def convert(run: Path, target: str, to: Path) -> None:
+    """Write RUN's weights as another codebase loads them."""
+    from fractaldb_gen.training.convert import convert
 
-    click.echo(checkpoints.convert(checkpoint, target, to))
-
-
-def _means_text(scores: dict[str, Any]) -> str:
-    return "  ".join(f"{name} {x:.3f}" for name, x in scores.items() if isinstance(x, float))
+    click.echo(convert(run, target, to))
 
 
 COMMANDS = [votenet]

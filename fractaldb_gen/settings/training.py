@@ -1,19 +1,19 @@
 """The trainer's settings and presets. They live outside it so that `--help` needs no PyTorch."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta
 
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.dataset import Section
 
 
 class Training(Section, frozen=True):
-    """The defaults are the paper's pre-training recipe (section 4.1)."""
+    """The sizes, length and rate default to the paper's pre-training (section 4.1)."""
 
-    task: Annotated[
-        Literal["detect", "classify"],
-        Meta(description="Train the detector on scenes, or its backbone on single instances."),
-    ] = "detect"
+    task: Annotated[str, Meta(description="What the network learns.")] = "detect"
     steps: Annotated[int, Meta(ge=1, le=10**9, description="Batches to train on.")] = 1_800_000
     epochs: Annotated[
         Annotated[int, Meta(ge=1, le=10**6)] | None,
@@ -22,9 +22,11 @@ class Training(Section, frozen=True):
     batch_size: Annotated[
         int, Meta(ge=1, le=2**16, description="Samples in a step, over all processes.")
     ] = 64
-    learning_rate: Annotated[float, Meta(gt=0, le=1, description="Adam's first rate.")] = 0.004
+    learning_rate: Annotated[
+        float, Meta(gt=0, le=1, description="The highest rate. With --init, presets lower it.")
+    ] = 0.004
     schedule: Annotated[
-        Literal["votenet", "finetune", "cosine"], Meta(description="How the rate falls.")
+        Literal["votenet", "finetune", "mmdet3d", "cosine"], Meta(description="How the rate falls.")
     ] = "votenet"
     num_points: Annotated[
         Annotated[int, Meta(ge=16, le=10**6)] | None,
@@ -54,25 +56,95 @@ class Training(Section, frozen=True):
     seed: Annotated[
         int, Meta(ge=0, le=2**63 - 1, description="Seed of the weights, order and augmentation.")
     ] = 0
+    backbone: Annotated[str, Meta(description="The network that makes features.")] = "pointnet2"
+    weight_decay: Annotated[
+        float, Meta(ge=0, le=1, description="AdamW's weight decay. 0 is plain Adam.")
+    ] = 0.01
+    clip_norm: Annotated[
+        float, Meta(ge=0, description="Clip the gradient to this length. 0 does not clip.")
+    ] = 10.0
+    norm_momentum: Annotated[float, Meta(gt=0, le=1, description="Batch norm's momentum.")] = 0.1
+    norm_schedule: Annotated[
+        Literal["fixed", "votenet"],
+        Meta(description="Keep that momentum, or halve it after each ninth of the run."),
+    ] = "fixed"
+    proposals_from: Annotated[
+        Literal["seeds", "votes"], Meta(description="What proposals are sampled among in training.")
+    ] = "seeds"
+    cpu_bfloat16: Annotated[
+        bool, Meta(description="Multiply matrices in bfloat16 on a CPU that has it.")
+    ] = True
+    validations: Annotated[
+        int, Meta(ge=0, le=10**6, description="Times to validate, the last at the end. 0 is never.")
+    ] = 10
+
+
+FIRST_RECIPE: dict[str, Any] = {
+    "weight_decay": 0.0,
+    "clip_norm": 0.0,
+    "norm_momentum": 0.5,
+    "norm_schedule": "votenet",
+    "proposals_from": "votes",
+    "cpu_bfloat16": False,
+}
+"""How a run was trained if its checkpoint lacks these settings."""
+
+RECIPE = ("learning_rate", *FIRST_RECIPE)
+"""A run that resumes keeps its own values of these, whatever the defaults have become."""
+
+FREE_ON_RESUMING = ("steps", "epochs", "validations", "cpu_bfloat16")
+
+
+class Preset(NamedTuple):
+    settings: dict[str, Any]
+    rate_with_init: float  # a rate that suits fresh weights would undo trained ones
 
 
 _FINETUNE = {"epochs": 180, "learning_rate": 0.01, "schedule": "finetune"}
-
-PRESETS: dict[str, dict[str, Any]] = {
-    "paper": {},
-    "scannet": _FINETUNE | {"num_points": 40_000},
-    "sunrgbd": _FINETUNE | {"num_points": 20_000},
-    # Only density tells an object's category from its noise, and farthest-point sampling evens
-    # density out, unless the points are few.
-    "cpu": {
-        "steps": 6000,
-        "batch_size": 8,
-        "learning_rate": 0.008,
-        "schedule": "cosine",
-        "num_points": 512,
-        "centres": 128,
-        "neighbours": 16,
-        "proposals": 16,
-        "class_weight": 1,
-    },
+_SCRATCH = {"epochs": 180, "learning_rate": 0.008, "schedule": "mmdet3d"}
+_SCANNET = {"num_points": 40_000, "proposals_from": "votes"}
+_SUNRGBD = {"num_points": 20_000, "proposals_from": "votes"}
+_CPU = {"batch_size": 8, "schedule": "cosine", "neighbours": 16, "class_weight": 1}
+_CPU_SCANS = _CPU | {"learning_rate": 0.002, "num_points": 2048, "centres": 256, "proposals": 64}
+# Only density tells an object's category from its noise, and farthest-point sampling evens
+# density out, unless the points are few.
+_CPU_FRACTALS = _CPU | {
+    "learning_rate": 0.008,
+    "num_points": 512,
+    "centres": 128,
+    "proposals": 16,
+    "proposals_from": "votes",
 }
+
+PRESETS = {
+    "paper": Preset({}, 0.0004),
+    "scannet": Preset(_FINETUNE | _SCANNET, 0.01),
+    "sunrgbd": Preset(_FINETUNE | _SUNRGBD, 0.01),
+    "scannet-scratch": Preset(_SCRATCH | _SCANNET | {"batch_size": 64}, 0.0008),
+    "sunrgbd-scratch": Preset(_SCRATCH | _SUNRGBD | {"batch_size": 128}, 0.0008),
+    "cpu": Preset(_CPU_FRACTALS | {"steps": 6000}, 0.0003),
+    "cpu-pretrain": Preset(_CPU_SCANS | {"steps": 12_000}, 0.0003),
+    "cpu-finetune": Preset(_CPU_SCANS | {"steps": 4000}, 0.0003),
+}
+
+
+def resolve(
+    preset: str,
+    given: Mapping[str, Any],
+    *,
+    with_init: bool = False,
+    resumed: Training | None = None,
+) -> Training:
+    """A run's settings: those `given`, then the recipe of the run `resumed`, then the preset's."""
+    if preset not in PRESETS:
+        raise UsageError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
+    if "steps" in given and given.get("epochs"):
+        raise UsageError("Give --steps or --epochs, not both.")
+    values = dict(PRESETS[preset].settings)
+    if "steps" in given:
+        values["epochs"] = None
+    if resumed:
+        values |= {name: getattr(resumed, name) for name in RECIPE}
+    elif with_init:
+        values["learning_rate"] = PRESETS[preset].rate_with_init
+    return parsing.parse(Training, parsing.override(values, given))

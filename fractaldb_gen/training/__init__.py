@@ -1,1 +1,24 @@
-"""VoteNet (Qi et al., ICCV 2019) in plain PyTorch. The only code that needs the `train` extra."""
+"""Networks, and one loop that trains them. The only code that needs the `train` extra.
+
+A backbone turns a cloud into features, and a task wraps any backbone with its samples, last
+layers, loss and score. `train`, `evaluate`, `predict` and `convert` are the commands.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from fractaldb_gen.core.choices import Choices
+
+if TYPE_CHECKING:
+    from fractaldb_gen.training.checkpoints import Checkpoint
+    from fractaldb_gen.training.convert import Converted
+
+TARGETS: Choices[Callable[["Checkpoint"], "Converted"]] = Choices(
+    "target",
+    {
+        "sunrgbd": f"{__name__}.convert:for_sunrgbd",
+        "scannet": f"{__name__}.convert:for_scannet",
+        "csc": f"{__name__}.convert:for_csc",
+    },
+)
+"""The codebases that `convert` writes for."""

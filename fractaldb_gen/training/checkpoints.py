@@ -1,106 +1,181 @@
-"""Read and write checkpoints, start from one, and convert one for other codebases."""
+"""Read and write checkpoints, and make a network from one."""
 
+import hashlib
 import io
 import pickle
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import torch
-from torch import Tensor, nn
 
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.settings.training import Training
+from fractaldb_gen.core.paths import PathLike, local_path
+from fractaldb_gen.settings.training import FIRST_RECIPE, Training
 from fractaldb_gen.store import files
-from fractaldb_gen.training.network import Head, VoteNet
+from fractaldb_gen.training.data import origin_of_templates
+from fractaldb_gen.training.labels import Labels
+from fractaldb_gen.training.machine import choose_device
+from fractaldb_gen.training.tasks import TASKS
+from fractaldb_gen.training.tasks.base import Network, Weights
 
-Checkpoint = dict[str, Any]
-"""The original's `epoch`, `loss`, `model_state_dict` and `optimizer_state_dict`, and ours."""
+LAST, BEST = "checkpoint.tar", "best.tar"
+BACKBONE = "backbone_net."
+"""What the names of a backbone's tensors start with."""
 
-NAME = "checkpoint.tar"
-HEADS = {"sunrgbd": Head(10, 12, 10), "scannet": Head(18, 1, 18)}
-_BACKBONE = "backbone_net."
-_FIRST_WEIGHT = f"{_BACKBONE}sa1.mlp_module.layer0.conv.weight"
+_WHOLE_NETWORK = (BACKBONE, "vgen.", "pnet.")
 
 
-def load(path: Path) -> Checkpoint:
-    """From a file, or from a run's folder. It runs no code of the file's."""
-    path = path / NAME if path.is_dir() else path
+@dataclass(frozen=True)
+class Checkpoint:
+    """A file of ours, of the original VoteNet or of CSC.
+
+    Ours hold the original's `epoch`, `loss`, `model_state_dict` and `optimizer_state_dict`, and
+    what `describe` and the run's folder add.
+    """
+
+    path: Path
+    entries: dict[str, Any]
+
+    @cached_property
+    def weights(self) -> Weights:
+        """Under our names, be they the original's, CSC's or DataParallel's."""
+        state = self.entries.get("model_state_dict") or self.entries.get("state_dict")
+        state = state or self.entries
+        if not isinstance(state, dict):
+            return {}
+        weights = {
+            str(name).removeprefix("module."): value
+            for name, value in state.items()
+            if isinstance(value, torch.Tensor)
+        }
+        if any(name.startswith(_WHOLE_NETWORK) for name in weights):
+            return weights
+        return {BACKBONE + name: value for name, value in weights.items()}  # a backbone alone
+
+    @property
+    def weights_digest(self) -> str:
+        digest = hashlib.sha256()
+        for name in sorted(self.weights):
+            digest.update(self.weights[name].detach().float().numpy().tobytes())
+        return digest.hexdigest()
+
+    @property
+    def is_ours(self) -> bool:
+        return "settings" in self.entries
+
+    @property
+    def settings(self) -> Training:
+        if not self.is_ours:
+            raise UsageError(
+                f"{self.path} was not written by `votenet train`, so its settings and size "
+                "templates are unknown. It can be the --init of a new run."
+            )
+        try:
+            return msgspec.convert(FIRST_RECIPE | self.entries["settings"], Training)
+        except msgspec.ValidationError as error:
+            raise UsageError(
+                f"{self.path} has settings that this release cannot read ({error}). "
+                "Upgrade fractaldb-gen."
+            ) from None
+
+    @property
+    def labels(self) -> Labels:
+        templates = np.array(self.entries["templates"], np.float32)
+        _, heading_bins, _ = self.entries["head"]
+        if "origins" in self.entries:
+            origins = tuple(self.entries["origins"])
+        elif isinstance(self.entries["data"], str):  # the first release kept only this digest
+            origins = (self.entries["data"],)
+        else:  # or, of VoteNet's files, their number
+            origins = (origin_of_templates(templates),)
+        return Labels(self.entries["class_names"], origins, heading_bins, templates)
+
+
+def describe(network: Network) -> dict[str, Any]:
+    """The entries from which a checkpoint's `settings` and `labels` are read."""
+    labels = network.labels
+    return {
+        "settings": msgspec.to_builtins(network.settings),
+        "class_names": labels.class_names,
+        "origins": list(labels.origins),
+        "head": [len(labels.class_names), labels.heading_bins, len(labels.templates)],
+        "templates": labels.templates.tolist(),
+    }
+
+
+def load(place: PathLike) -> Checkpoint:
+    """A file, or the last checkpoint of a run's folder. It runs no code of the file's."""
+    path = local_path(place)
+    if path.is_dir():
+        path = path / LAST
     if not path.is_file():
         raise UsageError(f"There is no checkpoint at {path}.")
     try:
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        entries = torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, ValueError, OSError):
         raise UsageError(f"{path} is damaged, or holds more than tensors and numbers.") from None
-    if not isinstance(checkpoint, dict) or _FIRST_WEIGHT not in weights_of(checkpoint):
-        raise UsageError(f"{path} holds no VoteNet weights.")
+    checkpoint = Checkpoint(path, entries if isinstance(entries, dict) else {})
+    if not checkpoint.weights:
+        raise UsageError(f"{path} holds no weights.")
     return checkpoint
 
 
-def save(checkpoint: Checkpoint, path: Path) -> None:
+def save(entries: dict[str, Any], path: Path) -> None:
     """Atomically, and in the older layout, which every PyTorch since the original's can read."""
     buffer = io.BytesIO()
-    torch.save(checkpoint, buffer, _use_new_zipfile_serialization=False)
+    torch.save(entries, buffer, _use_new_zipfile_serialization=False)
     files.replace(path, buffer.getvalue())
 
 
-def weights_of(checkpoint: Checkpoint) -> dict[str, Tensor]:
-    """Under our names, be they the original's, CSC's or DataParallel's."""
-    state = checkpoint.get("model_state_dict") or checkpoint.get("state_dict") or checkpoint
-    state = state if isinstance(state, dict) else {}
-    names = {str(name).removeprefix("module."): value for name, value in state.items()}
-    return {_BACKBONE * name.startswith(("sa", "fp")) + name: v for name, v in names.items()}
+def load_network(run: PathLike, device: str | None = "cpu") -> Network:
+    """The trained PyTorch module of a run's folder or of a checkpoint, in evaluation mode.
+
+    `device` is "cpu", "cuda", or None for CUDA if there is one. `network.features(points)` gives a
+    cloud's backbone features and, for a detector, `network.detect(points)` its boxes.
+    """
+    checkpoint = load(run)
+    settings = checkpoint.settings
+    network = TASKS[settings.task].seeded(settings, checkpoint.labels)
+    network.load_state_dict(checkpoint.weights)
+    return network.to(choose_device(device)).eval()
 
 
-def settings_of(checkpoint: Checkpoint, path: Path) -> Training:
-    if "settings" not in checkpoint:
-        raise UsageError(
-            f"{path} was not written by `votenet train`, so its settings and size templates are "
-            "unknown. It can be the --init of a new run."
-        )
-    return msgspec.convert(checkpoint["settings"], Training)
-
-
-def adopt(network: nn.Module, checkpoint: Checkpoint) -> str:
-    """Load every tensor whose name and shape fit, and say which did not."""
-    state, weights = network.state_dict(), weights_of(checkpoint)
-    first, wanted = weights[_FIRST_WEIGHT], state[_FIRST_WEIGHT]
-    if len(first) != len(wanted):
-        raise UsageError(f"The checkpoint has width {len(first) // 64}, not {len(wanted) // 64}.")
-    fitting = {k: v for k, v in weights.items() if k in state and v.shape == state[k].shape}
-    network.load_state_dict(fitting, strict=False)
-    modules = {name.partition(".")[0] for name in fitting}
-    fresh = [name for name in state if name not in fitting]
-    parts = dict.fromkeys(
-        n if n.partition(".")[0] in modules else n.partition(".")[0] for n in fresh
-    )
-    replaced = f" Replaced with fresh weights: {', '.join(parts)}." if parts else ""
-    return f"Loaded {len(fitting)} of {len(state)} tensors.{replaced}"
-
-
-def convert(source: Path, target: str, to: Path) -> str:
-    """Write the weights as another codebase loads them. Returns what changed, and the next step."""
-    checkpoint = load(source)
-    if to.exists():
-        raise UsageError(f"{to} exists. Choose another --to.")
-    weights = weights_of(checkpoint)
-    width, inputs = weights[_FIRST_WEIGHT].shape[:2]
-    if width != 64:
-        raise UsageError(f"Only width 1 fits other codebases, and this has width {width // 64}.")
-    if target == "csc":
-        weights[_FIRST_WEIGHT] = weights[_FIRST_WEIGHT][:, :3].clone()
-        ours = {k.removeprefix(_BACKBONE): v for k, v in weights.items() if k.startswith(_BACKBONE)}
-        save({"state_dict": ours}, to)
-        lost = " Its height input was dropped: --no-height trains without one." * (inputs > 3)
-        return f"Wrote the backbone to {to}.{lost}"
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        network = VoteNet(Training(height=inputs > 3), HEADS[target])
-    report = adopt(network, checkpoint)
-    states = {
-        "model_state_dict": network.state_dict(),
-        "optimizer_state_dict": torch.optim.Adam(network.parameters()).state_dict(),
+def start_from(checkpoint: Checkpoint, network: Network) -> str:
+    """Give a network all of a checkpoint's weights that mean the same, and say what it got."""
+    state = network.state_dict()
+    _check_backbone(checkpoint, network)
+    labels = checkpoint.labels if checkpoint.is_ours else None
+    weights, adapted = network.adapt(checkpoint.weights, labels)
+    fitting = {
+        name: weights[name]
+        for name, tensor in state.items()
+        if name in weights and weights[name].shape == tensor.shape
     }
-    save({"epoch": 0, "loss": 0.0} | states, to)
-    flag = "" if inputs > 3 else " --no_height"
-    return f"{report}\nIn VoteNet: python train.py --dataset {target} --checkpoint_path {to}{flag}"
+    network.load_state_dict(fitting, strict=False)
+
+    loaded_modules = {name.partition(".")[0] for name in fitting}
+    fresh = []  # whole modules, and single tensors of the others
+    for name in state:
+        module = name.partition(".")[0]
+        if name not in fitting:
+            fresh.append(name if module in loaded_modules else module)
+    report = [f"Loaded {len(fitting)} of {len(state)} tensors.", adapted]
+    if fresh:
+        report.append(f"Replaced with fresh weights: {', '.join(dict.fromkeys(fresh))}.")
+    return " ".join(filter(None, report))
+
+
+def _check_backbone(checkpoint: Checkpoint, network: Network) -> None:
+    """Refuse weights of another backbone, or of another width, of which nothing would be kept."""
+    name, ours = next(network.backbone_net.named_parameters())
+    theirs = checkpoint.weights.get(BACKBONE + name)
+    settings = network.settings
+    if theirs is None:
+        raise UsageError(f"{checkpoint.path} holds no weights of a {settings.backbone} backbone.")
+    if len(theirs) != len(ours):
+        width = settings.width * len(theirs) / len(ours)
+        raise UsageError(f"{checkpoint.path} has width {width:g}, not {settings.width}.")

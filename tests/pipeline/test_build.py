@@ -160,7 +160,7 @@ def test_a_terminal_gets_progress_bars(tmp_path):
 
 def test_help_imports_nothing_heavy():
     loaded = python("import sys, fractaldb_gen.cli; print(*sys.modules)").split()
-    assert not {"numpy", "numba", "h5py", "zarr", "torch", "fractaldb_gen.training"} & set(loaded)
+    assert not {"numpy", "numba", "h5py", "zarr", "torch"} & set(loaded)
 
 
 def test_a_missing_extra_is_named(stores, tmp_path):

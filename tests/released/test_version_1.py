@@ -5,12 +5,16 @@ import os
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from released.item_hashes import item_hashes
 from support import contents, run, stamps
 
 import fractaldb_gen
+from fractaldb_gen.training import batches
+from fractaldb_gen.training.data import Data, Split
+from fractaldb_gen.training.tasks.detect import metrics
 
 GENERATED = ["hdf5", "zarr", "recipe"]
 IMPORTED = ["shapes", "authors"]
@@ -90,10 +94,22 @@ def test_the_same_files_import_to_the_same_datasets(expected):
     assert identity("b") == expected["authors"]
 
 
-def test_a_run_scores_resumes_converts_and_starts_another(expected):
-    scores = json.loads(run("votenet", "evaluate", "run", "recipe", "--json").stdout)
+def test_a_run_scores_as_it_did_under_that_releases_protocol(expected, monkeypatch):
+    """That release sampled proposals among the votes, and kept boxes without points."""
+    monkeypatch.setattr(metrics, "hold_points", lambda boxes, _: np.ones(len(boxes), bool))
+    network = fractaldb_gen.load_network("run")
+    network.training = True  # which samples among the votes; the layers stay as they are
+    samples = network.samples(Split(Data("recipe"), "val"), network.settings, training=False)
+    batch = batches.collate([samples[0], samples[1]], type(network.backbone_net))
+    with torch.no_grad():
+        scores = network.score([batches.to_device(batch, "cpu")], samples.labels, any_class=False)
     for name in ("mAP@0.25", "recall@0.25"):
         assert scores[name] == pytest.approx(expected["run"]["scores"][name])
+
+
+def test_a_run_scores_resumes_converts_and_starts_another(expected):
+    scores = json.loads(run("votenet", "evaluate", "run", "recipe", "--json").stdout)
+    assert scores["per_class"].keys() == expected["run"]["scores"]["per_class"].keys()
 
     assert "Resuming at step 3 of 4" in run(*TRAIN.split(), "--steps", 4, "--out", "run").stderr
     loss = torch.load("run/checkpoint.tar")["loss"]

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 import shapely
 from shapely import affinity
+from support import inside
 
 import fractaldb_gen
-from fractaldb_gen.training.metrics import Scorer, iou
+from fractaldb_gen.training.tasks.detect.metrics import Candidates, Scorer, hold_points
+from fractaldb_gen.training.tasks.detect.overlap import iou
 
 
 def shapely_iou(a, b):
@@ -18,12 +20,11 @@ def shapely_iou(a, b):
 
 
 def test_iou_matches_shapely_and_is_1_for_a_box_with_itself():
-    pairs = np.random.default_rng(0).uniform(
-        [-1] * 3 + [0.1] * 3 + [-4], [1] * 3 + [3] * 3 + [4], (1000, 2, 7)
-    )
-    assert [iou(*pair) for pair in pairs] == pytest.approx(
-        [shapely_iou(*pair) for pair in pairs], abs=1e-9
-    )
+    low = [-1, -1, -1, 0.1, 0.1, 0.1, -4]
+    high = [1, 1, 1, 3, 3, 3, 4]
+    pairs = np.random.default_rng(0).uniform(low, high, (1000, 2, 7))
+    expected = [shapely_iou(*pair) for pair in pairs]
+    assert [iou(*pair) for pair in pairs] == pytest.approx(expected, abs=1e-9)
     for box in pairs[:, 0]:
         quarter = box[[0, 1, 2, 4, 3, 5, 6]] + [0, 0, 0, 0, 0, 0, np.pi / 2]
         assert [iou(box, box), iou(box, quarter)] == pytest.approx([1, 1])
@@ -34,13 +35,9 @@ def test_iou_matches_shapely_and_is_1_for_a_box_with_itself():
 def test_the_truth_scores_1_even_where_classes_are_absent(stores, classes):
     scorer = Scorer([str(label) for label in range(classes)])
     for scene in fractaldb_gen.open(stores / "hdf5").scenes():
-        scorer.add(
-            scene.boxes,
-            np.ones(len(scene.boxes)),
-            np.eye(classes)[scene.labels],
-            scene.boxes,
-            scene.labels,
-        )
+        sure = np.ones(len(scene.boxes))
+        found = Candidates(scene.boxes.astype(float), sure, np.eye(classes)[scene.labels])
+        scorer.add(found, scene.boxes, scene.labels)
     result = scorer.result()
     assert [result[f"{kind}@{at}"] for kind in ("mAP", "recall") for at in (0.25, 0.5)] == [1] * 4
     assert len(result["per_class"]) == 6
@@ -53,14 +50,9 @@ def test_a_case_worked_by_hand():
     scorer = Scorer(["a", "b"])
     # A hit, its suppressed twin, a miss, a hit of IoU 1/3, and a hit that is too unsure to count.
     objectness = np.array([0.9, 0.85, 0.8, 0.7, 0.04])
-    scorer.add(
-        cubes(0, 0.1, 50, 10.5, 20),
-        objectness,
-        np.eye(2)[[0] * 5],
-        cubes(0, 10, 20),
-        np.zeros(3, int),
-    )
-    scorer.add(cubes(), np.empty(0), np.empty((0, 2)), cubes(0), np.ones(1, int))
+    found = Candidates(cubes(0, 0.1, 50, 10.5, 20), objectness, np.eye(2)[[0] * 5])
+    scorer.add(found, cubes(0, 10, 20), np.zeros(3, int))
+    scorer.add(Candidates(cubes(), np.empty(0), np.empty((0, 2))), cubes(0), np.ones(1, int))
     result = scorer.result()
     expected = {
         "AP@0.25": (1 + 2 / 3) / 3,
@@ -70,3 +62,12 @@ def test_a_case_worked_by_hand():
     }
     assert result["per_class"] == {"a": pytest.approx(expected), "b": dict.fromkeys(expected, 0)}
     assert result["mAP@0.25"] == pytest.approx(expected["AP@0.25"] / 2)
+
+
+def test_a_box_needs_five_points():
+    random = np.random.default_rng(0)
+    cloud = random.uniform(-1, 1, (200, 4)).astype(np.float32)
+    boxes = random.uniform([-1, -1, -1, 1, 0.1, 0.5, -3], [1, 1, 1, 2, 0.4, 1, 3], (300, 7))
+    counts = np.array([inside(cloud, box, slack=0).sum() for box in boxes])
+    assert {4, 5} < set(counts)
+    np.testing.assert_array_equal(hold_points(boxes, cloud), counts >= 5)

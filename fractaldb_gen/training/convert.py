@@ -1,0 +1,83 @@
+"""Write a checkpoint's weights as another codebase loads them."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.paths import PathLike, local_path
+from fractaldb_gen.settings.training import Training
+from fractaldb_gen.training import TARGETS, checkpoints, votenet_files
+from fractaldb_gen.training.checkpoints import BACKBONE, Checkpoint
+from fractaldb_gen.training.labels import Labels
+from fractaldb_gen.training.tasks.detect.network import VoteNet
+
+Converted = tuple[dict[str, Any], str]
+"""A file's entries, and what to tell the user, in which {to} stands for the file."""
+
+_FIRST_WEIGHT = f"{BACKBONE}sa1.mlp_module.layer0.conv.weight"
+_FIRST_CHANNELS = 64
+
+
+def convert(source: PathLike, target: str, to: PathLike) -> str:
+    """Write the file `to` for one of the `TARGETS`. Returns what changed, and the next step."""
+    checkpoint, path = checkpoints.load(source), local_path(to)
+    if path.exists():
+        raise UsageError(f"{path} exists. Choose another --to.")
+    entries, report = TARGETS[target](checkpoint)
+    checkpoints.save(entries, path)
+    return report.replace("{to}", str(path))
+
+
+def for_sunrgbd(checkpoint: Checkpoint) -> Converted:
+    sizes = votenet_files.SUNRGBD_SIZES
+    templates = np.array(list(sizes.values()), np.float32)
+    labels = Labels(list(sizes), (), votenet_files.SUNRGBD_BINS, templates)
+    return _for_votenet(checkpoint, "sunrgbd", labels)
+
+
+def for_scannet(checkpoint: Checkpoint) -> Converted:
+    """The original reads its templates from a file of its own, so no size can be carried over."""
+    names = list(votenet_files.SCANNET_CLASSES.values())
+    unknown = np.full((len(names), 3), np.nan, np.float32)
+    labels = Labels(names, (), votenet_files.SCANNET_BINS, unknown)
+    return _for_votenet(checkpoint, "scannet", labels)
+
+
+def for_csc(checkpoint: Checkpoint) -> Converted:
+    report = "Wrote the backbone to {to}."
+    if _has_height(checkpoint):
+        report += " Its height input was dropped: --no-height trains without one."
+    weights = checkpoint.weights | {_FIRST_WEIGHT: checkpoint.weights[_FIRST_WEIGHT][:, :3].clone()}
+    backbone = {
+        name.removeprefix(BACKBONE): tensor
+        for name, tensor in weights.items()
+        if name.startswith(BACKBONE)
+    }
+    return {"state_dict": backbone}, report
+
+
+def _for_votenet(checkpoint: Checkpoint, dataset: str, labels: Labels) -> Converted:
+    height = _has_height(checkpoint)
+    network = VoteNet.seeded(Training(height=height), labels)
+    report = checkpoints.start_from(checkpoint, network)
+    entries = {
+        "epoch": 0,
+        "loss": 0.0,
+        "model_state_dict": network.state_dict(),
+        "optimizer_state_dict": torch.optim.Adam(network.parameters()).state_dict(),
+    }
+    command = f"python train.py --dataset {dataset} --checkpoint_path {{to}}"
+    return entries, f"{report}\nIn VoteNet: {command}{'' if height else ' --no_height'}"
+
+
+def _has_height(checkpoint: Checkpoint) -> bool:
+    """Whether the backbone takes a height. It must be the PointNet++ that these codebases have."""
+    if _FIRST_WEIGHT not in checkpoint.weights:
+        raise UsageError(f"{checkpoint.path} holds no weights of a pointnet2 backbone.")
+    channels, inputs = checkpoint.weights[_FIRST_WEIGHT].shape[:2]
+    if channels != _FIRST_CHANNELS:
+        width = channels // _FIRST_CHANNELS
+        raise UsageError(f"Only width 1 fits other codebases, and this has width {width}.")
+    return inputs > 3

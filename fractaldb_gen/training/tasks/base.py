@@ -1,0 +1,144 @@
+"""What the loop and the commands may ask of any task."""
+
+import contextlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+
+from fractaldb_gen.core.arrays import Array, Integers
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.random import shuffled
+from fractaldb_gen.settings.training import Training
+from fractaldb_gen.training import batches
+from fractaldb_gen.training.backbones import BACKBONES
+from fractaldb_gen.training.batches import Batch, Samples
+from fractaldb_gen.training.data import Split
+from fractaldb_gen.training.labels import Labels
+
+Scores = dict[str, Any]
+Weights = dict[str, Tensor]
+
+_FLOOR_PERCENTILE = 0.99
+_ORIGIN_STEP = 100  # metres
+
+
+class OneCloud(NamedTuple):
+    """A user's cloud as a batch of one."""
+
+    batch: Batch
+    rows: Integers  # of the user's cloud, for each point in the batch
+    origin: Array  # (3,), in float64: what was taken off the coordinates
+
+
+class Network(nn.Module, ABC):
+    """A backbone, with the last layers, samples, loss and score of one task."""
+
+    main_score: ClassVar[str]
+    """The entry of `score` that picks the best checkpoint. Higher is better."""
+
+    default_points: ClassVar[int]
+    """The most points in a sample, unless the settings say how many."""
+
+    def __init__(self, settings: Training, labels: Labels) -> None:
+        super().__init__()
+        self.settings = settings
+        self.labels = labels
+        self.backbone_net = BACKBONES[settings.backbone](settings)
+
+    @classmethod
+    def seeded(cls, settings: Training, labels: Labels) -> Self:
+        """A network whose weights come from the settings' seed. PyTorch's own is left alone."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(settings.seed)
+            return cls(settings, labels)
+
+    @classmethod
+    @abstractmethod
+    def samples(cls, split: Split, settings: Training, *, training: bool) -> Samples:
+        """The task's samples of a split, to train on or to score."""
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> Any:
+        """The outputs for a batch of samples. In training it runs in mixed precision."""
+
+    @abstractmethod
+    def loss(self, outputs: Any, batch: Batch) -> dict[str, Tensor]:
+        """`loss`, and any other numbers to log."""
+
+    @abstractmethod
+    def score(self, feed: Iterable[Batch], labels: Labels, *, any_class: bool) -> Scores:
+        """Scores on batches whose classes are those of `labels`."""
+
+    def adapt(self, weights: Weights, labels: Labels | None) -> tuple[Weights, str]:
+        """Another run's weights, with what depends on its `labels` rewritten for ours.
+
+        `labels` is None if they are unknown. The text tells the user what could not be kept.
+        """
+        return weights, ""
+
+    @property
+    def class_names(self) -> list[str]:
+        """A name for each label that the network predicts."""
+        return self.labels.class_names
+
+    @contextlib.contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Evaluation mode without gradients for a block."""
+        was_training = self.training
+        self.eval()
+        try:
+            with torch.no_grad():
+                yield
+        finally:
+            self.train(was_training)
+
+    def features(self, points: ArrayLike) -> tuple[Integers, Tensor]:
+        """The rows of a cloud's seeds, and the backbone's features (seeds, channels) for them.
+
+        `points` is (N, 3) or wider, in metres, with z up. Gradients flow through the features.
+        """
+        batch, rows, _ = self.one_cloud(points)
+        seeds = batch["cloud"]["seeds"][0].cpu().numpy()
+        return rows[seeds], self.backbone_net(batch["cloud"]).features[0]
+
+    def one_cloud(self, points: ArrayLike) -> OneCloud:
+        """A fair sample of a cloud's finite points, always the same, as the network takes it."""
+        xyz = np.asarray(points)
+        if xyz.ndim != 2 or xyz.shape[1] < 3:
+            raise UsageError(f"A cloud must have the shape (points, 3), not {xyz.shape}.")
+        finite = np.flatnonzero(np.isfinite(xyz[:, :3]).all(axis=1))
+        if not len(finite):
+            raise UsageError("The cloud has no points.")
+        count = self.settings.num_points or min(self.default_points, len(finite))
+        rows = finite[np.resize(shuffled(0, len(finite))[:count], count)]
+
+        xyz = xyz[rows, :3].astype(np.float64)
+        origin = (np.median(xyz, axis=0) / _ORIGIN_STEP).round() * _ORIGIN_STEP
+        cloud = xyz - origin  # float32 cannot hold map coordinates
+        if self.settings.height:
+            floor = np.percentile(cloud[:, 2], _FLOOR_PERCENTILE)
+            cloud = np.column_stack([cloud, cloud[:, 2] - floor])
+
+        backbone = type(self.backbone_net)
+        sample = {"cloud": backbone.prepare(cloud.astype(np.float32, order="C"), self.settings)}
+        device = next(self.parameters()).device
+        return OneCloud(
+            batches.to_device(batches.collate([sample], backbone), device), rows, origin
+        )
+
+    def shared_classes(self, labels: Labels, advice: str = "") -> Integers:
+        """For each class of `labels`, the network's label for it, or -1. Some must be shared."""
+        shared = labels.shared_with(self.labels)
+        if not shared:
+            same_names = not set(labels.class_names).isdisjoint(self.class_names)
+            why = " The numbers are alike, but not known to name the same categories."
+            raise UsageError(
+                f"The run was trained on other classes than the data's.{why if same_names else ''}"
+                f" {advice}".strip()
+            )
+        return np.array([shared.get(label, -1) for label in range(len(labels.class_names))])

@@ -1,0 +1,1 @@
+"""Detect objects as VoteNet does (Qi et al., ICCV 2019)."""

@@ -1,0 +1,122 @@
+"""VoteNet's samples, with the backbone's inputs, of all of a split or of part of it."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.random import draw, shuffled, stream
+from fractaldb_gen.dataset import Scene, SceneTable
+from fractaldb_gen.loaders import VoteNetDataset
+from fractaldb_gen.loaders.base import Source
+from fractaldb_gen.loaders.votenet import votes
+from fractaldb_gen.settings.training import Training
+from fractaldb_gen.training.backbones import BACKBONES
+from fractaldb_gen.training.batches import Sample
+from fractaldb_gen.training.data import Split
+from fractaldb_gen.training.labels import Labels
+from fractaldb_gen.training.votenet_files import Scans, mean_sizes
+
+PAPER_POINTS = 40_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Chosen(Sequence[Scene]):
+    """Some rows of a sequence of scenes."""
+
+    scenes: Sequence[Scene]
+    rows: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.scenes[self.rows[index]]
+
+
+class Limited(Sequence[Scene]):
+    """Section 4.5's settings: a fixed share of the scenes, and a fixed few boxes of each."""
+
+    def __init__(self, scenes: Sequence[Scene], settings: Training) -> None:
+        self.scenes = scenes
+        self.most_boxes = settings.boxes_per_scene
+        self.key = stream(settings.seed, "limited")
+        count = max(1, round(settings.scene_share * len(scenes)))
+        self.rows = shuffled(draw(self.key, -1), len(scenes))[:count]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        row = int(self.rows[index])
+        scene = self.scenes[row]
+        kept = shuffled(draw(self.key, row), len(scene.boxes))[: self.most_boxes]
+        new_numbers = np.full(len(scene.boxes) + 1, -1, np.int16)  # the last is for -1
+        new_numbers[kept] = np.arange(len(kept))
+        objects = new_numbers[scene.objects]
+        if objects.ndim == 2:  # a point that lost one of its boxes votes for another of them
+            objects = np.where(objects < 0, objects.max(axis=1, keepdims=True), objects)
+        per_box = {name: getattr(scene, name)[kept] for name in ("boxes", "labels", "instances")}
+        return dataclasses.replace(scene, objects=objects, **per_box)
+
+
+class DetectionSamples(VoteNetDataset):
+    """Only the seeds have vote labels: the loss needs no others."""
+
+    def __init__(self, split: Split, settings: Training, *, training: bool) -> None:
+        whole = split.data.source(split.name)
+        if not whole.class_names:
+            raise UsageError(f"{split.data.path} has no boxes. Import its scans with their labels.")
+        source = _narrowed(whole, split, settings, training=training)
+        self.settings = settings
+        self.backbone = BACKBONES[settings.backbone]
+        self.labels = Labels(
+            source.class_names, split.data.origins, source.heading_bins, source.templates
+        )
+        most_points, most_boxes = _limits(whole.scenes)
+        super().__init__(
+            source,
+            num_points=settings.num_points or min(PAPER_POINTS, most_points),
+            use_height=settings.height,
+            augment=training and settings.augment,
+            endless=training and settings.endless,
+            max_objects=max(1, most_boxes),
+        )
+
+    def sample(self, index: int, key: int) -> Sample:
+        view = self.view(index, key)
+        cloud = self.backbone.prepare(view.cloud, self.settings)
+        seeds = cloud["seeds"]
+        offsets, flags = votes(view.cloud[seeds], view.objects[seeds], view.boxes)
+        return {
+            "cloud": cloud,
+            "vote_label": offsets,
+            "vote_label_mask": flags,
+            "boxes": self.padded(view.boxes),
+            **self.box_labels(view),
+        }
+
+
+def _narrowed(source: Source, split: Split, settings: Training, *, training: bool) -> Source:
+    """The source with only the scenes and boxes that the split and the settings choose."""
+    rows = split.rows_among(len(source.scenes))
+    if rows != range(len(source.scenes)):
+        source = source._replace(scenes=Chosen(source.scenes, rows))
+    if not training or not rows:
+        return source
+    if split.rows is not None and source.scanned:  # the other rows' labels must stay unseen
+        labelled = ((scene.boxes, scene.labels) for scene in source.scenes)
+        source = source._replace(templates=mean_sizes(labelled, len(source.class_names)))
+    if settings.scene_share < 1 or settings.boxes_per_scene:
+        source = source._replace(scenes=Limited(source.scenes, settings))
+    return source
+
+
+def _limits(scenes: Sequence[Scene]) -> tuple[int, int]:
+    """The most points that are worth sampling in a scene, and the most boxes that one has."""
+    if isinstance(scenes, SceneTable):
+        return scenes.settings.points, scenes.settings.max_objects
+    assert isinstance(scenes, Scans)
+    return PAPER_POINTS, scenes.most_boxes

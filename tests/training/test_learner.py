@@ -1,0 +1,75 @@
+import pytest
+import torch
+from training.runs import DEVICES, network_and_batch
+
+from fractaldb_gen import UsageError
+from fractaldb_gen.settings.training import FIRST_RECIPE, PRESETS, Training, resolve
+from fractaldb_gen.training.learner import Learner, learning_rate, norm_momentum
+from fractaldb_gen.training.machine import Machine
+
+EPOCHS = [0, 19, 20, 79, 80, 120, 179]
+SMALL = {"centres": 64, "proposals": 16, "num_points": 500}
+
+
+class OlderCard(Machine):
+    def product_type(self, *, cpu_bfloat16):
+        return torch.float16
+
+
+def test_the_schedules_are_the_originals():
+    def rates(settings):
+        return [learning_rate(settings, epoch / 180) for epoch in EPOCHS]
+
+    def momenta(settings):
+        return [norm_momentum(settings, epoch / 180) for epoch in EPOCHS]
+
+    assert rates(Training()) == pytest.approx([4e-3] * 4 + [4e-4, 4e-5, 4e-6])
+    assert rates(resolve("sunrgbd-scratch", {})) == pytest.approx([8e-3] * 5 + [8e-4, 8e-5])
+    assert momenta(Training()) == [0.1] * 7
+    assert momenta(Training(**FIRST_RECIPE)) == [0.5 / 2 ** (epoch // 20) for epoch in EPOCHS]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_given_rate_wins_and_init_never_raises_one(preset):
+    assert resolve(preset, {"learning_rate": 0.5}, with_init=True).learning_rate == 0.5
+    assert resolve(preset, {}, with_init=True).learning_rate <= resolve(preset, {}).learning_rate
+
+
+def test_steps_replace_a_presets_epochs():
+    assert resolve("scannet", {"steps": 5}).epochs is None
+    with pytest.raises(UsageError, match="not both"):
+        resolve("scannet", {"steps": 5, "epochs": 5})
+
+
+@pytest.mark.parametrize("clip_norm", [0, 10])
+def test_the_gradient_is_clipped(stores, clip_norm):
+    network, batch = network_and_batch(stores / "hdf5", Training(**SMALL, clip_norm=clip_norm))
+    Learner(network, Machine(torch.device("cpu"), 0)).step(batch, 0)
+    length = torch.cat([weight.grad.flatten() for weight in network.parameters()]).norm()
+    assert length == pytest.approx(10, rel=1e-3) if clip_norm else length > 20
+
+
+def test_weight_decay_is_apart_from_the_gradient(stores):
+    def weight_after_a_step(decay):
+        settings = Training(**SMALL, learning_rate=0.01, weight_decay=decay)
+        network, batch = network_and_batch(stores / "hdf5", settings)
+        Learner(network, Machine(torch.device("cpu"), 0)).step(batch, 0)
+        return network.vgen.bn1.weight  # it starts at 1
+
+    difference = weight_after_a_step(0) - weight_after_a_step(0.5)
+    assert difference.tolist() == pytest.approx([0.005] * 256, rel=1e-3)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_float16_scaler_is_saved(stores, device):
+    host = OlderCard(torch.device(device), 0)
+    network, batch = network_and_batch(stores / "hdf5", Training(**SMALL), device)
+    learner = Learner(network, host)
+    learner.scaler = torch.amp.GradScaler(device, init_scale=2.0**30)
+    # The CPU has no kernels for float16, so there only the scaler is tried.
+    learner._autocast = torch.autocast(device, torch.float16, enabled=device == "cuda")
+    assert learner.step(batch, 0)["loss"].isfinite()
+
+    resumed = Learner(network, host)
+    resumed.load_state(learner.state())
+    assert resumed.scaler.get_scale() == learner.scaler.get_scale() > 2.0**20
