@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import math
 import multiprocessing
 import os
 import signal
@@ -10,7 +9,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from concurrent.futures.process import BrokenProcessPool
-from pathlib import Path
 from typing import Any, TypeVar
 
 from fractaldb_gen.core.errors import FractalError, UsageError
@@ -18,27 +16,29 @@ from fractaldb_gen.core.errors import FractalError, UsageError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_TASKS_PER_WORKER = 2  # one that runs and one that waits, so that no worker idles
+_SECONDS_BETWEEN_COUNTS = 2  # of the workers, while no task ends
+
 
 def usable_cores() -> int:
     """The cores that this process may use, under its affinity mask and its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with contextlib.suppress(OSError, ValueError):  # no such file, or "max"
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        return min(cores or 1, math.ceil(quota / period))
-    return cores or 1
+    import loky
+
+    return int(loky.cpu_count())
 
 
 class Workers:
     """Local processes, forked: they need no main guard, and inherit compiled code.
 
     They inherit the function too, with all that it refers to. Only tasks and results are pickled.
+    `count` defaults to one for each usable core.
     """
 
     def __init__(self, count: int | None = None) -> None:
         if count is not None and count < 1:
             raise UsageError(f"workers must be at least 1, not {count}.")
-        nested = multiprocessing.current_process().daemon  # may have no children
-        self.count = 1 if nested else count or usable_cores()
+        may_have_children = not multiprocessing.current_process().daemon
+        self.count = (count or usable_cores()) if may_have_children else 1
 
     @contextlib.contextmanager
     def running(
@@ -50,22 +50,16 @@ class Workers:
         """
         size = min(self.count, len(tasks)) if isinstance(tasks, list) else self.count
         if small or size <= 1:
-            yield ((task, function(task)) for task in tasks)
+            with _explaining_lack_of_memory("Run the same command again with more memory."):
+                yield ((task, function(task)) for task in tasks)
             return
-        lifeline = os.pipe()
-        fork = multiprocessing.get_context("fork")
-        pool = futures.ProcessPoolExecutor(size, fork, _start_worker, (function, *lifeline))
+        advice = "Run the same command again, with fewer --workers if it recurs."
         try:
-            yield _feed(pool, _run_inherited, iter(tasks), lambda: size)
+            with _explaining_lack_of_memory(advice), _ForkedPool(size, function) as pool:
+                yield _feed(pool, _run_inherited, iter(tasks), pool.living_workers)
         except BrokenProcessPool:
-            raise FractalError(
-                "A worker was killed, perhaps for lack of memory. Run the same command again, "
-                "with fewer --workers if it recurs."
-            ) from None
-        finally:
-            for end in lifeline:
-                os.close(end)
-            pool.shutdown()
+            message = f"A worker was killed, perhaps for lack of memory. {advice}"
+            raise FractalError(message) from None
 
     def close(self) -> None:
         """Let go of the workers. A pool lasts no longer than its tasks."""
@@ -90,11 +84,15 @@ class Cluster(Workers):
     def running(
         self, function: Callable[[Task], Result], tasks: Iterable[Task], *, small: bool = False
     ) -> Iterator[Iterator[tuple[Task, Result]]]:
+        """As `Workers.running`, but the function is pickled, and small work is sent out too."""
         import distributed
 
+        executor = self._client.get_executor(pure=False)
+        advice = "Run the same command again, with more memory for each thread of the cluster."
         # Tasks still out are left to end, or to `close`: cancelling races with their results.
         try:
-            yield _feed(self._client.get_executor(pure=False), function, iter(tasks), self._threads)
+            with _explaining_lack_of_memory(advice):
+                yield _feed(executor, function, iter(tasks), self._threads)
         except (distributed.KilledWorker, distributed.comm.CommClosedError, futures.CancelledError):
             raise FractalError(
                 "The cluster lost its scheduler, or a task's worker again and again. "
@@ -102,41 +100,80 @@ class Cluster(Workers):
             ) from None
 
     def close(self) -> None:
+        """Leave the scheduler, which drops our unfinished tasks."""
         self._client.close()
+
+
+@contextlib.contextmanager
+def _explaining_lack_of_memory(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        raise FractalError(f"The work ran out of memory. {advice}") from error
 
 
 def _feed(
     executor: futures.Executor,
     function: Callable[[Task], Result],
     tasks: Iterator[Task],
-    slots: Callable[[], int],
+    count_workers: Callable[[], int],
 ) -> Iterator[tuple[Task, Result]]:
+    """Keep every worker busy, and give each task with its result as it ends."""
     pending: dict[futures.Future[Result], Task] = {}
     while True:
-        for task in itertools.islice(tasks, max(0, 2 * slots() - len(pending))):
+        wanted = max(0, _TASKS_PER_WORKER * count_workers() - len(pending))
+        for task in itertools.islice(tasks, wanted):
             pending[executor.submit(function, task)] = task
         if not pending:
             return
-        for done in futures.wait(pending, 5, futures.FIRST_COMPLETED).done:
-            yield pending.pop(done), done.result()
+        ended, _ = futures.wait(pending, _SECONDS_BETWEEN_COUNTS, futures.FIRST_COMPLETED)
+        for future in ended:
+            yield pending.pop(future), future.result()
 
 
-_inherited: Callable[[Any], Any]
+class _ForkedPool(futures.ProcessPoolExecutor):
+    """A pool whose workers inherit one function, and end at once with it or with its process.
+
+    The standard pool waits for running tasks, outlives a killed parent, and waits for ever for the
+    rest of a result whose sender was killed.
+    """
+
+    def __init__(self, size: int, function: Callable[[Any], Any]) -> None:
+        self._size = size
+        self._parent_pipe = os.pipe()  # never written to: workers wait for it to close
+        fork = multiprocessing.get_context("fork")
+        super().__init__(size, fork, _start_worker, (function, *self._parent_pipe))
+
+    def living_workers(self) -> int:
+        """The pool's size. It raises BrokenProcessPool if a worker has ended."""
+        if not all(process.is_alive() for process in list(self._processes.values())):
+            raise BrokenProcessPool
+        return self._size
+
+    def __exit__(self, *_error: object) -> None:
+        for end in self._parent_pipe:
+            os.close(end)
+        # With no sender left, the pool's reader meets the end of a half-sent result.
+        self._result_queue._writer.close()  # type: ignore[attr-defined]
+        self.shutdown()
+
+
+_inherited_function: Callable[[Any], Any]
 
 
 def _run_inherited(task: Any) -> Any:
-    return _inherited(task)
+    return _inherited_function(task)
 
 
 def _start_worker(function: Callable[[Any], Any], read_end: int, write_end: int) -> None:
     """This worker ends once the parent closes the pipe, which even SIGKILL makes it do."""
-    global _inherited
-    _inherited = function
+    global _inherited_function
+    _inherited_function = function
 
-    def watch() -> None:
+    def end_with_parent() -> None:
         os.read(read_end, 1)
         os._exit(0)
 
     os.close(write_end)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()

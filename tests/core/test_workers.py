@@ -1,0 +1,60 @@
+import os
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from fractaldb_gen import FractalError, UsageError
+from fractaldb_gen.core.workers import Workers
+
+
+def results_of(function, tasks, count=2):
+    with Workers(count).running(function, tasks) as results:
+        return dict(results)
+
+
+def test_workers_inherit_a_function_that_cannot_be_pickled():
+    results = results_of(lambda task: (task * task, os.getpid()), list(range(20)))
+    assert {task: square for task, (square, _) in results.items()} == {n: n * n for n in range(20)}
+    assert os.getpid() not in {pid for _, pid in results.values()}
+
+
+def test_there_must_be_a_worker():
+    with pytest.raises(UsageError, match="at least 1"):
+        Workers(0)
+
+
+@pytest.mark.parametrize(("count", "advice"), [(1, "more memory"), (2, "fewer --workers")])
+def test_running_out_of_memory_gives_our_message(count, advice):
+    with pytest.raises(FractalError, match=f"ran out of memory.*{advice}"):
+        results_of(lambda _: np.empty(2**60, np.uint8), [0, 1], count)
+
+
+def die(_task=None):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_a_killed_worker_gives_our_message():
+    with pytest.raises(FractalError, match="A worker was killed"):
+        results_of(die, [0, 1])
+
+
+class SlowToArrive:
+    """A result that keeps the parent from reading others for a while."""
+
+    def __reduce__(self):
+        return time.sleep, (0.8,)
+
+
+def test_a_worker_killed_halfway_through_sending_its_result_hangs_nothing():
+    def work(task):
+        if task == 0:
+            return SlowToArrive()
+        time.sleep(0.2)
+        threading.Timer(0.2, die).start()
+        return bytes(10**6)  # more than a pipe holds
+
+    with pytest.raises(FractalError, match="A worker was killed"):
+        results_of(work, [0, 1])
