@@ -8,14 +8,17 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.arrays import Array, Mask
 
 _SIGNS = [(x, y, z) for z in (-1, 1) for x, y in ((1, 1), (1, -1), (-1, -1), (-1, 1))]
 """Corners in 3DETR's order: around the bottom, then around the top."""
-EDGES = [(i + top, (i + 1) % 4 + top) for top in (0, 4) for i in range(4)]
-EDGES += [(i, i + 4) for i in range(4)]
+
+_BOTTOM_EDGES = [(0, 1), (1, 2), (2, 3), (3, 0)]
+_TOP_EDGES = [(4, 5), (5, 6), (6, 7), (7, 4)]
+_UPRIGHT_EDGES = [(0, 4), (1, 5), (2, 6), (3, 7)]
+EDGES = _BOTTOM_EDGES + _TOP_EDGES + _UPRIGHT_EDGES
+"""A box's twelve edges, as pairs of rows in its `corners`."""
 
 
 def wrap(angle: Any) -> Any:
@@ -24,10 +27,13 @@ def wrap(angle: Any) -> Any:
 
 
 def heading_of(yaw: Any) -> Any:
+    """VoteNet's clockwise heading for a yaw of ours."""
     return -yaw
 
 
-yaw_of = heading_of
+def yaw_of(heading: Any) -> Any:
+    """Our yaw for a clockwise heading of VoteNet's."""
+    return -heading
 
 
 def to_bins(heading: Any, bins: int) -> tuple[Any, Any]:
@@ -38,22 +44,26 @@ def to_bins(heading: Any, bins: int) -> tuple[Any, Any]:
 
 
 def from_bins(nearest: Any, residual: Any, bins: int) -> Any:
+    """The heading that `to_bins` split into these two."""
     return nearest * (math.tau / bins) + residual
 
 
 def to_sunrgbd(boxes: Array, labels: Array) -> Array:
+    """The rows of a SUN RGB-D `_bbox.npy`: centre, half sizes, heading and class."""
     return np.column_stack([boxes[:, :3], boxes[:, 3:6] / 2, heading_of(boxes[:, 6]), labels])
 
 
 def from_sunrgbd(rows: Array) -> tuple[Array, Array]:
+    """Our boxes and their labels, from the rows of a SUN RGB-D `_bbox.npy`."""
     boxes = np.column_stack([rows[:, :3], rows[:, 3:6] * 2, yaw_of(rows[:, 6])])
     return boxes.astype(np.float32), rows[:, 7].astype(np.int32)
 
 
-def _corner_axes(centres: Any, sizes: Any, yaws: Any, xp: Any) -> tuple[Any, Any, Any]:
-    """x, y and z of the corners, each (..., 8). `xp` is NumPy or PyTorch."""
-    half = sizes[..., None, :] / 2 * xp.asarray(_SIGNS, dtype=sizes.dtype, device=sizes.device)
-    cos, sin = xp.cos(yaws)[..., None], xp.sin(yaws)[..., None]
+def _corner_axes(centres: Any, sizes: Any, yaws: Any, library: Any) -> tuple[Any, Any, Any]:
+    """x, y and z of the corners, each (..., 8). `library` is NumPy or PyTorch."""
+    signs = library.asarray(_SIGNS, dtype=sizes.dtype, device=sizes.device)
+    half = sizes[..., None, :] / 2 * signs
+    cos, sin = library.cos(yaws)[..., None], library.sin(yaws)[..., None]
     return (
         centres[..., 0:1] + cos * half[..., 0] - sin * half[..., 1],
         centres[..., 1:2] + sin * half[..., 0] + cos * half[..., 1],
@@ -63,13 +73,14 @@ def _corner_axes(centres: Any, sizes: Any, yaws: Any, xp: Any) -> tuple[Any, Any
 
 def corners(boxes: Array) -> Array:
     """(..., 8, 3). The first four go clockwise around the footprint, seen from above."""
-    return np.stack(_corner_axes(boxes[..., :3], boxes[..., 3:6], boxes[..., 6], np), -1)
+    centres, sizes, yaws = boxes[..., :3], boxes[..., 3:6], boxes[..., 6]
+    return np.stack(_corner_axes(centres, sizes, yaws, np), -1)
 
 
-def camera_corners(centres: Any, sizes: Any, headings: Any, xp: Any = np) -> Any:
-    """3DETR's corners, in its camera frame (x, -z, y)."""
-    x, y, z = _corner_axes(centres, sizes, yaw_of(headings), xp)
-    return xp.stack([x, -z, y], -1)
+def camera_corners(centres: Any, sizes: Any, headings: Any, library: Any = np) -> Any:
+    """3DETR's corners, (..., 8, 3), in its camera frame (x, -z, y)."""
+    x, y, z = _corner_axes(centres, sizes, yaw_of(headings), library)
+    return library.stack([x, -z, y], -1)
 
 
 def hulls(boxes: Array) -> Array:
@@ -85,14 +96,21 @@ def hulls(boxes: Array) -> Array:
 def moved(boxes: Array, matrix: Array) -> Array:
     """Boxes after a matrix has scaled their points, turned them about z or flipped x or y."""
     out = np.empty_like(boxes)
-    out[:, :3], out[:, 3:6] = boxes[:, :3] @ matrix.T, boxes[:, 3:6] * matrix[2, 2]
+    scale = matrix[2, 2]
+    out[:, :3] = boxes[:, :3] @ matrix.T
+    out[:, 3:6] = boxes[:, 3:6] * scale
     forward = matrix[:2, :2] @ (np.cos(boxes[:, 6]), np.sin(boxes[:, 6]))
     out[:, 6] = np.arctan2(forward[1], forward[0])
     return out
 
 
-def contains(box: Array, points: Array, slack: float = 0.0) -> NDArray[np.bool_]:
+def contains(box: Array, points: Array, slack: float = 0.0) -> Mask:
+    """Which of the points lie in one box, or within `slack` of it."""
     cos, sin = math.cos(box[6]), math.sin(box[6])
     x, y, z = (points[:, axis] - box[axis] for axis in range(3))
-    dx, dy, dz = box[3:6] / 2 + slack
-    return (abs(cos * x + sin * y) <= dx) & (abs(cos * y - sin * x) <= dy) & (abs(z) <= dz)  # type: ignore[no-any-return]
+    along = cos * x + sin * y
+    across = cos * y - sin * x
+    half_length, half_width, half_height = box[3:6] / 2 + slack
+    in_footprint: Mask = (abs(along) <= half_length) & (abs(across) <= half_width)
+    in_height: Mask = abs(z) <= half_height
+    return in_footprint & in_height

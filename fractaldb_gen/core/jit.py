@@ -9,7 +9,6 @@ from typing import Any, TypeVar, cast
 import numba
 import xxhash
 from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,11 +16,28 @@ _PACKAGE = Path(__file__).parent.parent
 _SHARED_LAYERS = ("core", "shapes", "scenes")  # whose kernels other files' kernels call
 
 
+def kernel(function: Function) -> Function:
+    """Compile on first call, without the GIL, and cache the code if any folder is writable."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _CACHE_FOLDER
+    with contextlib.suppress(RuntimeError):  # no folder is writable
+        compiled._cache = _Cache(function)
+    numba.config.CACHE_DIR = users_folder
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """A named step of a kernel. Its body is compiled as part of each caller, so a call is free."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
 def _cache_folder() -> str:
     """A folder named after all shared kernel code, as Numba misses edits to a callee's file."""
     paths = sorted(path for layer in _SHARED_LAYERS for path in (_PACKAGE / layer).rglob("*.py"))
     name = xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in paths))
-    return str(Path(numba.config.CACHE_DIR or _PACKAGE / "__pycache__", name))
+    parent = numba.config.CACHE_DIR or _PACKAGE / "__pycache__"
+    return str(Path(parent, name))
 
 
 _CACHE_FOLDER = _cache_folder()
@@ -44,22 +60,3 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, code: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk costs time, and is no failure
             super().save_overload(signature, code)
-
-
-def kernel(function: Function) -> Function:
-    """Compile on first call, without the GIL, and cache the code if any folder is writable."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _CACHE_FOLDER
-    with contextlib.suppress(RuntimeError):  # no folder is writable
-        compiled._cache = _Cache(function)
-    numba.config.CACHE_DIR = users_folder
-    return cast(Function, compiled)
-
-
-def inlined(function: Function) -> Function:
-    """A named step of a kernel. It becomes part of its callers, so calling it costs nothing.
-
-    It compiles sooner than a kernel, having no cache and no entry from Python of its own.
-    """
-    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))

@@ -2,6 +2,9 @@
 
 Each operation is one LLVM vector instruction and exact IEEE arithmetic in every lane, so the
 bits are the same with AVX-512, AVX2, SSE2 or NEON. A scalar operand is copied to all lanes.
+
+An `intrinsic` is called while a kernel is compiled, with the *types* of its arguments. It returns
+its signature, and a function `lower` that emits its LLVM instructions.
 """
 
 import operator
@@ -17,49 +20,70 @@ WIDTH = 8
 Lanes: TypeAlias = Any
 """In annotations: a vector of WIDTH float32, uint32 or boolean values."""
 
+_INT32 = ir.IntType(32)
+
 
 class _Vector(types.Type):
+    """Numba's type for lanes of one element type."""
+
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
 
 
 @register_model(_Vector)
-class _Model(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    """Lanes are held as one LLVM vector."""
+
     def __init__(self, manager: Any, kind: _Vector) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
         super().__init__(manager, kind, ir.VectorType(element, WIDTH))
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any, to: _Vector) -> Any:
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, to: _Vector) -> Any:
+    """A vector as it is, or a scalar copied to all lanes."""
     if isinstance(kind, _Vector):
         return value
     vector = ir.Constant(context.get_value_type(to), ir.Undefined)
     scalar = context.cast(builder, value, kind, to.dtype)
     for lane in range(WIDTH):
-        vector = builder.insert_element(vector, scalar, ir.IntType(32)(lane))
+        vector = builder.insert_element(vector, scalar, _INT32(lane))
     return vector
 
 
-def _binary(function: Any, dtypes: dict[Any, Any], *, compares: bool = False) -> None:
-    """Teach Numba `function(lanes, other)`, given an instruction for each element type."""
+def _define(function: Any, on_floats: Any = None, on_words: Any = None, result: Any = None) -> None:
+    """Teach Numba `function(lanes, other)`, given what to emit for float32 and uint32 lanes.
 
-    def typer(left, right):  # type: ignore[no-untyped-def]  # Numba rejects annotations here
-        fits = left == right or isinstance(right, types.Number)
-        if isinstance(left, _Vector) and left.dtype in dtypes and fits:
-            return _Vector(types.boolean) if compares else left
-        return None
+    The result has lanes of the type `result`, by default that of the operands.
+    """
+    emitters = {types.float32: on_floats, types.uint32: on_words}
+
+    def result_type(left, right):  # type: ignore[no-untyped-def]  # Numba rejects annotations here
+        if not isinstance(left, _Vector) or not emitters.get(left.dtype):
+            return None
+        if left != right and not isinstance(right, types.Number):
+            return None
+        return left if result is None else _Vector(result)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         left, right = signature.args
-        return dtypes[left.dtype](builder, args[0], _spread(context, builder, args[1], right, left))
+        other = _as_vector(context, builder, args[1], right, left)
+        return emitters[left.dtype](builder, args[0], other)
 
-    type_callable(function)(lambda _context: typer)
+    type_callable(function)(lambda _context: result_type)
     lower_builtin(function, _Vector, types.Any)(lower)
 
 
-def _less(builder: Any, a: Any, b: Any) -> Any:
+def _emit_less(builder: Any, a: Any, b: Any) -> Any:
     return builder.fcmp_ordered("<", a, b)
+
+
+def _emit_lowest(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(_emit_less(builder, a, b), a, b)
+
+
+def _emit_highest(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(_emit_less(builder, b, a), a, b)
 
 
 def lowest(a: Lanes, b: Lanes) -> Lanes:
@@ -72,24 +96,25 @@ def highest(a: Lanes, b: Lanes) -> Lanes:
     raise TypeError("only kernels compute with lanes")
 
 
-_B, _F32, _U32 = ir.IRBuilder, types.float32, types.uint32
-_binary(operator.add, {_F32: _B.fadd, _U32: _B.add})
-_binary(operator.sub, {_F32: _B.fsub})
-_binary(operator.mul, {_F32: _B.fmul, _U32: _B.mul})
-_binary(operator.truediv, {_F32: _B.fdiv})
-_binary(operator.xor, {_U32: _B.xor})
-_binary(operator.or_, {_U32: _B.or_})
-_binary(operator.rshift, {_U32: _B.lshr})
-_binary(operator.lt, {_F32: _less}, compares=True)
-_binary(lowest, {_F32: lambda builder, a, b: builder.select(_less(builder, a, b), a, b)})
-_binary(highest, {_F32: lambda builder, a, b: builder.select(_less(builder, b, a), a, b)})
+_define(operator.add, on_floats=ir.IRBuilder.fadd, on_words=ir.IRBuilder.add)
+_define(operator.sub, on_floats=ir.IRBuilder.fsub)
+_define(operator.mul, on_floats=ir.IRBuilder.fmul, on_words=ir.IRBuilder.mul)
+_define(operator.truediv, on_floats=ir.IRBuilder.fdiv)
+_define(operator.xor, on_words=ir.IRBuilder.xor)
+_define(operator.or_, on_words=ir.IRBuilder.or_)
+_define(operator.rshift, on_words=ir.IRBuilder.lshr)
+_define(operator.lt, on_floats=_emit_less, result=types.boolean)
+_define(lowest, on_floats=_emit_lowest)
+_define(highest, on_floats=_emit_highest)
 
-_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic  # typed, for mypy
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
-    first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
-    return builder.bitcast(first, context.get_value_type(_Vector(kind.dtype)).as_pointer())
+    """A pointer to the vector that begins at a flat index of an array."""
+    values = context.make_array(kind)(context, builder, array).data
+    vector_type = context.get_value_type(_Vector(kind.dtype))
+    return builder.bitcast(builder.gep(values, [start]), vector_type.as_pointer())
 
 
 @_intrinsic
@@ -118,7 +143,7 @@ def prefetch(_typing: Any, array: Any, start: Any) -> Any:
 
     def lower(context: Any, builder: Any, _signature: Any, args: Any) -> None:
         address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
-        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, soon, as data
+        flags = [_INT32(flag) for flag in (0, 3, 1)]  # to read, soon, as data
         kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(hint, [address, *flags])
@@ -131,9 +156,9 @@ def spread(_typing: Any, value: Any) -> Any:
     """A number in all lanes, as float32."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _spread(context, builder, args[0], value, signature.return_type)
+        return _as_vector(context, builder, args[0], value, signature.return_type)
 
-    return _Vector(_F32)(value), lower
+    return _Vector(types.float32)(value), lower
 
 
 @_intrinsic
@@ -143,7 +168,7 @@ def to_float(_typing: Any, lanes: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.sitofp(args[0], context.get_value_type(signature.return_type))
 
-    return _Vector(_F32)(lanes), lower
+    return _Vector(types.float32)(lanes), lower
 
 
 @_intrinsic
@@ -153,8 +178,12 @@ def where(_typing: Any, mask: Any, yes: Any, no: Any) -> Any:
     def lower(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         if isinstance(yes, _Vector):
             return builder.select(*args)
-        pairs = zip(*(cgutils.unpack_tuple(builder, side) for side in args[1:]), strict=True)
-        return context.make_tuple(builder, yes, [builder.select(args[0], *pair) for pair in pairs])
+        condition, if_yes, if_no = args
+        yes_vectors = cgutils.unpack_tuple(builder, if_yes)
+        no_vectors = cgutils.unpack_tuple(builder, if_no)
+        pairs = zip(yes_vectors, no_vectors, strict=True)
+        chosen = [builder.select(condition, *pair) for pair in pairs]
+        return context.make_tuple(builder, yes, chosen)
 
     return yes(mask, yes, no), lower
 
@@ -174,11 +203,13 @@ def peak(_typing: Any, lanes: Any) -> Any:
     """The largest of the lanes."""
 
     def lower(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        vector, stride = args[0], WIDTH
-        while stride := stride // 2:
-            order = ir.VectorType(ir.IntType(32), WIDTH)([i ^ stride for i in range(WIDTH)])
+        [vector] = args
+        stride = WIDTH // 2
+        while stride:  # each lane meets the one a stride away, and both keep the larger
+            order = ir.VectorType(_INT32, WIDTH)([i ^ stride for i in range(WIDTH)])
             swapped = builder.shuffle_vector(vector, vector, order)
-            vector = builder.select(_less(builder, swapped, vector), vector, swapped)
-        return builder.extract_element(vector, ir.IntType(32)(0))
+            vector = _emit_highest(builder, vector, swapped)
+            stride //= 2
+        return builder.extract_element(vector, _INT32(0))
 
-    return _F32(lanes), lower
+    return types.float32(lanes), lower
