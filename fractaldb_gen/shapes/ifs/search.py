@@ -1,11 +1,13 @@
-"""The search for categories: screen candidates on short orbits, then test the few that remain."""
+"""The search for categories: screen candidates on short orbits, then test the few that remain.
+
+Candidates are numbered from 0. A candidate's number and the seed give its key, and so its system.
+"""
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fractaldb_gen.core.arrays import Floats, Integers
+from fractaldb_gen.core.arrays import Floats, Integers, Mask
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.lanes import WIDTH
 from fractaldb_gen.core.random import draw, stream
@@ -13,7 +15,7 @@ from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes.ifs import orbits
 from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS, MIN_MAPS
 
-_EARLY = {
+_EARLY_HURDLES = {
     2: [(48, 0.4), (128, 0.6)],
     3: [(32, 0.7), (64, 0.8)],
     4: [(24, 0.9), (64, 0.85)],
@@ -26,9 +28,29 @@ _EARLY = {
 A short orbit has not yet met the rare far points that widen its span, so it tends to score high,
 the more so the more maps it has. That is why a multiple above 1 loses almost nothing.
 """
-_LATE = [(256, 0.72), (512, 0.8)]
-_TUNED_POINTS = 4000
-_BATCH = 1 << 18
+_LATE_HURDLES = [(256, 0.72), (512, 0.8)]  # for any map count
+_WHOLE_ORBIT_MULTIPLE = 0.95  # below 1, as an estimate in float32 may fall short of the score
+_TUNED_POINTS = 4000  # the size of model that the multiples were chosen for
+
+_BATCH = 2**18  # candidates that are screened together
+_ROW_PADDING = 72  # rows of a power of 2 would all compete for the same sets of the cache
+_POINTS_AT_ONCE = 2**19  # in the models that are grown together
+
+
+def search(seed: int, settings: Categories, start: int, stop: int) -> Integers:
+    """The numbers of the accepted candidates from `start` to `stop`, in order."""
+    key = stream(seed, "categories")
+    accepted = [np.empty(0, np.int64)]
+    groups = np.empty((MAX_MAPS + 1, 2, _BATCH + _ROW_PADDING), np.int64)
+    for first in range(start, stop, _BATCH):
+        sizes = _group_by_maps(key, first, min(first + _BATCH, stop), groups)
+        for maps in range(MIN_MAPS, MAX_MAPS + 1):
+            numbers, keys = groups[maps, :, : sizes[maps]]
+            for steps, least_score in screen(maps, settings):
+                kept = np.flatnonzero(orbits.estimate_scores(keys, maps, steps) > least_score)
+                numbers, keys = numbers[kept], keys[kept]
+            accepted.append(numbers[passes(_exact_scores(keys, settings.points), settings.sigma)])
+    return np.sort(np.concatenate(accepted))
 
 
 def screen(maps: int, settings: Categories) -> list[tuple[int, float]]:
@@ -36,49 +58,48 @@ def screen(maps: int, settings: Categories) -> list[tuple[int, float]]:
     if not settings.sigma:
         return []
     # A short model scores high itself, so its first steps lead it by less.
-    floor = settings.sigma * min(1.0, math.sqrt(settings.points / _TUNED_POINTS))
-    hurdles = [(steps, floor * factor) for steps, factor in _EARLY[maps] + _LATE]
-    early = [hurdle for hurdle in hurdles if 2 * hurdle[0] <= settings.points]
-    return [*early, (settings.points, 0.95 * settings.sigma)]
-
-
-@kernel
-def _group_by_maps(key: int, start: int, stop: int, groups: Integers) -> Integers:
-    """Put each candidate's number and key in the group of its map count. Returns their sizes."""
-    sizes = np.zeros(MAX_MAPS + 1, np.int64)
-    for number in range(start, stop):
-        candidate = draw(key, number)
-        maps = np.uint64(orbits.map_count(candidate))
-        at = np.uint64(sizes[maps])
-        groups[maps, 0, at], groups[maps, 1, at] = number, candidate
-        sizes[maps] += 1
-    return sizes
+    sigma = settings.sigma * min(1.0, math.sqrt(settings.points / _TUNED_POINTS))
+    hurdles = [
+        (steps, sigma * multiple)
+        for steps, multiple in _EARLY_HURDLES[maps] + _LATE_HURDLES
+        if 2 * steps <= settings.points
+    ]
+    return [*hurdles, (settings.points, _WHOLE_ORBIT_MULTIPLE * settings.sigma)]
 
 
 def candidate_keys(seed: int, numbers: Integers) -> Integers:
+    """The key of each of these candidates."""
     key = stream(seed, "categories")
     return np.array([draw(key, number) for number in numbers.tolist()], np.int64)
 
 
-def passes(scores: Floats, sigma: float) -> NDArray[np.bool_]:
+def passes(scores: Floats, sigma: float) -> Mask:
     """Whether stored scores are above sigma, be they compared in float32 or in float64."""
     return scores > np.float32(sigma)
 
 
-def search(seed: int, settings: Categories, start: int, stop: int) -> Integers:
-    """The numbers of the accepted candidates from `start` to `stop`, in order."""
-    accepted = []
-    step = max(WIDTH, 2**19 // settings.points)
-    groups = np.empty((MAX_MAPS + 1, 2, _BATCH + 72), np.int64)  # rows differ in cache set
-    for first in range(start, stop, _BATCH):
-        sizes = _group_by_maps(stream(seed, "categories"), first, min(first + _BATCH, stop), groups)
-        for maps in range(MIN_MAPS, MAX_MAPS + 1):
-            numbers, keys = groups[maps, :, : sizes[maps]]
-            for steps, floor in screen(maps, settings):
-                kept = np.flatnonzero(orbits.estimate_scores(keys, maps, steps) > floor)
-                numbers, keys = numbers[kept], keys[kept]
-            for at in range(0, len(keys), step):
-                some = keys[at : at + step]
-                _, scores = orbits.grow(orbits.draw_systems(some), some, settings.points)
-                accepted.append(numbers[at : at + step][passes(scores, settings.sigma)])
-    return np.sort(np.concatenate([np.empty(0, np.int64), *accepted]))
+def _exact_scores(keys: Integers, points: int) -> Floats:
+    """The score of each candidate's model, as it would be stored."""
+    scores = np.empty(len(keys), np.float32)
+    models_at_once = max(WIDTH, _POINTS_AT_ONCE // points)
+    for first in range(0, len(keys), models_at_once):
+        rows = slice(first, first + models_at_once)
+        _, scores[rows] = orbits.grow(orbits.draw_systems(keys[rows]), keys[rows], points)
+    return scores
+
+
+@kernel
+def _group_by_maps(key: int, start: int, stop: int, groups: Integers) -> Integers:
+    """Put each candidate's number in `groups[maps, 0]` and its key in `groups[maps, 1]`.
+
+    Returns the size of each group. Unsigned indices spare Numba's test for negative ones.
+    """
+    sizes = np.zeros(MAX_MAPS + 1, np.int64)
+    for number in range(start, stop):
+        candidate_key = draw(key, number)
+        maps = np.uint64(orbits.map_count(candidate_key))
+        place = np.uint64(sizes[maps])
+        groups[maps, 0, place] = number
+        groups[maps, 1, place] = candidate_key
+        sizes[maps] += 1
+    return sizes
