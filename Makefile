@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
+PYTEST := pytest -q -n auto --maxprocesses 4
 
-.PHONY: demo test lint package bench
+.PHONY: demo test test-lowest lint package bench
 
 demo: .venv/preview.installed
 	$(BIN)/fractaldb-gen build --preset demo --out demo
@@ -9,7 +11,10 @@ demo: .venv/preview.installed
 	$(BIN)/fractaldb-gen preview demo --to demo.png
 
 test: .venv/dev.installed
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/$(PYTEST)
+
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/$(PYTEST)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
@@ -25,6 +30,15 @@ bench: .venv/dev.installed
 
 .venv/%.installed: pyproject.toml setup.cfg | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
+
+# Each direct dependency at the lowest version that pyproject.toml admits. PyTorch alone is not:
+# the `dev` extra pins it, because its old builds come with several GB of CUDA libraries.
+$(LOWEST)/installed: .venv/dev.installed
+	$(BIN)/python -m venv --clear $(LOWEST)
+	$(BIN)/uv pip compile pyproject.toml --all-extras --resolution lowest-direct --no-deps \
+		--python $(BIN)/python --quiet --output-file $(LOWEST)/versions.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/versions.txt --editable '.[dev]'
 	touch $@
 
 $(BIN)/python:
