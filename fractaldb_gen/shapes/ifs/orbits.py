@@ -80,7 +80,7 @@ def score(model: Floats) -> float:
     scatter_x = _scatter(sum_x, square_x, count)
     scatter_y = _scatter(sum_y, square_y, count)
     scatter_z = _scatter(sum_z, square_z, count)
-    return float(min(min(scatter_x, scatter_y), scatter_z) / count)
+    return min(min(scatter_x, scatter_y), scatter_z) / count  # type: ignore[no-any-return]
 
 
 @inlined
@@ -155,7 +155,7 @@ def _absolute_determinant(affine: _Map) -> Lanes:
     return highest(determinant, determinant * -1.0)
 
 
-@inlined
+@kernel
 def _load_map(pack: Floats, row: int) -> _Map:
     at = row * _MAP_STRIDE
     return (
