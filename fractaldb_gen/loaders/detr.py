@@ -8,17 +8,21 @@ import numpy as np
 
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Floats
-from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.loaders.base import DetectionLoader, Sample
-from fractaldb_gen.loaders.votenet import Classes
+from fractaldb_gen.core.jit import inlined, kernel
+from fractaldb_gen.loaders.base import Sample
+from fractaldb_gen.loaders.detection import DetectionConfig, DetectionLoader
 
 
-class ThreeDETRConfig(Classes):
+class ThreeDETRConfig(DetectionConfig):
+    """3DETR's description of a dataset's classes, heading bins and boxes."""
+
     def __init__(self, names: list[str], bins: int, max_objects: int) -> None:
         super().__init__(names, bins)
-        self.num_semcls, self.num_angle_bin, self.max_num_obj = len(names), bins, max_objects
+        self.num_semcls = len(names)
+        self.num_angle_bin = bins
+        self.max_num_obj = max_objects
 
-    class2angle_batch = class2anglebatch_tensor = Classes.class2angle
+    class2angle_batch = class2anglebatch_tensor = DetectionConfig.class2angle
 
     def box_parametrization_to_corners(self, center: Any, size: Any, angle: Any) -> Any:
         """Corners in the camera frame, from arrays or, keeping gradients, from tensors."""
@@ -31,12 +35,20 @@ class ThreeDETRConfig(Classes):
 @kernel
 def _extent(cloud: Floats) -> Floats:
     """The lowest and highest corner. NumPy is slow along the long axis of a narrow array."""
-    x0, y0, z0 = x1, y1, z1 = cloud[0, 0], cloud[0, 1], cloud[0, 2]
+    low_x = high_x = cloud[0, 0]
+    low_y = high_y = cloud[0, 1]
+    low_z = high_z = cloud[0, 2]
     for i in range(len(cloud)):
-        x, y, z = cloud[i, 0], cloud[i, 1], cloud[i, 2]
-        x0, y0, z0 = x if x < x0 else x0, y if y < y0 else y0, z if z < z0 else z0
-        x1, y1, z1 = x if x > x1 else x1, y if y > y1 else y1, z if z > z1 else z1
-    return np.array(((x0, y0, z0), (x1, y1, z1)))
+        low_x, high_x = _widened(low_x, high_x, cloud[i, 0])
+        low_y, high_y = _widened(low_y, high_y, cloud[i, 1])
+        low_z, high_z = _widened(low_z, high_z, cloud[i, 2])
+    return np.array(((low_x, low_y, low_z), (high_x, high_y, high_z)))
+
+
+@inlined
+def _widened(low: float, high: float, value: float) -> tuple[float, float]:
+    """A range grown to hold a value. `min` and `max` would also look out for NaN."""
+    return (value if value < low else low), (value if value > high else high)
 
 
 class ThreeDETRDataset(DetectionLoader):
@@ -44,6 +56,7 @@ class ThreeDETRDataset(DetectionLoader):
 
     @cached_property
     def config(self) -> ThreeDETRConfig:
+        """What 3DETR's model, loss and evaluation need to know of the data."""
         return ThreeDETRConfig(self.source.class_names, self.source.heading_bins, self.max_objects)
 
     def sample(self, index: int, key: int) -> Sample:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fractaldb_gen.core.arrays import Floats
+from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import draw, shuffled
 from fractaldb_gen.loaders.arguments import point_count
 from fractaldb_gen.loaders.augment import IDENTITY, SHAPES, transform
@@ -23,8 +24,15 @@ class ShapeDataset(Loader[tuple[Floats, int]]):
         augment: bool = False,
     ) -> None:
         db = opened(root)
-        self.instances, self.class_names = db.instances(split), db.class_names
-        self.num_points, self.augment = point_count(num_points) or SHAPE_POINTS, augment
+        if db.settings.categories is None:
+            raise UsageError(
+                "ShapeDataset needs single objects, and a dataset of imported scans holds only "
+                "whole scenes. `fractaldb-gen import shapes` brings in meshes or clouds of objects."
+            )
+        self.instances = db.instances(split)
+        self.class_names = db.class_names
+        self.num_points = point_count(num_points) or SHAPE_POINTS
+        self.augment = augment
         super().__init__(self.instances, random=augment)
 
     def sample(self, index: int, key: int) -> tuple[Floats, int]:

@@ -19,7 +19,8 @@ _MOST_SHARED = 0.75
 class TwoViewDataset(SceneLoader):
     """Views that share `shared` points, a fifth by default, and have no other point in common.
 
-    `num_points` defaults to FAC's 100,000, or to as many as a scene allows. A sample has:
+    `num_points` defaults to FAC's 100,000, or to as many as the largest scene allows.
+    A sample has:
 
     - `points` (2, N, 3), `objects` (2, N) with -1 for background, and `foreground` (2, N);
     - `matches` (shared, 2): the rows of each shared point in the two views;
@@ -45,7 +46,7 @@ class TwoViewDataset(SceneLoader):
 
     def sample(self, index: int, key: int) -> Sample:
         scene = self.scene(index, key)
-        size, pairs = self._sizes(len(scene.points))
+        size, pairs = self._sizes(self.full_size(scene))
         start = first_row(key, len(scene.points))
         pool, pool_objects = distinct_points(scene.points, scene.objects, start, 2 * size - pairs)
 
@@ -90,10 +91,11 @@ class TwoViewDataset(SceneLoader):
         if pairs > size:
             raise UsageError(f"shared must be from 0 to num_points ({size:,}), not {pairs:,}.")
         if 2 * size - pairs > scene_size:
+            other_way = "" if self.source.scanned else ", or build the `contrastive` preset"
             raise UsageError(
                 f"Two views of {size:,} points that share {pairs:,} need scenes of "
-                f"{2 * size - pairs:,}, and these have {scene_size:,}. Lower num_points, or build "
-                "the `contrastive` preset."
+                f"{2 * size - pairs:,}, and these have at most {scene_size:,}. "
+                f"Lower num_points{other_way}."
             )
         return size, pairs
 

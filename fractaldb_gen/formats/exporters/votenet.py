@@ -6,7 +6,7 @@ from fractaldb_gen.core import boxes
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import GREY, Batch, Exporter, Results, with_columns
-from fractaldb_gen.loaders.base import MAX_OBJECTS, too_many_objects
+from fractaldb_gen.loaders.detection import MAX_OBJECTS, too_many_objects
 from fractaldb_gen.loaders.votenet import votes
 
 _MOST_SCENES = 10**6

@@ -1,0 +1,94 @@
+"""What imported scans need and generated scenes do not: they differ in size, and boxes overlap."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fractaldb_gen.core.arrays import Array, Floats, Objects
+from fractaldb_gen.core.jit import inlined, kernel
+from fractaldb_gen.dataset import Dataset, SceneTable
+from fractaldb_gen.settings.dataset import SPLITS
+
+VOTES_PER_POINT = 3
+
+_SMALLEST_TEMPLATE = 0.01  # metres. VoteNet's loss divides by a template.
+_SCANS_AT_ONCE = 1024
+
+
+class Sizes(NamedTuple):
+    """The most points and the most boxes that any one scan has."""
+
+    points: int
+    boxes: int
+
+
+def largest_sizes(db: Dataset) -> Sizes:
+    """Over both splits, so that the samples of both have the same shapes."""
+
+    def largest(column: str) -> int:
+        return max(int(db.scenes(split).column(column).max(initial=0)) for split in SPLITS)
+
+    return Sizes(largest("point_count"), largest("count"))
+
+
+def size_templates(db: Dataset) -> Floats:
+    """Each class's mean size in the training split. Without classes there is one, of a metre."""
+    return mean_sizes(_labelled_boxes(db.scenes("train")), max(1, len(db.class_names)))
+
+
+def mean_sizes(labelled: Iterable[tuple[Array, Array]], classes: int) -> Floats:
+    """Each class's mean size, (classes, 3), from boxes with their labels. Without a box, 1 m."""
+    sums = np.zeros((classes, 3))
+    counts = np.zeros((classes, 1))
+    for boxes, labels in labelled:
+        np.add.at(sums, labels, boxes[:, 3:6])
+        np.add.at(counts, labels, 1)
+    means = np.where(counts > 0, sums / counts.clip(1), 1)
+    return means.clip(_SMALLEST_TEMPLATE).astype(np.float32)
+
+
+def _labelled_boxes(scans: SceneTable) -> Iterator[tuple[Array, Array]]:
+    for start in range(0, len(scans), _SCANS_AT_ONCE):
+        boxes = scans.column("boxes", start, start + _SCANS_AT_ONCE)
+        labels = scans.column("labels", start, start + _SCANS_AT_ONCE)
+        is_box = labels >= 0  # and not padding
+        yield boxes[is_box], labels[is_box]
+
+
+@kernel
+def holders(points: Floats, objects: Objects, boxes: Floats) -> Objects:
+    """The rows in `boxes` that each point votes for, (points, 3), as on SUN RGB-D.
+
+    A point's own object comes first, then other boxes that hold it. The first fills the places
+    that are left, and a point in no box has -1 in all.
+    """
+    held_by = np.empty((len(points), VOTES_PER_POINT), np.int16)
+    turns = np.empty((len(boxes), 2), np.float32)
+    for row in range(len(boxes)):
+        turns[row, 0] = np.cos(boxes[row, 6])
+        turns[row, 1] = np.sin(boxes[row, 6])
+    for i in range(len(points)):
+        own = objects[i]
+        held_by[i, 0] = own
+        found = 0 if own < 0 else 1
+        for row in range(len(boxes)):
+            if _holds(boxes, turns, row, points, i) and row != own and found < VOTES_PER_POINT:
+                held_by[i, found] = row
+                found += 1
+        for place in range(found, VOTES_PER_POINT):
+            held_by[i, place] = held_by[i, 0]
+    return held_by
+
+
+@inlined
+def _holds(boxes: Floats, turns: Floats, row: int, points: Floats, i: int) -> bool:
+    """Whether box `row`, whose yaw has the cosine and sine `turns[row]`, holds point `i`."""
+    x = points[i, 0] - boxes[row, 0]
+    y = points[i, 1] - boxes[row, 1]
+    z = points[i, 2] - boxes[row, 2]
+    cos, sin = turns[row, 0], turns[row, 1]
+    in_length = 2 * abs(cos * x + sin * y) <= boxes[row, 3]
+    in_width = 2 * abs(cos * y - sin * x) <= boxes[row, 4]
+    in_height = 2 * abs(z) <= boxes[row, 5]
+    return bool(in_length & in_width & in_height)  # `and` would branch, and be slower
