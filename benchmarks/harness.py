@@ -14,6 +14,8 @@ COMMAND = [str(Path(sys.executable).with_name("fractaldb-gen"))]
 
 
 class Row(NamedTuple):
+    """A measurement beside its baseline or limit. It prints as a row under `HEADER`."""
+
     work: str
     ours: float
     other: float
@@ -25,31 +27,43 @@ class Row(NamedTuple):
     def ratio(self) -> float:
         return self.ours / self.other
 
+    @property
+    def verdict(self) -> str:
+        if not self.target:
+            return ""
+        outcome = "met" if self.ratio <= self.target else "MISSED"
+        return f"{_ratio_text(self.target)}: {outcome}"
+
     def __str__(self) -> str:
-        verdict = ""
-        if self.target:
-            verdict = f"{_times(self.target)}: {'met' if self.ratio <= self.target else 'MISSED'}"
-        ours, other = (_amount(value, self.unit) for value in (self.ours, self.other))
-        return (
-            f"| {self.work} | {ours} | {other} {self.against} | {_times(self.ratio)} | {verdict} |"
-        )
+        ours = _amount_text(self.ours, self.unit)
+        other = f"{_amount_text(self.other, self.unit)} {self.against}"
+        return f"| {self.work} | {ours} | {other} | {_ratio_text(self.ratio)} | {self.verdict} |"
+
+
+def limited(work: str, ours: float, limit: float, unit: str = "s") -> Row:
+    """A measurement whose target is to stay under a fixed limit."""
+    return Row(work, ours, limit, "limit", target=1, unit=unit)
 
 
 Rows = Iterator[Row]
 HEADER = "| Work | Ours | Beside | Ratio | Target |\n|---|---|---|---|---|"
 
 
-def _times(ratio: float) -> str:
-    return f"{ratio:.2f}" if ratio >= 0.2 else f"1/{1 / ratio:.0f}"
+def _ratio_text(ratio: float) -> str:
+    return f"1/{1 / ratio:.0f}" if 0 < ratio < 0.2 else f"{ratio:.2f}"
 
 
-def _amount(value: float, unit: str) -> str:
-    if unit == "s" and value < 0.1:
-        value, unit = (value * 1e3, "ms") if value >= 1e-4 else (value * 1e6, "us")
-    return f"{value:.3g} {unit}" if value < 1000 else f"{value:,.0f} {unit}"
+def _amount_text(value: float, unit: str) -> str:
+    if unit == "s" and value < 1e-4:
+        value, unit = value * 1e6, "us"
+    elif unit == "s" and value < 0.1:
+        value, unit = value * 1e3, "ms"
+    number = f"{value:.3g}" if value < 1000 else f"{value:,.0f}"
+    return f"{number} {unit}".rstrip()
 
 
 def timed(work: Callable[[], object]) -> float:
+    """The seconds that one call takes."""
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
@@ -88,11 +102,13 @@ def fresh(
 
 
 def clear(path: Path) -> None:
+    """Remove a folder, if it is there."""
     shutil.rmtree(path, ignore_errors=True)
     os.sync()  # or freeing these blocks would be charged to the next write
 
 
 def size(folder: Path) -> int:
+    """The bytes in all of a folder's files."""
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
