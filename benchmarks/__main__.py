@@ -1,4 +1,7 @@
-"""Print each measurement beside its baseline or limit, as Markdown tables."""
+"""Print each measurement beside its baseline or limit, as Markdown tables.
+
+A group is a module here with a function `rows(scratch)` that yields `Row`s.
+"""
 
 import importlib
 import tempfile
@@ -6,10 +9,11 @@ from pathlib import Path
 
 import click
 
-from benchmarks.harness import HEADER
+from benchmarks.harness import HEADER, Row
 
 USUAL = ["search", "builds", "reads", "formats", "trainer"]
 LONG = ["scale", "kills", "learning", "transfer"]
+_WORST_ROWS = 8
 
 
 @click.command(help=f"Run some groups, by default {', '.join(USUAL)}. Also: {', '.join(LONG)}.")
@@ -19,14 +23,21 @@ def main(groups: tuple[str, ...], scratch: str | None) -> None:
     measured = []
     for group in groups or USUAL:
         click.echo(f"\n### {group}\n\n{HEADER}")
+        module = importlib.import_module(f"benchmarks.{group}")
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
-            for row in importlib.import_module(f"benchmarks.{group}").rows(Path(folder)):
+            for row in module.rows(Path(folder)):
                 click.echo(row)
                 measured.append(row)
-    slowest = sorted((row for row in measured if row.unit == "s"), key=lambda row: -row.ratio)
-    if len(slowest) > 8:
+    _print_worst_times(measured)
+
+
+def _print_worst_times(measured: list[Row]) -> None:
+    times = [row for row in measured if row.unit == "s"]
+    if len(times) > _WORST_ROWS:
+        times.sort(key=lambda row: row.ratio, reverse=True)
         click.echo(f"\n### furthest from what they stand beside\n\n{HEADER}")
-        click.echo("\n".join(map(str, slowest[:8])))
+        for row in times[:_WORST_ROWS]:
+            click.echo(row)
 
 
 if __name__ == "__main__":

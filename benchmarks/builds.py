@@ -6,35 +6,49 @@ import subprocess
 from pathlib import Path
 
 import fractaldb_gen
-from benchmarks.harness import Row, Rows, clear, fresh, raw_write, run, size, timed
+from benchmarks.harness import Row, Rows, clear, fresh, limited, raw_write, run, size, timed
 
-RECIPE = ["build", "--preset", "paper", "--set", "scenes.recipe_only=true"]
+_TINY = ["build", "--preset", "tiny"]
+_RECIPE = ["build", "--preset", "paper", "--set", "scenes.recipe_only=true"]
+_HELP_LIMIT = 0.3
+_MOST_TIMES_A_RAW_WRITE = {"hdf5": 1.5, "zarr": 2}
 
 
 def rows(scratch: Path) -> Rows:
-    out, cold = scratch / "db", {"NUMBA_CACHE_DIR": str(scratch / "cache")}
-    tiny = ["build", "--preset", "tiny"]
-    fresh(out, *tiny), run("verify", out)
-    yield Row("`--help`", statistics.median(run("--help") for _ in range(5)), 0.3, "limit", 1)
-    warm = fresh(out, *tiny, repeats=3)
-    yield Row("`info`", run("info", out), 0.3, "limit of `--help`")
-    start = run("verify", out)
-    yield Row("`build --preset tiny`", warm, start, "start-up (`verify` of it)")
-    yield Row("First run's compilation", fresh(out, *tiny, env=cold) - warm, 15, "limit", 1)
-    seconds = fresh(out, "categories", "--n", 1000, "--sigma", 0.15, repeats=5)
-    yield Row("`categories --n 1000 --sigma 0.15`", seconds, 3, "limit", 1)
-    yield Row("The paper's dataset as a recipe", fresh(out, *RECIPE, repeats=3), 6, "limit", 1)
+    yield from _small_jobs(scratch)
+    yield from _large_jobs(scratch)
 
-    for name, target in ("hdf5", 1.5), ("zarr", 2):
-        base = scratch / name
-        fresh(base, "categories", "--format", name)
-        yield _stored(base, out, "instances", target, per_category=50)
-        yield _stored(base, out, "scenes", target)
-        yield Row("Resume that finished build", run("scenes", "--out", out), 2, "limit", 1)
+
+def _small_jobs(scratch: Path) -> Rows:
+    """Commands whose time is mostly start-up or the search."""
+    out = scratch / "db"
+    fresh(out, *_TINY)  # these two fill the cache of compiled code
+    run("verify", out)
+
+    yield limited("`--help`", statistics.median(run("--help") for _ in range(5)), _HELP_LIMIT)
+    cached = fresh(out, *_TINY, repeats=3)
+    yield Row("`info`", run("info", out), _HELP_LIMIT, "limit of `--help`")
+    yield Row("`build --preset tiny`", cached, run("verify", out), "start-up (`verify` of it)")
+    uncached = fresh(out, *_TINY, env={"NUMBA_CACHE_DIR": str(scratch / "cache")})
+    yield limited("First run's compilation", uncached - cached, 15)
+    seconds = fresh(out, "categories", "--n", 1000, "--sigma", 0.15, repeats=5)
+    yield limited("`categories --n 1000 --sigma 0.15`", seconds, 3)
+    yield limited("The paper's dataset as a recipe", fresh(out, *_RECIPE, repeats=3), 6)
+
+
+def _large_jobs(scratch: Path) -> Rows:
+    """Commands that write or read gigabytes."""
+    out = scratch / "db"
+    for format, target in _MOST_TIMES_A_RAW_WRITE.items():
+        categories = scratch / format
+        fresh(categories, "categories", "--format", format)
+        yield _stored(categories, out, "instances", target, per_category=50)
+        yield _stored(categories, out, "scenes", target)
+        yield limited("Resume that finished build", run("scenes", "--out", out), 2)
         seconds = run("verify", out)  # from the disk, which leaves the files cached for sha256sum
-        yield Row("`verify` it", seconds, _sha256sum(out), "`sha256sum`", 1.5)
+        yield Row("`verify` it", seconds, _sha256sum(out), "`sha256sum`", target=1.5)
     yield Row("`verify --deep` it", run("verify", out, "--deep"), run("verify", out), "`verify`")
-    yield _stored(base, out, "scenes", None, n=1000, val=0, points=200_000)
+    yield _stored(scratch / "zarr", out, "scenes", None, n=1000, val=0, points=200_000)
     clear(out)
 
 
@@ -43,21 +57,18 @@ def _sha256sum(folder: Path) -> float:
     return timed(lambda: subprocess.run(line, cwd=folder, check=True))
 
 
-def _stored(base: Path, out: Path, stage: str, target: float | None, **settings: object) -> Row:
+def _stored(categories: Path, out: Path, stage: str, target: float | None, **settings: int) -> Row:
     """A stage on top of finished categories, between two raw writes of as many bytes."""
     clear(out)
-    shutil.copytree(base, out)
-    total = fractaldb_gen.build(config={stage: settings}, out=out, dry_run=True).bytes - size(base)
-    before = raw_write(out.with_name("raw"), total)
-    seconds = run(
-        stage, *(f"--{k.replace('_', '-')}={v}" for k, v in settings.items()), "--out", out
-    )
-    raw = (before + raw_write(out.with_name("raw"), total)) / 2
+    shutil.copytree(categories, out)
+    plan = fractaldb_gen.build(config={stage: settings}, out=out, dry_run=True)
+    new_bytes = plan.bytes - size(categories)
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+
+    raw_before = raw_write(out.with_name("raw"), new_bytes)
+    seconds = run(stage, *options, "--out", out)
+    raw_after = raw_write(out.with_name("raw"), new_bytes)
+
     points = f" of {settings['points']:,} points" if "points" in settings else ""
-    return Row(
-        f"Store {total / 1e9:.1f} GB of {stage}{points} in {base.name}",
-        seconds,
-        raw,
-        "raw write",
-        target,
-    )
+    work = f"Store {new_bytes / 1e9:.1f} GB of {stage}{points} in {categories.name}"
+    return Row(work, seconds, (raw_before + raw_after) / 2, "raw write", target)
