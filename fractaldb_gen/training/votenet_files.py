@@ -11,12 +11,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fractaldb_gen.core import boxes
-from fractaldb_gen.core.arrays import Array, Floats
+from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import shuffled
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.loaders import augment
 from fractaldb_gen.loaders.base import Source
+from fractaldb_gen.loaders.scans import mean_sizes
 from fractaldb_gen.settings.dataset import SPLITS
 
 SUNRGBD_BINS, SCANNET_BINS = 12, 1
@@ -56,7 +57,6 @@ SCANNET_CLASSES = {
 }
 """By NYU40 id."""
 
-_MIN_TEMPLATE = 0.01  # metres: the loss divides by it
 _FINGERPRINT_BYTES = 4096  # of each cloud's file: all of SUN RGB-D would take minutes to hash
 
 
@@ -170,16 +170,6 @@ def open_splits(path: Path) -> tuple[dict[str, Source], str]:
     }
     fingerprints = b"".join(scans.fingerprint() for scans in splits.values())
     return sources, hashlib.sha256(fingerprints).hexdigest()
-
-
-def mean_sizes(labelled: Iterable[tuple[Array, Array]], classes: int) -> Floats:
-    """Each class's mean size, from each scene's boxes and labels. Without a box it is 1 m."""
-    sums, counts = np.zeros((classes, 3)), np.zeros((classes, 1))
-    for placed, labels in labelled:
-        np.add.at(sums, labels, placed[:, 3:6])
-        np.add.at(counts, labels, 1)
-    means = np.where(counts > 0, sums / counts.clip(1), 1)
-    return means.clip(_MIN_TEMPLATE).astype(np.float32)
 
 
 def _load(path: str, shape: tuple[int | None, ...], key: str | None = None) -> Array:

@@ -11,13 +11,14 @@ from fractaldb_gen.core.random import draw, shuffled, stream
 from fractaldb_gen.dataset import Scene, SceneTable
 from fractaldb_gen.loaders import VoteNetDataset
 from fractaldb_gen.loaders.base import Source
+from fractaldb_gen.loaders.scans import mean_sizes
 from fractaldb_gen.loaders.votenet import votes
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.batches import Sample
 from fractaldb_gen.training.data import Split
 from fractaldb_gen.training.labels import Labels
-from fractaldb_gen.training.votenet_files import Scans, mean_sizes
+from fractaldb_gen.training.votenet_files import Scans
 
 PAPER_POINTS = 40_000
 
