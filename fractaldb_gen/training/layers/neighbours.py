@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from fractaldb_gen.core.arrays import Floats
+from fractaldb_gen.core.arrays import Floats, Integers
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.lanes import WIDTH, Lanes, bits, highest, load, lowest, peak, spread, store
 
@@ -21,6 +21,9 @@ NEAR_ORIGIN = 1e-3
 """The original's sampling passes over points whose squared length is no more than this."""
 
 _BUCKET = 64  # points: one bit each in a word
+_CELLS = 1024  # along each axis of the grid that orders the points
+_ROW_BITS = 32
+_ALL_LANES = 2**WIDTH - 1
 
 
 class Buckets(NamedTuple):
@@ -33,45 +36,55 @@ class Buckets(NamedTuple):
 
 
 def sort_into_buckets(cloud: Floats) -> Buckets:
+    """The buckets of a cloud (points, 3) or wider, whose coordinates must be finite."""
     return Buckets(*_fill_buckets(cloud, np.sort(_morton_codes(cloud))))
 
 
 @kernel
-def _morton_codes(cloud: Floats) -> NDArray[np.int64]:
-    """Each point's place on a curve that fills space, above its row."""
+def _morton_codes(cloud: Floats) -> Integers:
+    """Each point's place on a curve that fills space, in the bits above its row."""
     reach = np.float32(1e-6)
     for i in range(len(cloud)):
         reach = max(reach, max(abs(cloud[i, 0]), abs(cloud[i, 1]), abs(cloud[i, 2])))
-    spaced = np.zeros(1024, np.int64)  # two zeros after each bit
-    for cell in range(1, 1024):
-        spaced[cell] = spaced[cell >> 1] << 3 | cell & 1
-    codes, scale = np.empty(len(cloud), np.int64), 511 / reach
+    scale = (_CELLS // 2 - 1) / reach
+
+    spaced = np.zeros(_CELLS, np.int64)  # each number with two zeros after each bit
+    for cell in range(1, _CELLS):
+        spaced[cell] = (spaced[cell >> 1] << 3) | (cell & 1)
+
+    codes = np.empty(len(cloud), np.int64)
     for i in range(len(cloud)):
         code = 0
         for axis in range(3):
-            code |= spaced[int(cloud[i, axis] * scale + 512) & 1023] << axis
-        codes[i] = code << 32 | i
+            cell = int(cloud[i, axis] * scale + _CELLS // 2) & (_CELLS - 1)
+            code |= spaced[cell] << axis
+        codes[i] = (code << _ROW_BITS) | i
     return codes
 
 
 @kernel
-def _fill_buckets(
-    cloud: Floats, codes: NDArray[np.int64]
-) -> tuple[Floats, Indices, Floats, Floats]:
-    count = -(-len(cloud) // (_BUCKET * WIDTH)) * WIDTH
-    xyz, rows = (
-        np.full((3, count * _BUCKET), np.inf, np.float32),
-        np.zeros(count * _BUCKET, np.int32),
-    )
-    low, high = np.full((3, count), np.inf, np.float32), np.full((3, count), -np.inf, np.float32)
+def _steps_for(count: int, step: int) -> int:
+    """How many steps cover `count`."""
+    return (count + step - 1) // step
+
+
+@kernel
+def _fill_buckets(cloud: Floats, codes: Integers) -> tuple[Floats, Indices, Floats, Floats]:
+    count = _steps_for(len(cloud), _BUCKET * WIDTH) * WIDTH  # so that buckets fill whole lanes
+    xyz = np.full((3, count * _BUCKET), np.inf, np.float32)
+    rows = np.zeros(count * _BUCKET, np.int32)
+    low = np.full((3, count), np.inf, np.float32)
+    high = np.full((3, count), -np.inf, np.float32)
     for start in range(0, len(cloud), _BUCKET):
         for axis in range(3):
             least, most = np.float32(np.inf), np.float32(-np.inf)
             for i in range(start, min(start + _BUCKET, len(cloud))):
-                rows[i] = row = codes[i] & 0xFFFFFFFF
+                rows[i] = row = codes[i] & (2**_ROW_BITS - 1)
                 xyz[axis, i] = value = cloud[row, axis]
-                least, most = value if value < least else least, value if value > most else most
-            low[axis, start // _BUCKET], high[axis, start // _BUCKET] = least, most
+                least = value if value < least else least
+                most = value if value > most else most
+            low[axis, start // _BUCKET] = least
+            high[axis, start // _BUCKET] = most
     return xyz, rows, low, high
 
 
@@ -79,13 +92,16 @@ def _fill_buckets(
 def _to_points(xyz: Floats, at: int, x: float, y: float, z: float) -> Lanes:
     """Squared distances to WIDTH points."""
     size = xyz.shape[1]
-    dx, dy, dz = load(xyz, at) - x, load(xyz, size + at) - y, load(xyz, 2 * size + at) - z
+    dx = load(xyz, at) - x
+    dy = load(xyz, size + at) - y
+    dz = load(xyz, 2 * size + at) - z
     return dx * dx + dy * dy + dz * dz
 
 
 @kernel
-def _gap(low: Floats, high: Floats, at: int, value: float) -> Lanes:
-    gap = highest(highest(load(low, at) - value, spread(value) - load(high, at)), 0.0)
+def _squared_gap(low: Floats, high: Floats, at: int, value: float) -> Lanes:
+    outside = highest(load(low, at) - value, spread(value) - load(high, at))
+    gap = highest(outside, 0.0)
     return gap * gap
 
 
@@ -93,14 +109,20 @@ def _gap(low: Floats, high: Floats, at: int, value: float) -> Lanes:
 def _to_buckets(low: Floats, high: Floats, at: int, x: float, y: float, z: float) -> Lanes:
     """Squared distances to WIDTH buckets' boxes. Even as rounded, no point in them is nearer."""
     size = low.shape[1]
-    return (
-        _gap(low, high, at, x) + _gap(low, high, size + at, y) + _gap(low, high, 2 * size + at, z)
-    )
+    along_x = _squared_gap(low, high, at, x)
+    along_y = _squared_gap(low, high, size + at, y)
+    along_z = _squared_gap(low, high, 2 * size + at, z)
+    return along_x + along_y + along_z
+
+
+@kernel
+def _without_lowest_bit(word: int) -> int:
+    return word & (word - 1)
 
 
 @kernel
 def _first_at_least(values: Floats, at: int, top: float) -> int:
-    while bits(load(values, at) < top) == 2**WIDTH - 1:
+    while bits(load(values, at) < top) == _ALL_LANES:
         at += WIDTH
     return at + trailing_zeros(~bits(load(values, at) < top))  # type: ignore[no-any-return]
 
@@ -113,17 +135,21 @@ def farthest_points(cloud: Floats, buckets: Buckets, count: int) -> Indices:
     for i in range(len(rows)):
         length = xyz[0, i] * xyz[0, i] + xyz[1, i] * xyz[1, i] + xyz[2, i] * xyz[2, i]
         nearest[i] = np.inf if NEAR_ORIGIN < length < np.inf else -1
-    farthest = np.full(low.shape[1], -1, np.float32)  # in each bucket
-    farthest[: -(-len(cloud) // _BUCKET)] = np.inf
+    farthest = np.full(low.shape[1], -1, np.float32)  # the most of `nearest` in each bucket
+    farthest[: _steps_for(len(cloud), _BUCKET)] = np.inf
+
     chosen = np.zeros(count, np.int32)
     for n in range(1, count):
-        x, y, z = cloud[chosen[n - 1], 0], cloud[chosen[n - 1], 1], cloud[chosen[n - 1], 2]
+        last = chosen[n - 1]
+        x, y, z = cloud[last, 0], cloud[last, 1], cloud[last, 2]
         tops = spread(-1.0)
         for first in range(0, len(farthest), WIDTH):
+            # Only in these buckets can a point be nearer to the last one than to all before.
             touched = bits(_to_buckets(low, high, first, x, y, z) < load(farthest, first))
             while touched:
-                bucket, most = first + trailing_zeros(touched), spread(-1.0)
-                touched &= touched - 1
+                bucket = first + trailing_zeros(touched)
+                touched = _without_lowest_bit(touched)
+                most = spread(-1.0)
                 for step in range(_BUCKET // WIDTH):
                     at = bucket * _BUCKET + step * WIDTH
                     distance = lowest(_to_points(xyz, at, x, y, z), load(nearest, at))
@@ -151,48 +177,60 @@ def ball_query(buckets: Buckets, centres: Floats, radius: float, count: int) -> 
         for first in range(0, low.shape[1], WIDTH):
             touched = bits(_to_buckets(low, high, first, x, y, z) < limit)
             while touched:
-                start, hits = (first + trailing_zeros(touched)) * _BUCKET, 0
-                touched &= touched - 1
+                start = (first + trailing_zeros(touched)) * _BUCKET
+                touched = _without_lowest_bit(touched)
+                hits = 0
                 for at in range(0, _BUCKET, WIDTH):
                     hits |= bits(_to_points(xyz, start + at, x, y, z) < limit) << at
                 while hits:
+                    # Unsigned indices spare Numba its test for negative ones.
                     row = np.uint32(rows[np.uint64(start + trailing_zeros(hits))])
                     marks[np.uint64(row >> 6)] |= 1 << (row & 63)
-                    hits &= hits - 1
-        found = 0
-        for word in range(len(marks)):
-            hits = marks[word]
-            while hits and found < count:
-                out[c, found] = 64 * word + trailing_zeros(hits)
-                hits, found = hits & (hits - 1), found + 1
-            if found == count:
-                break
-        out[c, found:] = out[c, 0]
+                    hits = _without_lowest_bit(hits)
+        _list_marked_rows(marks, out[c])
     return out
+
+
+@kernel
+def _list_marked_rows(marks: Integers, group: Indices) -> None:
+    """Fill a group with the first rows whose bits are set, and pad it with the first."""
+    found = 0
+    for word in range(len(marks)):
+        hits = marks[word]
+        while hits:
+            group[found] = 64 * word + trailing_zeros(hits)
+            found += 1
+            if found == len(group):
+                return
+            hits = _without_lowest_bit(hits)
+    group[found:] = group[0]
 
 
 @kernel
 def three_nearest(points: Floats, known: Floats) -> Indices:
     """For each point, the rows of the three nearest known points, nearest first."""
-    xyz = np.full((3, -(-len(known) // WIDTH) * WIDTH), np.inf, np.float32)
+    xyz = np.full((3, _steps_for(len(known), WIDTH) * WIDTH), np.inf, np.float32)
     for i in range(len(known)):
         xyz[0, i], xyz[1, i], xyz[2, i] = known[i, 0], known[i, 1], known[i, 2]
-    out, distances = np.empty((len(points), 3), np.int32), np.empty(WIDTH, np.float32)
+    out = np.empty((len(points), 3), np.int32)
+    distances = np.empty(WIDTH, np.float32)
     for p in range(len(points)):
-        a = b = c = 0
-        to_a = to_b = to_c = np.float32(np.inf)
+        first = second = third = 0
+        to_first = to_second = to_third = np.float32(np.inf)
         for at in range(0, xyz.shape[1], WIDTH):
             lanes = _to_points(xyz, at, points[p, 0], points[p, 1], points[p, 2])
             store(distances, 0, lanes)
-            nearer = bits(lanes < to_c)
+            nearer = bits(lanes < to_third)
             while nearer:
                 lane = trailing_zeros(nearer)
-                nearer &= nearer - 1
-                if distances[lane] < to_c:
-                    c, to_c = at + lane, distances[lane]
-                if to_c < to_b:
-                    b, to_b, c, to_c = c, to_c, b, to_b
-                if to_b < to_a:
-                    a, to_a, b, to_b = b, to_b, a, to_a
-        out[p, 0], out[p, 1], out[p, 2] = a, b, c
+                nearer = _without_lowest_bit(nearer)
+                if distances[lane] < to_third:
+                    third, to_third = at + lane, distances[lane]
+                if to_third < to_second:
+                    second, third = third, second
+                    to_second, to_third = to_third, to_second
+                if to_second < to_first:
+                    first, second = second, first
+                    to_first, to_second = to_second, to_first
+        out[p, 0], out[p, 1], out[p, 2] = first, second, third
     return out
