@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOWEST := .venv/lowest
 PYTEST := pytest -q -n auto --maxprocesses 4
 
-.PHONY: demo test test-lowest lint package bench
+.PHONY: demo test test-lowest lint package bench gpu-check
 
 demo: .venv/preview.installed
 	$(BIN)/fractaldb-gen build --preset demo --out demo
@@ -27,6 +27,9 @@ package: .venv/dev.installed
 
 bench: .venv/dev.installed
 	$(BIN)/python -m benchmarks $(ONLY)
+
+gpu-check: .venv/dev.installed
+	$(BIN)/python -m benchmarks.gpu_check
 
 .venv/%.installed: pyproject.toml setup.cfg | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'

@@ -54,7 +54,12 @@ def rows(scratch: Path) -> Rows:
             yield from full_steps(scratch / "paper", PAPER, host)
 
 
-def _feed(folder: Path, settings: Training, host: Machine) -> tuple[Labels, Iterator[Batch]]:
+def endless_batches(
+    folder: Path,
+    settings: Training,
+    host: Machine,
+) -> tuple[Labels, Iterator[Batch]]:
+    """A dataset's labels, and its training batches."""
     samples = VoteNet.samples(Split(Data(folder), "train"), settings, training=True)
     order = ResumableSampler(len(samples))
     return samples.labels, batches.load(samples, order, settings.batch_size, PointNet2, host)
@@ -62,7 +67,7 @@ def _feed(folder: Path, settings: Training, host: Machine) -> tuple[Labels, Iter
 
 def _cpu_steps(folder: Path, scenes: str, host: Machine) -> Rows:
     settings = resolve("cpu-pretrain", {})
-    labels, feed = _feed(folder, settings, host)
+    labels, feed = endless_batches(folder, settings, host)
     ready = list(itertools.islice(feed, 8))
 
     def a_step(learner: Learner | PlainLearner) -> float:
@@ -79,7 +84,7 @@ def _cpu_steps(folder: Path, scenes: str, host: Machine) -> Rows:
 
 def full_steps(folder: Path, settings: Training, host: Machine, steps: int = 100) -> Rows:
     """Compiled steps with and without the loader, and what other choices would cost."""
-    labels, feed = _feed(folder, settings, host)
+    labels, feed = endless_batches(folder, settings, host)
     on_gpu = host.device.type == "cuda"
 
     def finish() -> None:
