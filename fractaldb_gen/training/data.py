@@ -13,7 +13,11 @@ from fractaldb_gen.store import manifest
 from fractaldb_gen.store.manifest import digest_of
 from fractaldb_gen.training import votenet_files
 
-_SAME_CATEGORIES = ("n", "points", "shard_size")  # settings that leave category i what it is
+_SAME_CATEGORIES = ("n", "shard_size")  # settings that leave category i what it is
+
+
+class NoLabelsError(UsageError):
+    """A split has nothing for the task to learn from, or to be scored against."""
 
 
 class Data:

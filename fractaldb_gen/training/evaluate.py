@@ -38,7 +38,10 @@ def evaluate(
         samples = network.samples(Split(Data(data), split, rows), network.settings, training=False)
         if not len(samples):
             raise UsageError(f"{data} has nothing in its {split} split.")
-        return score(network, samples, host, any_class=any_class, progress=progress)
+        scores = score(network, samples, host, any_class=any_class, progress=progress)
+    if scores.get("per_class") == {}:  # a mean over no class is no score
+        raise UsageError(f"The {split} split of {data} has none of the run's classes.")
+    return scores
 
 
 def score(

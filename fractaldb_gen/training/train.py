@@ -14,7 +14,7 @@ from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import digest_of
 from fractaldb_gen.training import checkpoints, resuming
 from fractaldb_gen.training.checkpoints import Checkpoint
-from fractaldb_gen.training.data import Data, Split
+from fractaldb_gen.training.data import Data, NoLabelsError, Split
 from fractaldb_gen.training.learner import Learner
 from fractaldb_gen.training.loop import Loop, Validation, steps_of
 from fractaldb_gen.training.machine import Machine, machine
@@ -111,13 +111,17 @@ def _validation(
 ) -> Validation | None:
     """A brief run stays brief: it never scores more samples than it trains on."""
     task = TASKS[settings.task]
-    samples = task.samples(split, settings, training=False)
+    most = steps * settings.batch_size
+    try:
+        samples = task.samples(split, settings, training=False)
+        if most < len(samples):
+            progress.note(f"Scoring {most:,} of {len(samples):,}. `votenet evaluate` scores all.")
+            samples = task.samples(dataclasses.replace(split, most=most), settings, training=False)
+    except NoLabelsError as error:
+        progress.note(f"{error} There will be no validation.")
+        return None
     if not len(samples):
         return None
-    most = steps * settings.batch_size
-    if most < len(samples):
-        progress.note(f"Scoring {most:,} of {len(samples):,}. `votenet evaluate` scores all.")
-        samples = task.samples(dataclasses.replace(split, most=most), settings, training=False)
     times = min(settings.validations, most // len(samples), steps)
     at_steps = {steps * n // times for n in range(1, times + 1)}
     return Validation(samples, at_steps, digest_of([_digest(split.rows), len(samples)]))

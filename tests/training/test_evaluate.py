@@ -31,7 +31,7 @@ def test_any_class_needs_no_shared_class(four_scenes, overfit, tmp_path):
     assert evaluate(overfit(), data, "--any-class")["mAP@0.25"] > 0.9
 
 
-@pytest.mark.parametrize("change", ["seed=1", "categories.sigma=0.05"])
+@pytest.mark.parametrize("change", ["seed=1", "categories.sigma=0.05", "categories.points=900"])
 def test_other_categories_of_the_same_numbers_are_refused(trained, tmp_path, change):
     small(tmp_path / "db", [change])
     assert "same categories" in refused("votenet", "evaluate", trained, tmp_path / "db")
@@ -40,6 +40,11 @@ def test_other_categories_of_the_same_numbers_are_refused(trained, tmp_path, cha
 def test_the_same_categories_in_other_scenes_are_scored(trained, tmp_path):
     small(tmp_path / "db", ["categories.n=8", "scenes.val=3"])
     assert evaluate(trained, tmp_path / "db")["scenes"] == 3
+
+
+def test_shared_classes_that_have_no_box_give_no_score(four_scenes, overfit, tmp_path):
+    data = renamed(four_scenes, tmp_path / "a", [*"uvwxyz", "bed"])
+    assert "none of the run's classes" in refused("votenet", "evaluate", overfit(), data)
 
 
 def test_an_empty_split_is_refused(four_scenes, trained):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import draw, shuffled, stream
 from fractaldb_gen.dataset import Scene, SceneTable
 from fractaldb_gen.loaders import VoteNetDataset
@@ -16,7 +15,7 @@ from fractaldb_gen.loaders.votenet import votes
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.batches import Sample
-from fractaldb_gen.training.data import Split
+from fractaldb_gen.training.data import NoLabelsError, Split
 from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.votenet_files import Scans
 
@@ -69,14 +68,16 @@ class DetectionSamples(VoteNetDataset):
     def __init__(self, split: Split, settings: Training, *, training: bool) -> None:
         whole = split.data.source(split.name)
         if not whole.class_names:
-            raise UsageError(f"{split.data.path} has no boxes. Import its scans with their labels.")
+            raise NoLabelsError(f"{split.data.path} has no boxes. Import it with its label files.")
         source = _narrowed(whole, split, settings, training=training)
+        if len(source.scenes) and not any(len(scene.boxes) for scene in source.scenes):
+            raise NoLabelsError(f"The {split.name} scans of {split.data.path} have no boxes.")
         self.settings = settings
         self.backbone = BACKBONES[settings.backbone]
         self.labels = Labels(
             source.class_names, split.data.origins, source.heading_bins, source.templates
         )
-        most_points, most_boxes = _limits(whole.scenes)
+        most_points, most_boxes = _limits(whole)
         super().__init__(
             source,
             num_points=settings.num_points or min(PAPER_POINTS, most_points),
@@ -115,8 +116,11 @@ def _narrowed(source: Source, split: Split, settings: Training, *, training: boo
     return source
 
 
-def _limits(scenes: Sequence[Scene]) -> tuple[int, int]:
+def _limits(source: Source) -> tuple[int, int]:
     """The most points that are worth sampling in a scene, and the most boxes that one has."""
+    scenes = source.scenes
+    if source.imported:
+        return source.imported
     if isinstance(scenes, SceneTable):
         return scenes.settings.points, scenes.settings.max_objects
     assert isinstance(scenes, Scans)
