@@ -1,4 +1,4 @@
-"""VoteNet's step in PyTorch's own operators, as version 0.1.0 had it: the trainer's baseline.
+"""VoteNet's step in PyTorch's own operators, as the first release had it: the baseline.
 
 It borrows a network's parameters and its loss, and none of its layers' code.
 """
