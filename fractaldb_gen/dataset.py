@@ -1,40 +1,45 @@
 """The read side: `open()`, and tables whose points are stored or made on demand."""
 
 import operator
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fractaldb_gen.core.arrays import Arrays, Floats, Objects
-from fractaldb_gen.core.errors import FractalError, UsageError
-from fractaldb_gen.core.paths import local_path
-from fractaldb_gen.core.random import stream
-from fractaldb_gen.scenes.layouts.paper import Placement
-from fractaldb_gen.scenes.maker import SceneMaker
-from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, SPLITS, Scenes, Settings
-from fractaldb_gen.shapes.instances import InstanceSource, MixedInstances, StoredInstances, outline
+from fractaldb_gen.core.arrays import Array, Arrays, Floats, Objects
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.paths import PathLike
+from fractaldb_gen.scenes.placement import Placement
+from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Scenes, Settings
+from fractaldb_gen.stages import scans, stages_of
+from fractaldb_gen.stages.boxed import BoxedStage
+from fractaldb_gen.stages.scenes import SceneStage
+from fractaldb_gen.stages.stage import Stage
 from fractaldb_gen.store import manifest as manifests
-from fractaldb_gen.store.manifest import Manifest
-from fractaldb_gen.store.reader import CloudCache, Reader
+from fractaldb_gen.store.manifest import MANIFEST, DamagedManifestError, Manifest
+from fractaldb_gen.store.sources import Source, source_at
+from fractaldb_gen.store.tables import Table
 
 Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
 class Category:
+    """A model, and what its family made it from. The last three are the family ifs's."""
+
     points: Floats  # (points, 3)
-    maps: Floats  # (7, 3, 4), zero where unused
-    probabilities: Floats  # (7,)
-    score: float
+    maps: Floats | None = None  # (7, 3, 4), zero where unused
+    probabilities: Floats | None = None  # (7,)
+    score: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Instance:
+    """A variation of a category."""
+
     points: Floats  # (points, 3): major points, then noise points
     category: int
     noise_category: int  # -1 for none
@@ -42,22 +47,31 @@ class Instance:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """A cloud with labelled boxes, in metres with z up. The last three are for imported scans."""
+
     points: Floats  # (points, 3), in random order
     objects: Objects  # (points,): each point's row in `boxes`, or -1 for background
     boxes: Floats  # (count, 7): cx cy cz dx dy dz yaw
     labels: NDArray[np.int32]  # (count,)
-    instances: NDArray[np.int64]  # (count,): rows in the same split's instances
+    instances: NDArray[np.int64]  # (count,): rows in the same split's instances, or -1
+    segments: NDArray[np.int16] | None = None  # (points,): rows in `segment_names`, or -1
+    offset: NDArray[np.float64] = field(
+        default_factory=lambda: np.zeros(3)
+    )  # to the source's frame
+    name: str | None = None  # the stem of the source's file
 
 
 class Items(Sequence[Item], Generic[Item]):
     """A table as a sequence."""
 
-    def __init__(self, dataset: "Dataset", name: str) -> None:
-        self._dataset, self._reader = dataset, dataset.reader(name)
-        self._split = self._reader.table.split
+    def __init__(self, stage: Stage, split: str) -> None:
+        self._stage = stage
+        self._split = split
+        self._reader = stage.reader(split)
+        self._table = self._reader.table
 
     def __len__(self) -> int:
-        return self._reader.table.items
+        return self._table.items
 
     @overload
     def __getitem__(self, index: int) -> Item: ...
@@ -66,89 +80,96 @@ class Items(Sequence[Item], Generic[Item]):
     def __getitem__(self, index: int | slice) -> Item | list[Item]:
         if isinstance(index, slice):
             return [self[row] for row in range(len(self))[index]]
-        row = self._row(index)
-        return self._item(row, self._reader.read(range(row, row + 1)))
+        return self._item(self._stage.read(self._split, self._row(index)))
 
-    def column(self, name: str, start: int = 0, stop: int | None = None) -> NDArray[Any]:
+    def column(self, name: str, start: int = 0, stop: int | None = None) -> Array:
         """One stored array for a run of items, padding included."""
-        if name not in (stored := self._reader.table.columns):
-            raise UsageError(
-                f"{self._reader.table.name} stores {', '.join(stored)}, and no {name}."
-            )
+        if name not in self._table.columns:
+            stored = ", ".join(self._table.columns)
+            raise UsageError(f"{self._table.name} stores {stored}, and no {name}.")
         return self._reader.read(range(len(self))[start:stop], name)[name]
+
+    def check(self, rows: Iterable[int]) -> None:
+        """Raise a FractalError unless the shards that hold these rows match their SHA-256."""
+        self._reader.check(self._table.shards_of(rows))
 
     def _row(self, index: int) -> int:
         if not -len(self) <= operator.index(index) < len(self):
-            raise IndexError(f"{self._reader.table.name} has {len(self)} items, and no {index}")
+            raise IndexError(f"{self._table.name} has {len(self)} items, and no {index}")
         return int(index) % len(self)
 
-    def _item(self, row: int, arrays: Arrays) -> Item:
-        raise NotImplementedError
+    @abstractmethod
+    def _item(self, arrays: Arrays) -> Item: ...
 
 
 class CategoryTable(Items[Category]):
-    def _item(self, row: int, arrays: Arrays) -> Category:
-        score = float(arrays.pop("score")[0])
-        return Category(**{name: array[0] for name, array in arrays.items()}, score=score)
+    """A dataset's categories. `column` gives the parameters of any family."""
+
+    def _item(self, arrays: Arrays) -> Category:
+        score = float(arrays["score"]) if "score" in arrays else None
+        return Category(arrays["points"], arrays.get("maps"), arrays.get("probabilities"), score)
 
 
 class InstanceTable(Items[Instance]):
-    def _item(self, row: int, arrays: Arrays) -> Instance:
-        points = arrays.get("points")
-        if points is None:
-            points = self._dataset.instance_source(self._split).points(np.array([row]))
-        return Instance(points[0], int(arrays["category"][0]), int(arrays["noise_category"][0]))
+    """One split's instances."""
+
+    def _item(self, arrays: Arrays) -> Instance:
+        return Instance(arrays["points"], int(arrays["category"]), int(arrays["noise_category"]))
 
 
 class SceneTable(Items[Scene]):
+    """One split's scenes."""
+
+    _stage: BoxedStage
+
     @property
     def settings(self) -> Scenes:
-        assert self._dataset.settings.scenes
-        return self._dataset.settings.scenes
+        return self._stage.settings
 
     def placement(self, index: int) -> Placement:
         """A scene's objects, without reading or making its points."""
-        row = self._row(index)
-        return layout_of(self._reader.read(range(row, row + 1), "count", *Placement._fields), 0)
+        names = self._stage.label_columns(self._split)
+        return self._stage.placement(self._stage.read_stored(self._split, self._row(index), *names))
 
     def generate(self, index: int) -> Scene:
         """Scene `index` of this split, from the method alone. It may lie past the table's end."""
-        if self._dataset.manifest.stages["scenes"].imported:
+        if self._stage.record.imported:
             raise UsageError("These scenes were imported, so no further ones can be generated.")
-        return self._scene(index, self._dataset.scene_maker(self._split).placement(index), {})
+        assert isinstance(self._stage, SceneStage)
+        return _scene(*self._stage.generate(self._split, index))
 
-    def _item(self, row: int, arrays: Arrays) -> Scene:
-        return self._scene(row, layout_of(arrays, 0), arrays)
-
-    def _scene(self, index: int, layout: Placement, stored: Arrays) -> Scene:
-        if "points" in stored:
-            points, objects = stored["points"][0], stored["objects"][0]
-        else:
-            maker = self._dataset.scene_maker(self._split)
-            points = np.empty((maker.settings.points, 3), np.float32)
-            objects = np.empty(len(points), np.int16)
-            maker.render(index, layout, points, objects)
-        return Scene(
-            points, objects, layout.boxes, layout.labels.astype(np.int32), layout.instances
-        )
+    def _item(self, arrays: Arrays) -> Scene:
+        return _scene(self._stage.placement(arrays), arrays)
 
 
-def layout_of(arrays: Arrays, row: int) -> Placement:
-    """One scene of a block of rows, without its padding."""
-    count = arrays["count"][row]
-    return Placement(*(arrays[name][row, :count] for name in Placement._fields))
+def _scene(placement: Placement, arrays: Arrays) -> Scene:
+    extras: dict[str, Any] = {
+        name: arrays[name] for name in ("segments", "offset") if name in arrays
+    }
+    if "name" in arrays:
+        extras["name"] = scans.name_of(arrays)
+    labels = placement.labels.astype(np.int32)
+    return Scene(
+        arrays["points"], arrays["objects"], placement.boxes, labels, placement.instances, **extras
+    )
 
 
 class Dataset:
-    """A folder of either format. It holds no open file, so it can be forked and pickled."""
+    """A dataset of either format. It holds no open file, so it can be forked and pickled."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self.folder, self.manifest = folder, manifest
-        self._parts: dict[str, Any] = {}
+    def __init__(self, source: Source, manifest: Manifest) -> None:
+        self.source = source
+        self.manifest = manifest
+        self.stages = stages_of(source, manifest)
 
     def __repr__(self) -> str:
-        tables = ", ".join(f"{table.items:,} {table.name}" for table in self.manifest.tables())
-        return f"<Dataset {self.folder}: {tables}>"
+        tables = ", ".join(f"{table.items:,} {table.name}" for table in self.tables())
+        return f"<Dataset {self.source}: {tables}>"
+
+    @property
+    def folder(self) -> PathLike:
+        """Where the dataset is."""
+        return self.source.location
 
     @property
     def settings(self) -> Settings:
@@ -162,75 +183,50 @@ class Dataset:
     @property
     def class_names(self) -> list[str]:
         """A name for each label that instances and scenes can have."""
-        assert self.settings.categories
-        used = self.settings.instances and self.settings.instances.categories
-        count = used or self.settings.categories.n
-        return (self.manifest.class_names or [f"{label:06d}" for label in range(count)])[:count]
+        *_, last_stage = self.stages.values()
+        return last_stage.class_names()
+
+    @property
+    def segment_names(self) -> list[str]:
+        """A name for each class in `Scene.segments`. Empty if points have no classes."""
+        return list(self.manifest.segment_names or [])
 
     @property
     def categories(self) -> CategoryTable:
-        return CategoryTable(self, "categories")
+        return CategoryTable(self._stage("categories", ""), "")
 
     def instances(self, split: str = "train") -> InstanceTable:
-        return InstanceTable(self, _table_name("instances", split))
+        """The instances of "train" or "val"."""
+        return InstanceTable(self._stage("instances", split), split)
 
     def scenes(self, split: str = "train") -> SceneTable:
-        return SceneTable(self, _table_name("scenes", split))
+        """The scenes of "train" or "val"."""
+        return SceneTable(self._stage("scenes", split), split)
 
-    def reader(self, name: str) -> Reader:
-        stage = name.partition("/")[0]
-        if stage not in self.manifest.stages:
-            raise UsageError(f"{self.folder} has no {stage}. Run `fractaldb-gen {stage}`.")
-        if not self.manifest.stages[stage].complete:
-            raise FractalError(
-                f"The {stage} in {self.folder} are unfinished. Run their command again."
-            )
-        return self._once(name, Reader, self.folder, self.manifest, name)
+    def tables(self) -> list[Table]:
+        """The shape on disk of every table."""
+        return [table for stage in self.stages.values() for table in stage.tables.values()]
 
-    def instance_source(self, split: str) -> InstanceSource:
-        return self._once(f"source of {split}", self._instance_source, split)
-
-    def scene_maker(self, split: str) -> SceneMaker:
-        return self._once(f"maker of {split}", self._scene_maker, split)
-
-    def _once(self, name: str, make: Callable[..., Item], *arguments: Any) -> Item:
-        if name not in self._parts:
-            self._parts[name] = make(*arguments)
-        return self._parts[name]  # type: ignore[no-any-return]
-
-    def _scene_maker(self, split: str) -> SceneMaker:
-        assert self.settings.scenes
-        key = stream(self.manifest.seed, "scenes", split)
-        return SceneMaker(key, self.settings.scenes, self.instance_source(split))
-
-    def _instance_source(self, split: str) -> InstanceSource:
-        categories, instances = self.settings.categories, self.settings.instances
-        assert categories and instances
-        imported = self.manifest.stages["instances"].imported
-        table = f"instances/{split}" if imported else "categories"
-        clouds = self._once(f"clouds of {table}", CloudCache, self.reader(table))
-        outlines = self._once(f"outlines of {table}", CloudCache, self.reader(table), outline)
-        shared = clouds, outlines, categories.points, round(instances.noise * categories.points)
-        if imported:
-            return StoredInstances(
-                *shared, self.instances(split).column("category").astype(np.int64)
-            )
-        return MixedInstances(
-            *shared,
-            key=stream(self.manifest.seed, "instances", split),
-            categories=categories.n,
-            used=instances.categories or categories.n,
-            per_category=instances.per_category if split == "train" else instances.val,
-        )
+    def _stage(self, name: str, split: str) -> Stage:
+        if name not in self.stages:
+            if "categories" not in self.stages:
+                raise UsageError(f"{self.source} holds imported scans, which have no {name}.")
+            raise UsageError(f"{self.source} has no {name}. Run `fractaldb-gen {name}`.")
+        stage = self.stages[name]
+        if split not in stage.splits:
+            raise UsageError(f"There is no split {split!r}. Choose from {', '.join(stage.splits)}.")
+        return stage
 
 
-def _table_name(stage: str, split: str) -> str:
-    if split not in SPLITS:
-        raise UsageError(f"There is no split {split!r}. Choose from {', '.join(SPLITS)}.")
-    return f"{stage}/{split}"
+def load(source: Source, manifest_name: str = MANIFEST) -> Dataset:
+    """The dataset that a manifest describes, unless the manifest contradicts itself."""
+    db = Dataset(source, manifests.load(source, manifest_name))
+    for stage in db.stages.values():
+        if fault := stage.record_fault():
+            raise DamagedManifestError(f"{source}/{manifest_name} is damaged ({fault}).")
+    return db
 
 
-def open(path: str | os.PathLike[str] = DEFAULT_FOLDER) -> Dataset:
+def open(path: PathLike = DEFAULT_FOLDER) -> Dataset:
     """Open a dataset of either format, stored or a recipe."""
-    folder = local_path(path).absolute()
-    return Dataset(folder, manifests.load(folder))
+    return load(source_at(path))

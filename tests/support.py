@@ -11,7 +11,12 @@ from click.testing import CliRunner
 
 import fractaldb_gen
 from fractaldb_gen.cli import cli
-from fractaldb_gen.shapes.instances import MixedInstances, outline
+from fractaldb_gen.core.progress import SILENT
+from fractaldb_gen.formats.importers.writing import Part, write_dataset
+from fractaldb_gen.settings.dataset import Scenes, Settings
+from fractaldb_gen.shapes.instances import MixedInstances
+from fractaldb_gen.shapes.outlines import outline
+from fractaldb_gen.stages.scans import Scan, put_scan
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("fractaldb-gen"))
@@ -140,3 +145,49 @@ def write_files(root, files):
         else:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
     return root
+
+
+def make_scan(name, placed, labels, points=600, floor=0.0, offset=(0, 0, 0)):
+    """A scan with half its points in the boxes `placed`, and half on a floor 10 m wide.
+
+    Its segments are 0 for the floor and 1 for the rest.
+    """
+    random = np.random.default_rng(list(name.encode()))
+    placed = np.array(placed, np.float32).reshape(-1, 7)
+    cloud = random.uniform([-5, -5, floor], [5, 5, floor], (points, 3))
+    segments = np.zeros(points, np.int16)
+    for k, box in enumerate(placed):
+        rows = np.arange(k, points // 2, len(placed))
+        within = random.uniform(-0.49, 0.49, (len(rows), 3)) * box[3:6]
+        turned = (within[:, 0] + 1j * within[:, 1]) * np.exp(1j * box[6])
+        cloud[rows] = np.column_stack([turned.real, turned.imag, within[:, 2]]) + box[:3]
+        segments[rows] = 1
+    order = random.permutation(points)
+    cloud = cloud[order].astype(np.float32)
+    return Scan(
+        name, cloud, placed, np.array(labels, int), np.array(offset, float), segments[order]
+    )
+
+
+def write_scans(out, train, val=(), class_names=("chair", "table"), segments=True, **settings):
+    """A dataset of imported scans, from lists of `make_scan`s."""
+    scans = {"train": list(train), "val": list(val)}
+    everything = scans["train"] + scans["val"]
+    scenes = Scenes(
+        n=len(scans["train"]),
+        val=len(scans["val"]),
+        points=max(16, *(len(scan.points) for scan in everything)),
+        max_objects=max(1, *(len(scan.boxes) for scan in everything)),
+        shard_size=settings.pop("shard_size", None),
+    )
+
+    def fill(table, rows, arrays):
+        for i, row in enumerate(rows):
+            scan = scans[table.split][row]
+            put_scan(scan if segments else scan._replace(segments=None), table, arrays, i)
+
+    whole = Settings(**{"seed": 0, "format": "hdf5", "scenes": scenes} | settings)
+    parts = {"scenes": Part([scenes.n, scenes.val], lambda _stage: fill)}
+    segment_names = ["floor", "furniture"] if segments else None
+    write_dataset(Path(out), "scans", whole, list(class_names), parts, 1, SILENT, segment_names)
+    return out

@@ -8,14 +8,13 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
 from fractaldb_gen.core.progress import Advance, Progress, size_text
 from fractaldb_gen.settings.dataset import Settings
 
 if TYPE_CHECKING:
+    from fractaldb_gen.pipeline.summary import Summary
     from fractaldb_gen.pipeline.verify import Verdict
-    from fractaldb_gen.store.summary import Summary
 
 _LINE_EVERY = 5.0  # seconds
 
@@ -92,7 +91,7 @@ class _Bars(_Lines):
 
 def settings_text(settings: Settings) -> str:
     lines = []
-    for key, value in msgspec.to_builtins(settings).items():
+    for key, value in settings.stored().items():
         if isinstance(value, dict):
             pairs = (f"{name}={part}" for name, part in value.items() if part is not None)
             lines.append(f"{key:<12}{' '.join(pairs)}")

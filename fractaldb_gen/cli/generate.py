@@ -6,6 +6,9 @@ from typing import Any
 import click
 
 from fractaldb_gen.cli import options
+from fractaldb_gen.core.choices import Choices
+from fractaldb_gen.scenes.layouts import LAYOUTS
+from fractaldb_gen.scenes.sensors import SENSORS
 from fractaldb_gen.settings import config
 from fractaldb_gen.settings.dataset import (
     DEFAULT_FOLDER,
@@ -15,6 +18,9 @@ from fractaldb_gen.settings.dataset import (
     Section,
     Settings,
 )
+from fractaldb_gen.shapes import FAMILIES
+
+_CHOICES: dict[str, Choices[Any]] = {"family": FAMILIES, "layout": LAYOUTS, "sensor": SENSORS}
 
 _shared = options.together(
     click.option(
@@ -51,7 +57,7 @@ def _stage_command(section: type[Section]) -> click.Command:
     stage = section.__name__.lower()
 
     @click.command(stage, help=section.__doc__)
-    @options.from_settings(section, but=["shard_size"])
+    @options.from_settings(section, but=["shard_size"], choices=_CHOICES)
     @_shared
     def command(**arguments: Any) -> None:
         settings = options.given(section, arguments, but=["shard_size"])

@@ -40,10 +40,12 @@ def verify(folder: Path, as_json: bool, **arguments: Any) -> None:
 def info(folder: Path, as_json: bool) -> None:
     """Show a dataset's settings, tables, size and digest."""
     from fractaldb_gen.cli import display
+    from fractaldb_gen.pipeline.summary import summarise
     from fractaldb_gen.store import manifest
-    from fractaldb_gen.store.summary import summarise
+    from fractaldb_gen.store.sources import LocalFolder
 
-    summary = summarise(folder, manifest.load(folder))
+    source = LocalFolder(folder)
+    summary = summarise(source, manifest.load(source))
     if as_json:
         echo_json(summary)
     else:

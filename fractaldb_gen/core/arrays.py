@@ -1,5 +1,6 @@
 """The array types that all layers share."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,3 +16,6 @@ Objects = NDArray[np.int16]
 
 Arrays = dict[str, Array]
 """Arrays by name, such as some rows of a table."""
+
+Faults = Iterator[tuple[str, Mask | np.bool_]]
+"""The results of checks on some rows: a problem in words, and which of the rows have it."""

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.lanes import Lanes, to_float
 
+_FEISTEL_ROUNDS = 6
+
 
 def stream(seed: int, *names: str) -> int:
     """The key of one named use of a seed, such as ("scenes", "train")."""
@@ -28,10 +30,18 @@ def draw(key: int, n: int) -> int:
     return np.int64(z ^ (z >> np.uint64(31)))  # type: ignore[return-value]
 
 
+def subkey(key: int, *path: int) -> int:
+    """The key of a part of a part, such as subkey(split_key, scene, step, attempt)."""
+    for number in path:
+        key = draw(key, number)
+    return key
+
+
 @kernel
 def uniform(key: int, n: int, low: float, high: float) -> float:
     """Draw n as a float64 in [low, high)."""
-    return low + (high - low) * (((draw(key, n) >> 11) & (2**53 - 1)) * 2.0**-53)
+    top_53_bits = (draw(key, n) >> 11) & (2**53 - 1)
+    return low + (high - low) * (top_53_bits * 2.0**-53)
 
 
 @kernel
@@ -62,9 +72,11 @@ def permuted(key: int, size: int, index: int) -> int:
         half += 1
     mask = (1 << half) - 1
     while True:
-        left, right = index >> half, index & mask
-        for turn in range(6):
-            left, right = right, left ^ (draw(key, 6 * right + turn) & mask)
+        left = index >> half
+        right = index & mask
+        for turn in range(_FEISTEL_ROUNDS):
+            scramble = draw(key, _FEISTEL_ROUNDS * right + turn) & mask
+            left, right = right, left ^ scramble
         index = (left << half) | right
         if index < size:
             return index

@@ -2,58 +2,48 @@
 
 import shutil
 import time
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 
 from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.core.progress import Progress, size_text
 from fractaldb_gen.core.workers import Workers
-from fractaldb_gen.pipeline import fills as makers
+from fractaldb_gen.dataset import Dataset
+from fractaldb_gen.pipeline.fills import StageFill, warm_up
+from fractaldb_gen.stages.stage import Stage
 from fractaldb_gen.store import files, release
 from fractaldb_gen.store.files import WORK, File
-from fractaldb_gen.store.manifest import CROISSANT, CURE, MANIFEST, Manifest, digest_of
-from fractaldb_gen.store.tables import Table, item_bytes
-from fractaldb_gen.store.writer import Fill, Receipt, ShardTask, ShardWriter, content_term
-
-ShardId = tuple[Table, int]
-
-
-def is_small(shards: list[ShardId]) -> bool:
-    """Whether one process is done with these before a pool would have paid off."""
-    size = 0
-    for table, shard in shards:
-        layout = 50_000 * (table.stage == "scenes")  # the bytes that take as long to write
-        size += len(table.rows(shard)) * (layout + item_bytes(table.columns))
-    return size < 20 * 10**6
+from fractaldb_gen.store.manifest import CROISSANT, MANIFEST, Manifest
+from fractaldb_gen.store.sources import LocalFolder
+from fractaldb_gen.store.tables import ShardId, Table
+from fractaldb_gen.store.writer import Fill, Receipt, ShardTask, ShardWriter
 
 
-def warm_up(table: Table, fill: Fill) -> None:
-    """Compile here, once: forked workers inherit the code."""
-    arrays = table.empty(1)
-    fill(table, range(1), arrays)
-    content_term(range(1), arrays)
-
-
-@dataclass
 class DatasetBuilder:
     """A locked folder under construction, with its manifest as it stands."""
 
-    folder: Path
-    manifest: Manifest
-    workers: Workers
-    progress: Progress
-
-    def __post_init__(self) -> None:
-        self.released = release.expected_files(self.manifest)
+    def __init__(
+        self,
+        folder: Path,
+        manifest: Manifest,
+        workers: Workers,
+        progress: Progress,
+    ) -> None:
+        self.folder = folder
+        self.manifest = manifest
+        self.workers = workers
+        self.progress = progress
+        self.db = Dataset(LocalFolder(folder), manifest)
+        self._release_as_found = release.expected_files(manifest)
 
     def save(self) -> None:
+        """Write the manifest."""
         files.write(self.folder, {MANIFEST: self.manifest.encode()})
 
     def declare(self) -> None:
         """Record what is coming before anything is deleted or written, then clear the way."""
         self.save()
-        current = {self.manifest.fingerprint(stage) for stage in self.manifest.stages}
+        current = {self.manifest.fingerprint(name) for name in self.manifest.stages}
         for work in self._work_folders():
             if work.name not in current:
                 shutil.rmtree(work)
@@ -63,85 +53,106 @@ class DatasetBuilder:
             self.save()
 
     def clear_drafts(self) -> None:
+        """Delete the temporary files of killed commands. No other command may be running."""
         for work in [self.folder / WORK, *self._work_folders()]:
             for draft in work.glob("*.tmp"):
                 draft.unlink(missing_ok=True)
 
-    def shards(self, stage: str) -> list[ShardId]:
-        return [(table, shard) for table in self.manifest.tables(stage) for shard in table.shards]
-
-    def build(self, stage: str, fill: Fill | None = None) -> None:
-        record = self.manifest.stages[stage]
-        receipts = self.write(stage, self.shards(stage), fill)
-        tables = self.manifest.tables(stage)
-        record.shards = {t.name: [receipts[t.name, s].shard for s in t.shards] for t in tables}
-        self._write_metadata(tables)
-        content = {t: sum(s.content for s in shards) % 2**64 for t, shards in record.shards.items()}
-        settings = getattr(self.manifest.settings, stage).stored()
-        del settings["shard_size"]
-        record.digest = digest_of(
-            [self.manifest.seed, settings, self.manifest.class_names, content]
-        )
-        record.complete = True
+    def build(self, name: str, fill: Fill | None = None) -> None:
+        """Write a whole stage and record it. An importer gives the `fill`."""
+        stage = self.db.stages[name]
+        receipts = self.write(stage, stage.shards(), fill)
+        stage.record.shards = {
+            table.name: [receipts[table.name, shard].shard for shard in table.shards]
+            for table in stage.tables.values()
+        }
+        self._write_metadata(stage.tables.values())
+        stage.record.digest = self.manifest.stage_digest(name)
+        stage.record.complete = True
+        if stage.is_recipe:
+            stage.record.probes = stage.probes()
         self.save()
 
-    def mend(self, stage: str, damaged: Collection[str]) -> None:
+    def repair(self, name: str, damaged: set[str]) -> None:
         """Write again those files of a complete stage that are among `damaged`."""
-        record = self.manifest.stages[stage]
+        stage = self.db.stages[name]
         shards = [
-            shard
-            for shard in self.shards(stage)
-            if any(path in damaged for path in self.manifest.shard_paths(*shard))
+            (table, shard)
+            for table, shard in stage.shards()
+            if damaged.intersection(self.manifest.shard_paths(table, shard))
         ]
-        if shards and record.imported:
+        if shards and stage.record.imported:
             raise FractalError(
-                f"The {stage} in {self.folder} were imported, so their points cannot be "
+                f"The {name} in {self.folder} were imported, so their points cannot be "
                 "regenerated. Restore the damaged files from a copy, or import them again."
             )
-        for (name, shard), receipt in self.write(stage, shards).items():
-            record.shards[name][shard] = receipt.shard
-        paths = self.manifest.container.metadata_paths
-        self._write_metadata([t for t in self.manifest.tables(stage) if set(paths(t)) & {*damaged}])
+        for (table_name, shard), receipt in self.write(stage, shards).items():
+            stage.record.shards[table_name][shard] = receipt.shard
+        self._write_metadata(
+            table
+            for table in stage.tables.values()
+            if damaged.intersection(self.manifest.container.metadata_paths(table))
+        )
 
     def write(
-        self, stage: str, shards: list[ShardId], fill: Fill | None = None
+        self,
+        stage: Stage,
+        shards: list[ShardId],
+        fill: Fill | None = None,
     ) -> dict[tuple[str, int], Receipt]:
+        """Put some shards on the disk, and return their receipts by table and number."""
         if not shards:
             return {}
-        manifest, record = self.manifest, self.manifest.stages[stage]
-        work = files.inside(self.folder, f"{WORK}/{manifest.fingerprint(stage)}/receipts").parent
-        work.mkdir(exist_ok=True)
-        self._check_inputs(stage)
-        fill = fill or makers.generated(
-            self.folder, manifest, stage, self.workers, self.progress, work
-        )
-        writer = ShardWriter(self.folder, work, manifest.container, fill)
-        known = record.shards if record.complete else {}
-        tasks = [
-            ShardTask(t, shard, known[t.name][shard] if known else None) for t, shard in shards
-        ]
-        warm_up(shards[0][0], fill)
-        receipts, size, started = {}, 0, time.monotonic()
+        work = self._make_work_folder(stage)
+        if fill is None:
+            stage.check_inputs()
+            fill = StageFill(stage, stage.prepare(self.workers, self.progress, work))
+        first_table, _ = shards[0]
+        warm_up(first_table, fill)
+
+        writer = ShardWriter(self.folder, work, self.manifest.container, fill)
+        try:
+            return self._run(writer, stage, shards)
+        finally:
+            writer.remove_drafts()
+
+    def finish(self) -> None:
+        """If every stage is complete, give the dataset its digest and its release files."""
+        if not all(record.complete for record in self.manifest.stages.values()):
+            return
+        self.manifest.digest = self.manifest.digest_through(*self.manifest.stages)
+        tables = self.db.tables()
+        release.seal(self.folder, self.manifest, tables, self._release_as_found, self.progress)
+        for work in self._work_folders():
+            shutil.rmtree(work, ignore_errors=True)  # a repeated Dask task may still be at it
+
+    def _run(
+        self,
+        writer: ShardWriter,
+        stage: Stage,
+        shards: list[ShardId],
+    ) -> dict[tuple[str, int], Receipt]:
+        tasks = []
+        for table, shard in shards:
+            expected = stage.record.shards[table.name][shard] if stage.record.complete else None
+            tasks.append(ShardTask(table, shard, expected))
+        items = sum(len(table.rows(shard)) for table, shard in shards)
+
+        receipts = {}
+        size = 0
+        started = time.monotonic()
         with (
-            self.progress.bar(stage, sum(len(table.rows(s)) for table, s in shards)) as advance,
-            self.workers.running(writer, tasks, small=is_small(shards)) as results,
+            self.progress.bar(stage.name, items) as advance,
+            self.workers.running(writer, tasks, small=stage.is_quick(shards)) as results,
         ):
             for task, receipt in results:
                 receipts[task.table.name, task.shard] = receipt
                 self._record(receipt.files)
                 size += sum(file.size for file in receipt.files.values())
-                rate = size_text(size / (time.monotonic() - started))
-                advance(len(task.table.rows(task.shard)), f"{size_text(size)} at {rate}/s")
-        makers.open_once.cache_clear()
+                rate = size / (time.monotonic() - started)
+                detail = f"{size_text(size)} at {size_text(rate)}/s"
+                advance(len(task.table.rows(task.shard)), detail)
         return receipts
-
-    def finish(self) -> None:
-        if all(stage.complete for stage in self.manifest.stages.values()):
-            self.manifest.digest = self.manifest.digest_through(*self.manifest.stages)
-            tables = self.manifest.tables()
-            release.seal(self.folder, self.manifest, tables, self.released, self.progress)
-            for work in self._work_folders():
-                shutil.rmtree(work, ignore_errors=True)  # a repeated Dask task may still be at it
 
     def _record(self, written: dict[str, File]) -> None:
         """Croissant metadata lists each file's checksum, so it is outdated if one changes."""
@@ -149,20 +160,17 @@ class DatasetBuilder:
             self.manifest.files.pop(CROISSANT, None)
         self.manifest.files |= written
 
+    def _make_work_folder(self, stage: Stage) -> Path:
+        name = f"{WORK}/{self.manifest.fingerprint(stage.name)}"
+        work = files.inside(self.folder, f"{name}/any-file").parent
+        work.mkdir(exist_ok=True)
+        return work
+
     def _work_folders(self) -> list[Path]:
-        found = (self.folder / WORK).glob("*-" + "[0-9a-f]" * 16)
-        return [path for path in found if path.is_dir() and not path.is_symlink()]
+        named_by_fingerprint = (self.folder / WORK).glob("*-" + "[0-9a-f]" * 16)
+        return [path for path in named_by_fingerprint if path.is_dir() and not path.is_symlink()]
 
-    def _check_inputs(self, stage: str) -> None:
-        """Points made from a damaged model would get a checksum of their own, and pass for good."""
-        if stage == "categories" or self.manifest.stages[stage].imported:
-            return
-        source = "instances" if self.manifest.stages["instances"].imported else "categories"
-        for path in self.manifest.paths(source):
-            if fault := self.manifest.files[path].fault(self.folder / path):
-                raise FractalError(f"{self.folder / path}: {fault}. {CURE}")
-
-    def _write_metadata(self, tables: list[Table]) -> None:
+    def _write_metadata(self, tables: Iterable[Table]) -> None:
         """Last, so that zarr does not open a table whose missing shards would read as zeros."""
         contents: dict[str, bytes] = {}
         for table in tables:

@@ -8,63 +8,76 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from fractaldb_gen import dataset, stages
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.settings import dataset as rules
-from fractaldb_gen.settings.dataset import CREDITS, STAGES, Categories, Instances, Settings
-from fractaldb_gen.store import files
+from fractaldb_gen.dataset import Dataset
+from fractaldb_gen.settings.dataset import CREDITS, STAGES, Settings
+from fractaldb_gen.stages.stage import Stage
+from fractaldb_gen.store import files, new_folder
 from fractaldb_gen.store import manifest as manifests
-from fractaldb_gen.store import new_folder as staging
+from fractaldb_gen.store.containers import measure
 from fractaldb_gen.store.files import WORK
-from fractaldb_gen.store.manifest import RELEASE_FILES, Manifest, Stage
-from fractaldb_gen.store.summary import measure
-from fractaldb_gen.store.tables import MAX_SHARDS
+from fractaldb_gen.store.manifest import RELEASE_FILES, Manifest
+from fractaldb_gen.store.sources import LocalFolder
 
-_DEFAULT_INPUTS = {"categories": Categories(), "instances": Instances(recipe_only=True)}
+_WHOLE_DATASET = ("seed", "format")  # the settings that every stage depends on
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The work that a command has before it."""
+
     folder: Path
-    old: Manifest | None
+    old: Manifest | None  # as it was found
     manifest: Manifest  # as it should be declared before any work
-    stages: list[str]  # those asked for, and their inputs
+    stages: list[Stage]  # those asked for, and those that they need
+    new_names: list[str]  # of the stages that this plan adds, or replaces
     notes: list[str]
 
-    def unfinished(self) -> list[str]:
-        """The stages with work left. A finished stage's files are checked by size alone."""
-        complete = {stage for stage in self.stages if self.manifest.stages[stage].complete}
-        return [
-            stage
-            for stage in self.stages
-            if stage not in complete or self.lost(self.manifest.paths(stage))
-        ]
+    def unfinished(self) -> list[Stage]:
+        """The stages with work left."""
+        return [stage for stage in self.stages if not stage.record.complete or self.lost(stage)]
 
-    def lost(self, paths: list[str]) -> set[str]:
-        listed = self.manifest.files
-        return {path for path in paths if listed[path].fault(self.folder / path, thorough=False)}
+    def lost(self, stage: Stage) -> set[str]:
+        """The files of a finished stage that are missing, or have the wrong size."""
+        return {
+            path
+            for path in stage.paths()
+            if stage.source.fault(path, self.manifest.files[path], thorough=False)
+        }
 
     def is_done(self) -> bool:
-        sealed = self.manifest.digest and all((self.folder / f).exists() for f in RELEASE_FILES)
-        return bool(sealed) and self.manifest == self.old and not self.unfinished()
+        """Whether the folder already holds all that was asked for."""
+        if not self.manifest.digest or self.manifest != self.old:
+            return False
+        has_release_files = all((self.folder / name).exists() for name in RELEASE_FILES)
+        return has_release_files and not self.unfinished()
 
     def check_space(self) -> None:
-        stages = self.unfinished()
-        needed = sum(measure(self.manifest, table)[1] for table in self.manifest.tables(*stages))
-        reused = {path for stage in stages for path in self.manifest.paths(stage)}
-        present = [self.folder / path for path in reused | set(self.manifest.discard)]
-        present += self.folder.glob(f"{WORK}/*/*.tmp")
-        cure = "--recipe-only (recipe_only in a config) stores no points, and reads the same."
-        if stages:
-            staging.check_space(self.folder, needed, cure, reclaimed=sum(map(_size, present)))
+        """Refuse work that cannot fit on the disk."""
+        unfinished = self.unfinished()
+        if not unfinished:
+            return
+        tables = [table for stage in unfinished for table in stage.tables.values()]
+        needed = sum(measure(self.manifest.container, table).bytes for table in tables)
+
+        names = {path for stage in unfinished for path in stage.paths()}
+        reusable = [self.folder / name for name in names.union(self.manifest.discard)]
+        reusable += self.folder.glob(f"{WORK}/*/*.tmp")
+        advice = "--recipe-only (recipe_only in a config) stores no points, and reads the same."
+        new_folder.check_space(self.folder, needed, advice, reclaimed=sum(map(_size, reusable)))
 
     def check_ownership(self) -> None:
         """Refuse to write over a file that no manifest says is ours, or to follow a link out."""
-        known = self.old.stages if self.old else {}
-        paths = [path for s in self.stages if s not in known for path in self.manifest.paths(s)]
-        one_per_folder = {path.rpartition("/")[0]: path for path in paths + self.manifest.discard}
+        new_stages = [stage for stage in self.stages if stage.name in self.new_names]
+        new_paths = [path for stage in new_stages for path in stage.paths()]
+        one_per_folder = {Path(path).parent: path for path in new_paths + self.manifest.discard}
         for path in one_per_folder.values():
             files.inside(self.folder, path)
-        for path in set(paths + ([] if self.old else RELEASE_FILES)) - set(self.manifest.discard):
+
+        if not self.old:
+            new_paths += RELEASE_FILES
+        for path in sorted(set(new_paths) - set(self.manifest.discard)):
             if (self.folder / path).exists():
                 raise UsageError(
                     f"{self.folder / path} is not part of a dataset, and would be overwritten. "
@@ -72,101 +85,99 @@ class Plan:
                 )
 
 
+def make_plan(folder: Path, request: Settings, *, overwrite: bool) -> Plan:
+    """The plan for a request, or a UsageError. Nothing is written."""
+    if not request.stages:
+        raise UsageError(f"The settings name no stage. Add one of {', '.join(STAGES)}.")
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file. --out takes a folder.")
+
+    source = LocalFolder(folder)
+    old = dataset.load(source).manifest if manifests.exists(source) else None
+    manifest = copy.deepcopy(old) or Manifest(settings=Settings(seed=0, format="hdf5"))
+    last = request.stages[-1]
+    names = [*stages.stage_type(last).needs, last]
+    if old and names[0] not in old.stages:
+        raise UsageError(f"{folder} holds imported scans, which stay as they are. Use a new --out.")
+    notes = _drop_replaced(Dataset(source, manifest), request, overwrite)
+
+    given = {key: getattr(request, key) for key in (*_WHOLE_DATASET, *CREDITS)}
+    changes = {key: value for key, value in given.items() if value not in (None, ())}
+    manifest.settings = replace(manifest.settings, **changes)
+    new_names = [name for name in names if name not in manifest.stages]
+    for name in new_names:
+        section = getattr(request, name)
+        if section is None:
+            section = stages.stage_type(name).default_settings
+            as_recipe = ", as a recipe" if getattr(section, "recipe_only", False) else ""
+            notes.append(f"No {name} yet: making them with the default settings{as_recipe}.")
+        manifest.settings = replace(manifest.settings, **{name: section})
+        stages.declare(source, manifest, name)
+
+    if old and manifest != old:  # the release files no longer describe it
+        manifest.digest = None
+        for path in manifest.discard + RELEASE_FILES:
+            manifest.files.pop(path, None)
+    planned = stages.stages_of(source, manifest)
+    return Plan(folder, old, manifest, [planned[name] for name in names], new_names, notes)
+
+
+def _drop_replaced(db: Dataset, request: Settings, overwrite: bool) -> list[str]:
+    """Take from the manifest the first stage whose settings differ, and those built on it."""
+    names = list(db.stages)
+    for position, name in enumerate(names):
+        differences = _differences(db.stages[name], request)
+        if not differences:
+            continue
+        dropped = names[position:]
+        if name not in request.stages:
+            raise UsageError(
+                f"{db.source} has {differences}, which holds for the whole dataset. Choose another "
+                "--out, or start again with `categories` or `build` and --overwrite."
+            )
+        if not overwrite:
+            raise UsageError(
+                f"{db.source} has {differences}. Choose another --out, or pass --overwrite to "
+                f"replace its {', '.join(dropped)}."
+            )
+        _drop(db, dropped)
+        return [f"Replacing the {', '.join(dropped)} in {db.source}."]
+    return []
+
+
+def _drop(db: Dataset, names: list[str]) -> None:
+    manifest = db.manifest
+    manifest.discard += [path for name in names for path in db.stages[name].paths()]
+    for name in names:
+        del manifest.stages[name]
+    manifest.settings = replace(manifest.settings, **dict.fromkeys(names))
+    if not manifest.stages:
+        manifest.class_names = None
+
+
+def _differences(stage: Stage, request: Settings) -> str:
+    """How a stage in the folder differs from the request, in words. Empty if it does not."""
+    found: dict[str, Any] = msgspec.to_builtins(stage.manifest.settings)
+    wanted: dict[str, Any] = msgspec.to_builtins(request)
+    if wanted[stage.name] and stage.record.imported:
+        return f"imported {stage.name}"
+
+    pairs = {}
+    if not stage.needs:
+        pairs = {
+            key: (found[key], wanted[key]) for key in _WHOLE_DATASET if wanted[key] is not None
+        }
+    for key, value in (wanted[stage.name] or {}).items():
+        is_left_to_folder = key == "shard_size" and value is None
+        if not is_left_to_folder:
+            pairs[f"{stage.name}.{key}"] = found[stage.name][key], value
+    return " and ".join(
+        f"{key} = {has}, not {asked}" for key, (has, asked) in pairs.items() if has != asked
+    )
+
+
 def _size(path: Path) -> int:
     try:
         return path.stat().st_size
     except (FileNotFoundError, NotADirectoryError):
         return 0
-
-
-def make_plan(folder: Path, request: Settings, *, overwrite: bool) -> Plan:
-    if not request.stages:
-        raise UsageError(f"The settings name no stage. Add one of {', '.join(STAGES)}.")
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file. --out takes a folder.")
-    old = manifests.load(folder) if manifests.exists(folder) else None
-    manifest = copy.deepcopy(old) or Manifest(settings=Settings(seed=0, format="hdf5"))
-    notes = _drop_replaced(folder, manifest, request, overwrite) if old else []
-
-    stages = list(STAGES[: STAGES.index(request.stages[-1]) + 1])
-    given = {key: getattr(request, key) for key in ("seed", "format", *CREDITS)}
-    changes = {key: value for key, value in given.items() if value not in (None, ())}
-    new = [stage for stage in stages if stage not in manifest.stages]
-    for stage in new:
-        changes[stage] = getattr(request, stage) or _DEFAULT_INPUTS[stage]
-        if stage not in request.stages:
-            recipe = ", as a recipe" if stage == "instances" else ""
-            notes.append(f"No {stage} yet: making them with the default settings{recipe}.")
-    manifest.settings = replace(manifest.settings, **changes)
-    for stage in new:
-        _declare(manifest, stage)
-    if old and manifest != old:  # the release files no longer describe it
-        manifest.digest = None
-        for path in manifest.discard + RELEASE_FILES:
-            manifest.files.pop(path, None)
-    return Plan(folder, old, manifest, stages, notes)
-
-
-def _drop_replaced(folder: Path, manifest: Manifest, request: Settings, allow: bool) -> list[str]:
-    """Take from the manifest the first stage whose settings differ, and those built on it."""
-    have = manifest.settings
-    for at, stage in enumerate(list(manifest.stages)):
-        differences = _differences(manifest, request, stage)
-        if not differences:
-            continue
-        dropped = list(manifest.stages)[at:]
-        if stage not in request.stages:
-            raise UsageError(
-                f"{folder} has {differences}, which holds for the whole dataset. Choose another "
-                "--out, or start again with `categories` or `build` and --overwrite."
-            )
-        if not allow:
-            raise UsageError(
-                f"{folder} has {differences}. Choose another --out, or pass --overwrite to "
-                f"replace its {', '.join(dropped)}."
-            )
-        manifest.discard += [path for name in dropped for path in manifest.paths(name)]
-        manifest.stages = {s: record for s, record in manifest.stages.items() if s not in dropped}
-        manifest.settings = replace(have, **dict.fromkeys(dropped))
-        manifest.class_names = manifest.class_names if at else None
-        return [f"Replacing the {', '.join(dropped)} in {folder}."]
-    return []
-
-
-def _differences(manifest: Manifest, request: Settings, stage: str) -> str:
-    have: dict[str, Any] = msgspec.to_builtins(manifest.settings)
-    want: dict[str, Any] = msgspec.to_builtins(request)
-    shared = ("seed", "format") if stage == STAGES[0] else ()
-    values = {key: (have[key], want[key]) for key in shared if want[key] is not None}
-    if want[stage] and manifest.stages[stage].imported:
-        return f"imported {stage}"
-    for key, value in (want[stage] or {}).items():
-        if value is not None or key != "shard_size":
-            values[f"{stage}.{key}"] = have[stage][key], value
-    return " and ".join(f"{k} = {a}, not {b}" for k, (a, b) in values.items() if a != b)
-
-
-def _declare(manifest: Manifest, stage: str) -> None:
-    """Check a new stage's settings, and add it to the manifest as unfinished."""
-    categories, instances, scenes = (getattr(manifest.settings, name) for name in STAGES)
-    if stage == "categories":
-        rules.check_categories(categories)
-        counts = [categories.n]
-    elif stage == "instances":
-        rules.check_instances(instances, categories)
-        used = instances.categories or categories.n
-        counts = [used * instances.per_category, used * instances.val]
-    else:
-        rules.check_scenes(scenes)
-        if scenes.val and not manifest.stages["instances"].items["instances/val"]:
-            raise UsageError(
-                "Validation scenes need validation instances, and there are none. Use --val 0."
-            )
-        counts = [scenes.n, scenes.val]
-    manifest.stages[stage] = Stage.planned(stage, counts)
-    for table in manifest.tables(stage):
-        if len(table.shards) > MAX_SHARDS:
-            raise UsageError(
-                f"{table.name} would have {len(table.shards):,} shards, and the limit is "
-                f"{MAX_SHARDS:,}. Raise --shard-size, or use --recipe-only."
-            )

@@ -5,22 +5,15 @@ Options, YAML keys and Python arguments all end here. This module imports nothin
 """
 
 import datetime
-import math
 from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, field, structs, to_builtins
-
-from fractaldb_gen.core.errors import UsageError
 
 STAGES = ("categories", "instances", "scenes")
 SPLITS = ("train", "val")
 CREDITS = ("license", "author", "url", "published")
 """The settings that say who published a dataset. They change neither its shards nor its digest."""
 DEFAULT_FOLDER = "pc-fractaldb"
-
-MAX_SIGMA = 0.35
-RARE = 1e-3
-"""The largest share of scenes that may be drawn again for having too many objects."""
 
 Format = Literal["hdf5", "zarr"]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -71,6 +64,7 @@ class Categories(Section, frozen=True):
     ] = 0.15
     points: Annotated[ModelPoints, Meta(description="Points in a model.")] = 4000
     shard_size: ShardSize = None
+    family: Annotated[str, Meta(description="The kind of shape.")] = "ifs"
 
 
 class Instances(Section, frozen=True):
@@ -115,6 +109,8 @@ class Scenes(Section, frozen=True):
     ] = 0.0
     recipe_only: RecipeOnly = False
     shard_size: ShardSize = None
+    layout: Annotated[str, Meta(description="Where the objects stand.")] = "paper"
+    sensor: Annotated[str, Meta(description="Which of their points are seen.")] = "ideal"
 
     @property
     def background_points(self) -> int:
@@ -148,59 +144,5 @@ class Settings(Section, frozen=True):
 
     @property
     def stages(self) -> list[str]:
+        """The names of the stages that have settings, in the order of their making."""
         return [stage for stage in STAGES if getattr(self, stage) is not None]
-
-
-def check_categories(categories: Categories) -> None:
-    if categories.sigma > MAX_SIGMA:
-        raise UsageError(
-            f"sigma {categories.sigma:g} is above {MAX_SIGMA}: among millions of candidates the "
-            "best score is 0.33 or 0.34, so the search would not end. The paper uses --sigma 0.15."
-        )
-
-
-def check_instances(instances: Instances, categories: Categories) -> None:
-    if (instances.categories or 0) > categories.n:
-        raise UsageError(
-            f"instances.categories is {instances.categories}, but there are only {categories.n} "
-            "categories. Lower --categories."
-        )
-    if instances.noise and categories.n == 1:
-        raise UsageError(
-            "Noise comes from another category, and there is only one. "
-            "Run `instances --noise 0`, or find more categories."
-        )
-
-
-def check_scenes(scenes: Scenes) -> None:
-    """Refuse settings under which scenes would often have to be drawn again."""
-    crowd = _crowd(scenes.lambda_)
-    busy = f"At lambda {scenes.lambda_:g}, 1 scene in {1 / RARE:,.0f} has {crowd} objects or more"
-    if crowd > scenes.max_objects:
-        raise UsageError(
-            f"{busy}, and max_objects is {scenes.max_objects}. "
-            f"Use --max-objects {crowd} or more, or lower --lambda."
-        )
-    # Random placement jams at about 0.24 full-sized objects to a square metre of the room and of
-    # the margin that they overhang.
-    room = math.ceil(10 * (math.sqrt(crowd / 0.24) - 1.5)) / 10
-    if crowd > 1 and room > scenes.room:
-        raise UsageError(
-            f"{busy}, too many for a room of {scenes.room:g} m. "
-            f"Use --room {room:g} or more, or lower --lambda."
-        )
-    if scenes.points - scenes.background_points < scenes.max_objects:
-        raise UsageError(
-            f"{scenes.points - scenes.background_points} points cannot be shared among up to "
-            f"{scenes.max_objects} objects. Raise --points, or lower --background or --max-objects."
-        )
-
-
-def _crowd(mean: float) -> int:
-    """The count that a Poisson draw above zero exceeds with a chance below RARE."""
-    count, tail = 0, 1.0
-    while tail > RARE:
-        count += 1
-        log_chance = count * math.log(mean) - mean - math.lgamma(count + 1)
-        tail -= math.exp(log_chance - math.log(-math.expm1(-mean)))
-    return count

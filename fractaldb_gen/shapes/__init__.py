@@ -1,1 +1,15 @@
-"""Shapes: the families of categories, and the instances that are mixed from their models."""
+"""Shapes: the families that categories come from, and the instances that vary them."""
+
+from typing import TYPE_CHECKING
+
+from fractaldb_gen.core.choices import Choices
+
+if TYPE_CHECKING:
+    from fractaldb_gen.shapes.family import Family
+
+FAMILIES: "Choices[type[Family]]" = Choices(
+    "family",
+    {
+        "ifs": "fractaldb_gen.shapes.ifs.family:Ifs",
+    },
+)

@@ -6,11 +6,16 @@ serve both. The reader never parses either format, so a damaged header cannot cr
 """
 
 import io
+import math
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from fractaldb_gen.store.tables import Column, Table
+from fractaldb_gen.core.columns import Column
+from fractaldb_gen.store.tables import Table
+
+_ABSENT_CHUNK = 2**64 - 1
+_METADATA_BYTES = 950  # of a zarr.json, roughly
 
 
 class Frame(NamedTuple):
@@ -23,17 +28,21 @@ class Frame(NamedTuple):
 
 
 class Container(Protocol):
+    """A file format."""
+
     media_type: str
 
     def path(self, table: Table, shard: int, array: str) -> str:
         """The file that holds an array of a shard, relative to the dataset's folder."""
 
-    def frames(self, table: Table, shard: int) -> list[Frame]: ...
+    def frames(self, table: Table, shard: int) -> list[Frame]:
+        """The files of a shard."""
 
-    def metadata_paths(self, table: Table) -> list[str]: ...
+    def metadata_paths(self, table: Table) -> list[str]:
+        """The names of the files that belong to no shard."""
 
     def metadata(self, table: Table) -> dict[str, bytes]:
-        """The files that belong to no shard."""
+        """Those files' content, by name."""
 
 
 class _Recorder(io.BytesIO):
@@ -45,7 +54,8 @@ class _Recorder(io.BytesIO):
 
     def write(self, data: Any, /) -> int:
         self.patches.append((self.tell(), bytes(data)))
-        self.size = max(self.size, self.seek(self.tell() + len(data)))
+        end = self.seek(self.tell() + len(data))
+        self.size = max(self.size, end)
         return len(data)
 
     def truncate(self, size: int | None = None, /) -> int:
@@ -54,6 +64,8 @@ class _Recorder(io.BytesIO):
 
 
 class Hdf5:
+    """A shard is one file, with a contiguous dataset for each array."""
+
     media_type = "application/x-hdf5"
 
     def path(self, table: Table, shard: int, array: str) -> str:
@@ -62,14 +74,20 @@ class Hdf5:
     def frames(self, table: Table, shard: int) -> list[Frame]:
         import h5py
 
-        recorder, offsets = _Recorder(), {}
+        recorder = _Recorder()
+        offsets = {}
         with h5py.File(recorder, "w", libver=("earliest", "v108")) as file:
             for name, column in table.columns.items():
-                early = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
-                early.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+                allocate_now = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+                allocate_now.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
                 shape = (len(table.rows(shard)), *column.shape)
                 array = file.create_dataset(
-                    name, shape, column.dtype, dcpl=early, fill_time="never", track_times=False
+                    name,
+                    shape,
+                    column.dtype,
+                    dcpl=allocate_now,
+                    fill_time="never",
+                    track_times=False,
                 )
                 offsets[name] = array.id.get_offset()
         return [Frame(self.path(table, shard, ""), recorder.size, offsets, recorder.patches)]
@@ -90,19 +108,7 @@ class Zarr:
         return f"{table.name}.zarr/{array}/c/{shard}" + "/0" * len(table.columns[array].shape)
 
     def frames(self, table: Table, shard: int) -> list[Frame]:
-        import google_crc32c
-
-        frames = []
-        for name, column in table.columns.items():
-            items = self._chunk_items(table, column)
-            chunks, size = -(-len(table.rows(shard)) // items), items * column.nbytes
-            index = np.full((table.shard_size // items, 2), 2**64 - 1, "<u8")  # absent
-            index[:chunks, 0], index[:chunks, 1] = np.arange(chunks) * size, size
-            tail = index.tobytes()
-            tail += google_crc32c.value(tail).to_bytes(4, "little")
-            path, end = self.path(table, shard, name), chunks * size
-            frames.append(Frame(path, end + len(tail), {name: 0}, [(end, tail)]))
-        return frames
+        return [self._frame(table, shard, name) for name in table.columns]
 
     def metadata_paths(self, table: Table) -> list[str]:
         root = f"{table.name}.zarr"
@@ -121,12 +127,55 @@ class Zarr:
                 chunks=(self._chunk_items(table, column), *column.shape),
                 shards=(table.shard_size, *column.shape),
                 compressors=None,
+                dimension_names=(table.item_axis, *column.axes) if table.item_axis else None,
             )
         return {f"{table.name}.zarr/{key}": data.to_bytes() for key, data in files.items()}
 
+    def _frame(self, table: Table, shard: int, name: str) -> Frame:
+        import google_crc32c
+
+        column = table.columns[name]
+        chunk_items = self._chunk_items(table, column)
+        chunk_bytes = chunk_items * column.nbytes
+        chunks = math.ceil(len(table.rows(shard)) / chunk_items)
+
+        # The offset and size of each chunk that a full shard has.
+        index = np.full((table.shard_size // chunk_items, 2), _ABSENT_CHUNK, "<u8")
+        index[:chunks, 0] = np.arange(chunks) * chunk_bytes
+        index[:chunks, 1] = chunk_bytes
+        tail = index.tobytes()
+        tail += google_crc32c.value(tail).to_bytes(4, "little")
+
+        end = chunks * chunk_bytes
+        return Frame(self.path(table, shard, name), end + len(tail), {name: 0}, [(end, tail)])
+
     @staticmethod
     def _chunk_items(table: Table, column: Column) -> int:
+        """A chunk is one item, unless an item is a single number."""
         return 1 if column.shape else table.shard_size
 
 
 CONTAINERS: dict[str, Container] = {"hdf5": Hdf5(), "zarr": Zarr()}
+
+
+class Size(NamedTuple):
+    """What a table takes on the disk."""
+
+    files: int
+    bytes: int
+
+
+def measure(container: Container, table: Table) -> Size:
+    """The size that a table will have. All shards but the last are alike."""
+    files = len(container.metadata_paths(table))
+    size = _METADATA_BYTES * files
+    if not table.items:
+        return Size(files, size)
+
+    last = table.shards[-1]
+    copies_of = {0: last, last: 1}
+    for shard, copies in copies_of.items():
+        frames = container.frames(table, shard)
+        files += copies * len(frames)
+        size += copies * sum(frame.size for frame in frames)
+    return Size(files, size)

@@ -19,6 +19,8 @@ _SYNC_THREADS = 32
 
 
 class File(Struct, frozen=True):
+    """What a manifest knows of a file."""
+
     size: int
     sha256: str
 
@@ -31,14 +33,6 @@ class File(Struct, frozen=True):
         with path.open("rb", buffering=0) as file:
             return cls(path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest())
 
-    def fault(self, path: Path, *, thorough: bool = True) -> str | None:
-        """What is wrong with the file at `path`, if anything. Its size alone unless `thorough`."""
-        if not path.is_file():
-            return "missing"
-        if (size := path.stat().st_size) != self.size:
-            return f"{size:,} bytes instead of {self.size:,}"
-        return "wrong checksum" if thorough and File.at(path) != self else None
-
 
 def inside(folder: Path, name: str) -> Path:
     """The path of a file to write or delete, unless a link would lead that out of the folder."""
@@ -48,12 +42,13 @@ def inside(folder: Path, name: str) -> Path:
     return path
 
 
-def temporary(work: Path) -> Path:
+def temporary(work: Path, prefix: str = "") -> Path:
     """A name for one attempt at a file: on a cluster, a task may run twice at once."""
-    return work / f"{uuid.uuid4().hex}.tmp"
+    return work / f"{prefix}{uuid.uuid4().hex}.tmp"
 
 
 def sync(path: Path) -> None:
+    """Wait until a file, or a folder's list of names, is on the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -87,36 +82,44 @@ def publish(folder: Path, moves: dict[str, Path]) -> None:
 
 
 def sync_folders(folder: Path, names: Iterable[str]) -> None:
-    for parent in {parent for name in names for parent in Path(name).parents}:
+    """Sync each folder on the way from `folder` to these files."""
+    for parent in _parents(names):
         sync(folder / parent)
 
 
 def write(folder: Path, contents: dict[str, bytes]) -> None:
-    moves = {name: temporary(folder / WORK) for name in contents}
-    for name, data in contents.items():
-        moves[name].write_bytes(data)
-        sync(moves[name])
-    publish(folder, moves)
+    """Write small files of a locked dataset, by their names in it."""
+    _write_through(folder / WORK, folder, contents)
 
 
 def replace(path: Path, data: bytes) -> None:
     """Write a lone file, outside any dataset."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = temporary(path.parent)
+    _write_through(path.parent, path.parent, {path.name: data})
+
+
+def _write_through(work: Path, folder: Path, contents: dict[str, bytes]) -> None:
+    drafts = {name: temporary(work) for name in contents}
     try:
-        draft.write_bytes(data)
-        sync(draft)
-        publish(path.parent, {path.name: draft})
+        for name, data in contents.items():
+            drafts[name].write_bytes(data)
+            sync(drafts[name])
+        publish(folder, drafts)
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
 def remove(folder: Path, names: list[str]) -> None:
     """Delete files, and the folders that this leaves empty."""
     for name in names:
         inside(folder, name).unlink(missing_ok=True)
-    for parent in sorted({parent for name in names for parent in Path(name).parents}, reverse=True):
+    for parent in sorted(_parents(names), reverse=True):
         with contextlib.suppress(OSError):
             sync(folder / parent)
             if parent.parts:
                 (folder / parent).rmdir()
+
+
+def _parents(names: Iterable[str]) -> set[Path]:
+    return {parent for name in names for parent in Path(name).parents}

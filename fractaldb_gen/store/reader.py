@@ -1,133 +1,162 @@
-"""Read rows of a table straight from their offsets.
+"""Read rows of a table straight from their offsets, without parsing either format."""
 
-No file stays open between reads, so a reader can be forked, pickled and shared by threads.
-"""
-
-import os
-import threading
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fractaldb_gen.core.arrays import Arrays, Floats, Integers
+from fractaldb_gen.core.arrays import Arrays
 from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.store import manifest as manifests
-from fractaldb_gen.store.manifest import CURE, MANIFEST, Manifest
+from fractaldb_gen.store.manifest import MANIFEST, REPAIR_ADVICE, Manifest
+from fractaldb_gen.store.sources import Source
+from fractaldb_gen.store.tables import Table, empty_rows
 
-_CACHE_BYTES = 200 * 10**6
+_HASHING_THREADS = 8
+
+
+class _Place(NamedTuple):
+    """Where one array of a shard starts."""
+
+    path: str
+    offset: int
 
 
 class Reader:
-    def __init__(self, folder: Path, manifest: Manifest, name: str) -> None:
-        self.folder, self.manifest, self.table = folder, manifest, manifest.table(name)
-        self._stage = manifest.stages[self.table.stage]
-        self._homes: dict[int, dict[str, tuple[str, int, int]]] = {}
-        self._seen: dict[str, int] = {}  # when each file was last changed
+    """A finished table. It keeps no file open, so it can be forked, pickled and shared by threads.
+
+    With `check_first`, each file must match its SHA-256 before it is first read.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        manifest: Manifest,
+        table: Table,
+        *,
+        check_first: bool = False,
+    ) -> None:
+        self.source = source
+        self.manifest = manifest
+        self.table = table
+        self._check_first = check_first
+        self._record = manifest.stages[table.stage]
+        self._places: dict[int, dict[str, _Place]] = {}  # by shard and array
+        self._seen: dict[str, object] = {}  # the version of each file that was last read
+        self._hashed: dict[str, object] = {}  # and the version that was found whole
 
     def read(self, rows: range, *names: str) -> Arrays:
-        """Consecutive rows of some arrays, or of all."""
+        """Consecutive rows of some arrays, or of all. An index out of its range is refused."""
         columns = self.table.columns
-        out = {
-            n: np.empty((len(rows), *columns[n].shape), columns[n].dtype) for n in names or columns
-        }
-        self.read_into(rows, out)
-        return out
+        if names:
+            columns = {name: columns[name] for name in names}
+        return self._read_and_check(rows, empty_rows(columns, len(rows)))
+
+    def read_start(self, row: int, length: int, *names: str) -> Arrays:
+        """Of one item's arrays, only the first `length` entries. The rest is padding."""
+        arrays = {}
+        for name in names:
+            column = self.table.columns[name]
+            arrays[name] = np.empty((1, length, *column.shape[1:]), column.dtype)
+        self._read_and_check(range(row, row + 1), arrays)
+        return {name: array[0] for name, array in arrays.items()}
 
     def read_into(self, rows: range, out: Arrays) -> None:
+        """Fill arrays with consecutive rows, whatever their values."""
         done = 0
         while done < len(rows):
             shard, first = divmod(rows.start + done, self.table.shard_size)
             count = min(len(rows) - done, self.table.shard_size - first)
-            homes, opened = self._homes.get(shard) or self._locate(shard), {}
-            try:
-                for name, array in out.items():
-                    path, size, offset = homes[name]
-                    if path not in opened:
-                        opened[path] = self._open(path, size)
-                    part = array[done : done + count]
-                    _read_fully(opened[path], path, offset + first * (part.nbytes // count), part)
-            finally:
-                for descriptor in opened.values():
-                    os.close(descriptor)
+            places = self._places_in(shard)
+            parts_by_file: dict[str, list[tuple[int, memoryview]]] = {}
+            for name, array in out.items():
+                path, start = places[name]
+                offset = start + first * self.table.columns[name].nbytes
+                buffer = array[done : done + count].data.cast("B")
+                parts_by_file.setdefault(path, []).append((offset, buffer))
+            for path, parts in parts_by_file.items():
+                self._read_file(path, parts)
             done += count
 
-    def _locate(self, shard: int) -> dict[str, tuple[str, int, int]]:
-        homes = {}
-        for name, offset in self._stage.shards[self.table.name][shard].offsets.items():
-            path = self.manifest.container.path(self.table, shard, name)
-            homes[name] = (str(self.folder / path), self.manifest.files[path].size, offset)
-        self._homes[shard] = homes
-        return homes
+    def check(self, shards: Iterable[int]) -> None:
+        """Raise unless every file of these shards matches its SHA-256. Each is hashed once."""
+        paths = [path for shard in shards for path in self.manifest.shard_paths(self.table, shard)]
+        with ThreadPoolExecutor(_HASHING_THREADS) as threads:
+            list(threads.map(lambda path: self._check_file(path, thorough=True), paths))
 
-    def _open(self, path: str, size: int) -> int:
+    def damage(self, row: int, name: str) -> FractalError:
+        """The error for an item whose array `name` cannot be right."""
+        path = self._places_in(row // self.table.shard_size)[name].path
+        return FractalError(
+            f"{self.source}/{path} is damaged: item {row} has an impossible value in `{name}`. "
+            f"{REPAIR_ADVICE}"
+        )
+
+    def _read_and_check(self, rows: range, arrays: Arrays) -> Arrays:
+        self.read_into(rows, arrays)
+        for name, array in arrays.items():
+            valid = self.table.columns[name].valid
+            if valid is None or not rows:
+                continue
+            if array.min() < valid.start or array.max() >= valid.stop:
+                is_outside = (array < valid.start) | (array >= valid.stop)
+                raise self.damage(rows[is_outside.nonzero()[0][0]], name)
+        return arrays
+
+    def _places_in(self, shard: int) -> dict[str, _Place]:
+        if shard not in self._places:
+            offsets = self._record.shards[self.table.name][shard].offsets
+            self._places[shard] = {
+                name: _Place(self.manifest.container.path(self.table, shard, name), offset)
+                for name, offset in offsets.items()
+            }
+        return self._places[shard]
+
+    def _read_file(self, path: str, parts: list[tuple[int, memoryview]]) -> None:
+        self._check_file(path, thorough=self._check_first)
         try:
-            status = os.stat(path)
+            self.source.read_into(path, parts)
+        except EOFError:
+            raise FractalError(f"{self.source}/{path} ends too early. {REPAIR_ADVICE}") from None
+
+    def _check_file(self, path: str, *, thorough: bool) -> None:
+        try:
+            size, version = self.source.status(path)
         except FileNotFoundError:
-            raise FractalError(f"{path} is missing. {CURE}") from None
-        if self._seen.get(path) != status.st_mtime_ns:
+            raise FractalError(f"{self.source}/{path} is missing. {REPAIR_ADVICE}") from None
+        if self._seen.get(path) != version:
             self._refuse_if_replaced()
-            self._seen[path] = status.st_mtime_ns
-        if status.st_size != size:
-            raise FractalError(f"{path} has {status.st_size:,} bytes instead of {size:,}. {CURE}")
-        return os.open(path, os.O_RDONLY)
+            self._seen[path] = version
+
+        expected = self.manifest.files[path]
+        if size != expected.size:
+            raise FractalError(
+                f"{self.source}/{path} has {size:,} bytes instead of {expected.size:,}. "
+                f"{REPAIR_ADVICE}"
+            )
+        if thorough and self._hashed.get(path) != version:
+            if fault := self.source.fault(path, expected):
+                raise FractalError(f"{self.source}/{path} is damaged: {fault}. {REPAIR_ADVICE}")
+            self._hashed[path] = version
 
     def _refuse_if_replaced(self) -> None:
         """After an --overwrite, new shards can have the old names and sizes."""
-        path = str(self.folder / MANIFEST)
         try:
-            changed = os.stat(path).st_mtime_ns
-            if self._seen.get(path) == changed:
+            version = self.source.status(MANIFEST).version
+            if self._seen.get(MANIFEST) == version:
                 return
-            now = manifests.load(self.folder).stages.get(self.table.stage)
+            now = manifests.load(self.source)
         except (OSError, FractalError):
             return  # a damaged manifest says nothing about the shards
-        if now is None or now.digest != self._stage.digest:
-            raise FractalError(f"{self.folder} was replaced after it was opened. Open it again.")
-        self._seen[path] = changed
+        if not self._is_described_by(now):
+            raise FractalError(f"{self.source} was replaced after it was opened. Open it again.")
+        self._seen[MANIFEST] = version
 
-
-def _read_fully(descriptor: int, path: str, offset: int, array: NDArray[Any]) -> None:
-    rest = array.data.cast("B")
-    while rest:
-        count = os.preadv(descriptor, [rest], offset)
-        if not count:
-            raise FractalError(f"{path} ends too early. {CURE}")
-        rest, offset = rest[count:], offset + count
-
-
-class CloudCache(threading.local):
-    """A table's point clouds, or a digest of each, kept from first use in a bounded array."""
-
-    def __init__(self, reader: Reader, digest: Callable[[Floats], Floats] = np.asarray) -> None:
-        self._reader, self._digest = reader, digest
-        self._slots = np.zeros(reader.table.items, np.int64)  # 0 for absent: slot 0 stays empty
-        self._pool: Floats = np.empty(0, np.float32)
-        self._used = 1
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return CloudCache, (self._reader, self._digest)
-
-    def __call__(self, rows: Integers) -> tuple[Floats, Integers]:
-        slots = self._slots[rows]
-        if slots.all():
-            return self._pool, slots
-        missing = set(rows[slots == 0].tolist())
-        if self._used + len(missing) > len(self._pool):
-            self._start_over(self._item(min(missing)), rows.size)
-            missing = set(rows.ravel().tolist())
-        for row in missing:
-            self._pool[self._used] = self._item(row)
-            self._slots[row], self._used = self._used, self._used + 1
-        return self._pool, self._slots[rows]
-
-    def _item(self, row: int) -> Floats:
-        return self._digest(self._reader.read(range(row, row + 1), "points")["points"][0])
-
-    def _start_over(self, example: Floats, needed: int) -> None:
-        room = 1 + min(len(self._slots), max(needed, _CACHE_BYTES // example.nbytes))
-        if room > len(self._pool):
-            self._pool = np.empty((room, *example.shape), np.float32)
-        self._slots[:], self._used = 0, 1
+    def _is_described_by(self, other: Manifest) -> bool:
+        stage = self.table.stage
+        if stage not in other.stages:
+            return False
+        if other.stages[stage].complete:
+            return other.stages[stage].digest == self._record.digest
+        return other.fingerprint(stage) == self.manifest.fingerprint(stage)  # not yet saved as done

@@ -11,6 +11,7 @@ from fractaldb_gen.core.paths import PathLike, local_path
 from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.store import manifest
 from fractaldb_gen.store.manifest import digest_of
+from fractaldb_gen.store.sources import LocalFolder
 from fractaldb_gen.training import votenet_files
 
 _SAME_CATEGORIES = ("n", "shard_size")  # settings that leave category i what it is
@@ -28,7 +29,7 @@ class Data:
         self._sources: dict[str, Source] = {}
         self.digest: str
         self.origins: tuple[str, ...]
-        if manifest.exists(self.path):
+        if manifest.exists(LocalFolder(self.path)):
             db = dataset.open(self.path)
             finished = [name for name, stage in db.manifest.stages.items() if stage.complete]
             self.digest = db.digest or db.manifest.digest_through(*finished)

@@ -12,9 +12,10 @@ from support import COMMAND, RECIPE, SMALL, contents, python, refused, run, smal
 import fractaldb_gen
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers, usable_cores
-from fractaldb_gen.pipeline.searching import find_candidates
 from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.shapes.ifs.family import Ifs
 from fractaldb_gen.shapes.ifs.search import search
+from fractaldb_gen.stages.category_search import find_candidates
 
 
 def options(stage):
@@ -212,11 +213,11 @@ def test_a_stopped_search_goes_on_from_where_it_was(tmp_path, monkeypatch):
 
             yield advance
 
-    monkeypatch.setattr("fractaldb_gen.pipeline.searching._SAVE_EVERY", 0)
+    monkeypatch.setattr("fractaldb_gen.stages.category_search._SAVE_EVERY", 0)
     settings, counts, limit = Categories(300, 0.1), [], 150
     with pytest.raises(KeyboardInterrupt):
-        find_candidates(0, settings, Workers(1), Impatient(), tmp_path)
+        find_candidates(Ifs(0, settings), Workers(1), Impatient(), tmp_path)
     saved, counts, limit = sum(counts[:-1]), [], 300
-    numbers = find_candidates(0, settings, Workers(2), Impatient(), tmp_path)
+    numbers = find_candidates(Ifs(0, settings), Workers(2), Impatient(), tmp_path)
     assert counts[0] == saved > 0 and sum(counts) == 300
     assert numbers.tolist() == search(0, settings, 0, 300_000)[:300].tolist()

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from support import contents, refused, run, small, stamps
 
+import fractaldb_gen
 from fractaldb_gen.pipeline.verify import verify
-from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store.files import File
 
 
@@ -104,7 +104,7 @@ def test_deep_finds_a_plausible_change_behind_a_matching_checksum(stores, tmp_pa
     folder, name = shutil.copytree(stores / "hdf5", tmp_path / "db"), "instances/train/00002.h5"
     with h5py.File(folder / name, "r+") as shard:
         shard["points"][3, 0] = shard["points"][3, 1]
-    manifest = manifests.load(folder)
+    manifest = fractaldb_gen.open(folder).manifest
     manifest.files[name] = File.at(folder / name)
     (folder / "manifest.json").write_bytes(manifest.encode())
     assert "item" not in run("verify", folder, status=1).stdout
@@ -124,7 +124,7 @@ def test_a_stray_shard_is_reported_and_kept(stores, tmp_path):
 @pytest.mark.parametrize("path", ["../victim", "{root}/victim", "categories/../../victim"])
 def test_a_manifest_cannot_reach_outside_its_folder(copy, tmp_path, field, path):
     (tmp_path / "victim").write_text("safe")
-    manifest, path = manifests.load(copy), path.format(root=tmp_path)
+    manifest, path = fractaldb_gen.open(copy).manifest, path.format(root=tmp_path)
     manifest.discard.append(path) if field == "discard" else manifest.files.update(
         {path: File(0, "")}
     )
@@ -145,6 +145,6 @@ def test_nothing_is_deleted_through_a_link(copy, tmp_path):
 
 def test_a_newer_format_is_not_taken_for_damage(copy):
     path = copy / "manifest.json"
-    path.write_text(path.read_text().replace('"format_version": 1', '"format_version": 2'))
-    assert "format_version 2" in refused("verify", copy, "--repair", status=1)
-    assert "format_version 2" in refused("build", "--config", path, "--out", copy / "b", status=1)
+    path.write_text(path.read_text().replace('"format_version": 1', '"format_version": 99'))
+    assert "format_version 99" in refused("verify", copy, "--repair", status=1)
+    assert "format_version 99" in refused("build", "--config", path, "--out", copy / "b", status=1)

@@ -13,7 +13,7 @@ from support import RECIPE, SMALL, rows_of, small
 
 import fractaldb_gen
 from fractaldb_gen import FractalError
-from fractaldb_gen.store import reader
+from fractaldb_gen.store import cloud_cache
 
 LAYOUT = {
     "categories": {
@@ -56,7 +56,8 @@ def assert_same(a, b):
 @pytest.mark.parametrize("table", LAYOUT)
 def test_bare_h5py_and_zarr_read_the_same_arrays_as_we_do(stores, table):
     group = zarr.open_group(stores / "zarr" / f"{table}.zarr", mode="r")
-    ours = fractaldb_gen.open(stores / "hdf5").reader(table)
+    stage, _, split = table.partition("/")
+    ours = fractaldb_gen.open(stores / "hdf5").stages[stage].reader(split)
     for name, (shape, dtype) in LAYOUT[table].items():
         array = bare_hdf5(stores / "hdf5" / table, name)
         assert (array.shape, array.dtype) == (shape, dtype)
@@ -133,7 +134,7 @@ def test_a_reader_notices_that_its_dataset_was_replaced(copy):
 
 
 def test_a_dataset_can_be_moved_pickled_and_shared_by_threads(stores, tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "_CACHE_BYTES", 1)  # the models are read again and again
+    monkeypatch.setattr(cloud_cache, "_CACHE_BYTES", 1)  # the models are read again and again
     fractaldb_gen.build(config=SMALL, set=RECIPE | {"categories.n": 60}, out=tmp_path / "a")
     small(tmp_path / "stored", {"categories.n": 60})
     scenes = fractaldb_gen.open(shutil.move(tmp_path / "a", tmp_path / "dé jà")).scenes()

@@ -63,6 +63,8 @@ class AuthorsFiles(Exporter):
 
     def _write_maps(self, _split: str, label: int) -> None:
         category = self.db.categories[label]
+        if category.maps is None or category.probabilities is None:
+            raise UsageError("The authors' layout holds only the family ifs.")
         matrices = category.maps[..., :3].reshape(-1, 9)
         shifts = category.maps[..., 3]
         rows = np.column_stack([matrices, shifts, category.probabilities])

@@ -12,7 +12,7 @@ from fractaldb_gen.settings import imports
 from fractaldb_gen.settings.dataset import Section
 
 if TYPE_CHECKING:
-    from fractaldb_gen.store.summary import Summary
+    from fractaldb_gen.pipeline.summary import Summary
 
 _TABLE: list[tuple[str, type[Section], str]] = [
     ("authors", imports.AuthorsImport, f"{__name__}.authors:import_authors"),

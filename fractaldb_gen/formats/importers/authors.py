@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from fractaldb_gen import dataset
 from fractaldb_gen.core.arrays import Array, Arrays
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
@@ -30,13 +29,14 @@ from fractaldb_gen.formats.importers.models import (
 from fractaldb_gen.formats.importers.sampling import sample
 from fractaldb_gen.formats.importers.writing import Part
 from fractaldb_gen.formats.readers.geometry import read_geometry
-from fractaldb_gen.pipeline.fills import put_categories, put_scenes
-from fractaldb_gen.scenes.layouts import paper as plan
-from fractaldb_gen.scenes.layouts.paper import Placement
+from fractaldb_gen.pipeline.summary import Summary
+from fractaldb_gen.scenes.placement import Placement, find_origins, tight_boxes
 from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.dataset import Categories, Instances, Scenes, Settings
 from fractaldb_gen.settings.imports import AuthorsImport
-from fractaldb_gen.store.summary import Summary
+from fractaldb_gen.shapes.ifs.family import put_systems
+from fractaldb_gen.stages.scenes import SceneStage
+from fractaldb_gen.stages.stage import Stage
 from fractaldb_gen.store.tables import Table
 from fractaldb_gen.store.writer import Fill
 
@@ -97,12 +97,12 @@ def _categories_part(files: list[Path], seed: int) -> Part:
     def fill(_table: Table, rows: range, out: Arrays) -> None:
         paths = files[rows.start : rows.stop]
         keys = np.array([stream(seed, "orbits", path.stem) for path in paths])
-        put_categories(np.stack([read_system(path) for path in paths]), keys, out)
+        put_systems(np.stack([read_system(path) for path in paths]), keys, out)
         for path, score in zip(paths, out["score"], strict=True):
             if np.isnan(score):
                 raise UsageError(f"{path}: its orbit diverges, or stays at one point.")
 
-    return Part([len(files)], lambda _folder: fill)
+    return Part([len(files)], lambda _stage: fill)
 
 
 def _find_models(root: Path, labels: Labels) -> list[Model]:
@@ -166,22 +166,23 @@ def _scenes_part(scenes: _ScenesBySplit, rows: _RowsBySplit) -> Part:
     for split in scenes:
         check_models(scenes[split], rows[split])
 
-    def filler(folder: Path) -> Fill:
-        db = dataset.open(folder)
+    def filler(stage: Stage) -> Fill:
+        assert isinstance(stage, SceneStage)
+        stage.check_inputs()
 
         def place(split: str, scene: SceneFile) -> Placement:
             """The tight box of each scaled model, on the floor, with its centre over `c_pos`."""
-            instances = db.instance_source(split)
+            instances = stage.instances.by_split[split]
             used = np.array([rows[split][model] for model in scene.models])
             bounds = instances.bounds(used)
-            tight = plan.tight_boxes(bounds, scene.sizes, scene.yaws)
+            tight = tight_boxes(bounds, scene.sizes, scene.yaws)
             tight[:, :2] = scene.places
-            origins = plan.find_origins(bounds, scene.sizes, tight)
+            origins = find_origins(bounds, scene.sizes, tight)
             return Placement(tight, instances.labels(used), used, scene.sizes, origins)
 
         def fill(table: Table, block: range, out: Arrays) -> None:
             placements = [place(table.split, scenes[table.split][row]) for row in block]
-            put_scenes(db, table, block, placements, out)
+            stage.put_scenes(table, block, placements, out)
 
         return fill
 

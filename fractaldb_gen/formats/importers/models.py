@@ -39,4 +39,4 @@ def instances_part(models: ModelsBySplit, read: Callable[[Model], Array]) -> Par
             out["category"][i] = model.label
             out["points"][i] = read(model)
 
-    return Part([len(models["train"]), len(models["val"])], lambda _folder: fill)
+    return Part([len(models["train"]), len(models["val"])], lambda _stage: fill)

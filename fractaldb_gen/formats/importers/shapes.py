@@ -16,10 +16,10 @@ from fractaldb_gen.formats.importers.models import Model, instance_settings, ins
 from fractaldb_gen.formats.importers.sampling import sample
 from fractaldb_gen.formats.importers.writing import Part
 from fractaldb_gen.formats.readers.geometry import read_geometry
+from fractaldb_gen.pipeline.summary import Summary
 from fractaldb_gen.settings.dataset import Categories, Settings
 from fractaldb_gen.settings.imports import ShapeImport
 from fractaldb_gen.shapes.ifs import orbits
-from fractaldb_gen.store.summary import Summary
 from fractaldb_gen.store.tables import Table
 
 _SHARD = 256  # meshes are slow to read, so small shards spread them over the workers
@@ -55,7 +55,7 @@ def import_shapes(
     categories = Categories(len(names), 0.0, settings.points)
     whole = Settings(settings.seed, settings.format, settings.license, categories, instances)
     parts = {
-        "categories": Part([len(names)], lambda _folder: fill_categories),
+        "categories": Part([len(names)], lambda _stage: fill_categories),
         "instances": instances_part(models, read),
     }
     return writing.write_dataset(out, "shapes", whole, names, parts, workers, progress)

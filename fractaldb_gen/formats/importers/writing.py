@@ -4,14 +4,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from fractaldb_gen import stages
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.pipeline.builder import DatasetBuilder
+from fractaldb_gen.pipeline.summary import Summary, summarise
 from fractaldb_gen.settings.dataset import Settings
+from fractaldb_gen.stages.stage import Stage
 from fractaldb_gen.store.locks import locked
-from fractaldb_gen.store.manifest import Manifest, Stage
+from fractaldb_gen.store.manifest import Manifest
 from fractaldb_gen.store.new_folder import check_space, new_folder
-from fractaldb_gen.store.summary import Summary, summarise
+from fractaldb_gen.store.sources import LocalFolder
 from fractaldb_gen.store.writer import Fill
 
 
@@ -19,7 +22,7 @@ class Part(NamedTuple):
     """A stage of an import."""
 
     counts: list[int]  # of its tables
-    fill: Callable[[Path], Fill] | None  # given the folder so far; None generates the stage
+    fill: Callable[[Stage], Fill] | None  # None generates the stage
 
 
 def write_dataset(
@@ -30,17 +33,21 @@ def write_dataset(
     parts: dict[str, Part],
     workers: int | None,
     progress: Progress,
+    segment_names: list[str] | None = None,
 ) -> Summary:
-    stages = {
-        stage: Stage.planned(stage, part.counts, part.fill and kind)
-        for stage, part in parts.items()
-    }
-    manifest = Manifest(settings=settings, class_names=names, stages=stages)
-    check_space(out.absolute(), summarise(out, manifest).bytes, "Use fewer points.")
+    """Write the `parts`, by stage, as a dataset at `out` that the importer `kind` made."""
+    target = LocalFolder(out)
+    manifest = Manifest(settings=settings, class_names=names)
+    if segment_names:
+        manifest.segment_names = segment_names
+    for name, part in parts.items():
+        stages.declare(target, manifest, name, part.counts, kind if part.fill else None)
+    check_space(target.path, summarise(target, manifest).bytes, "Use fewer points.")
+
     with new_folder(out, progress) as folder, locked(folder, "folder", progress):
-        site = DatasetBuilder(folder, manifest, Workers(workers), progress)
-        site.declare()
-        for stage, part in parts.items():
-            site.build(stage, part.fill and part.fill(folder))
-        site.finish()
-    return summarise(out.absolute(), manifest)
+        builder = DatasetBuilder(folder, manifest, Workers(workers), progress)
+        builder.declare()
+        for name, part in parts.items():
+            builder.build(name, part.fill(builder.db.stages[name]) if part.fill else None)
+        builder.finish()
+    return summarise(target, manifest)

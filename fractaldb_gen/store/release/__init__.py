@@ -20,6 +20,7 @@ from fractaldb_gen.store.manifest import (
 )
 from fractaldb_gen.store.release.card import card
 from fractaldb_gen.store.release.croissant import croissant
+from fractaldb_gen.store.sources import LocalFolder
 from fractaldb_gen.store.tables import Table
 
 _DOCUMENTS = {CARD: card, CROISSANT: croissant}
@@ -45,9 +46,10 @@ def seal(
     `earlier` is the `expected_files` of the dataset as it was found. A document that the manifest
     still lists, and that is whole, stays as it is.
     """
+    source = LocalFolder(folder)
     contents = {}
     for name, write in _DOCUMENTS.items():
-        if name not in manifest.files or manifest.files[name].fault(folder / name):
+        if name not in manifest.files or source.fault(name, manifest.files[name]):
             contents[name] = write(manifest, tables).encode()
             manifest.files[name] = File.of(contents[name])
     manifest.files = dict(sorted(manifest.files.items()))

@@ -1,18 +1,13 @@
 """README.md: a dataset's card, for people and for the Hugging Face Hub."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from fractaldb_gen.settings.dataset import CREDITS
 from fractaldb_gen.store.manifest import Manifest
 from fractaldb_gen.store.tables import Table
 
-NAME = "PC-FractalDB"
-SUMMARY = (
-    "3D scenes of objects with exact box labels, for pre-training point cloud detectors, "
-    "made by the method of PC-FractalDB (Yamada et al., CVPR 2022)."
-)
-CITATION = """@inproceedings{yamada2022pcfractaldb,
+_BIBTEX = """@inproceedings{yamada2022pcfractaldb,
   title = {Point Cloud Pre-training with Natural 3D Structures},
   author = {Yamada, Ryosuke and Kataoka, Hirokatsu and Chiba, Naoya and Domae, Yukiyasu and
             Ogata, Tetsuya},
@@ -20,7 +15,29 @@ CITATION = """@inproceedings{yamada2022pcfractaldb,
   year = {2022}
 }"""
 
+
+class About(NamedTuple):
+    """What a dataset is."""
+
+    name: str
+    summary: str
+    bibtex: str | None
+
+
+_GENERATED = About(
+    "PC-FractalDB",
+    "3D scenes of objects with exact box labels, for pre-training point cloud detectors, "
+    "made by the method of PC-FractalDB (Yamada et al., CVPR 2022).",
+    _BIBTEX,
+)
+_SCANNED = About("Scans", "Point clouds and their labels, imported by fractaldb-gen.", None)
+
 _HUB_SPLITS = {"": "train", "train": "train", "val": "validation"}
+
+
+def about(manifest: Manifest) -> About:
+    """Only a dataset with categories owes anything to the paper."""
+    return _GENERATED if manifest.settings.categories else _SCANNED
 
 
 def card(manifest: Manifest, tables: list[Table]) -> str:
@@ -34,9 +51,9 @@ def card(manifest: Manifest, tables: list[Table]) -> str:
 {_yaml(_front_matter(manifest, tables))}
 ---
 
-# {NAME}
+# {about(manifest).name}
 
-{SUMMARY}
+{about(manifest).summary}
 fractaldb-gen writes this card. `fractaldb-gen describe` sets its authors, URL, date and licence.
 
 - Digest: `{manifest.digest}`
@@ -75,18 +92,12 @@ sha256sum -c SHA256SUMS
 fractaldb-gen verify .
 {_rebuild_line(manifest)}
 ```
-
-## Cite
-
-```bibtex
-{CITATION}
-```
-"""
+{_citation(manifest)}"""
 
 
 def _front_matter(manifest: Manifest, tables: list[Table]) -> dict[str, Any]:
     """Without `configs`, `datasets.load_dataset` guesses which files are the data."""
-    matter: dict[str, Any] = {"pretty_name": NAME, "tags": ["3d", "point-cloud"]}
+    matter: dict[str, Any] = {"pretty_name": about(manifest).name, "tags": ["3d", "point-cloud"]}
     if manifest.settings.format == "zarr":
         return matter | {"viewer": False}  # the Hub reads no Zarr
 
@@ -146,6 +157,11 @@ def _rebuild_line(manifest: Manifest) -> str:
     if imported := [name for name, stage in manifest.stages.items() if stage.imported]:
         return f"# Its {' and '.join(imported)} were imported, and cannot be regenerated."
     return "fractaldb-gen build --config manifest.json --out ../rebuilt  # compares digests"
+
+
+def _citation(manifest: Manifest) -> str:
+    bibtex = about(manifest).bibtex
+    return f"\n## Cite\n\n```bibtex\n{bibtex}\n```\n" if bibtex else ""
 
 
 def _yaml(tree: dict[str, Any]) -> str:

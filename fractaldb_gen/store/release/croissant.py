@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from fractaldb_gen.store.manifest import RELEASE_FILES, Manifest
-from fractaldb_gen.store.release.card import CITATION, NAME, SUMMARY
+from fractaldb_gen.store.release.card import about
 from fractaldb_gen.store.tables import Table
 
 _TERMS = """
@@ -30,8 +30,10 @@ _CONTEXT = {
 def croissant(manifest: Manifest, _tables: list[Table]) -> str:
     """The text of a finished dataset's metadata."""
     settings = manifest.settings
-    # The specification requires these four, and only the publisher knows them.
+    dataset = about(manifest)
     credits = {
+        "citeAs": dataset.bibtex,
+        # The specification requires these four, and only the publisher knows them.
         "license": settings.license,
         "creator": [{"@type": "sc:Person", "name": name} for name in settings.author],
         "url": settings.url,
@@ -42,11 +44,10 @@ def croissant(manifest: Manifest, _tables: list[Table]) -> str:
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
-        "name": NAME,
-        "description": f"{SUMMARY} README.md gives the settings and the arrays.",
+        "name": dataset.name,
+        "description": f"{dataset.summary} README.md gives the settings and the arrays.",
         "identifier": manifest.digest,
         "version": manifest.version,
-        "citeAs": CITATION,
         **{key: value for key, value in credits.items() if value},
         "distribution": [_file_object(manifest, path) for path in data_paths],
     }

@@ -1,0 +1,48 @@
+"""Hold a dataset that was built from a published manifest against that manifest."""
+
+from msgspec.structs import replace
+
+from fractaldb_gen.core.errors import FractalError, UsageError
+from fractaldb_gen.core.progress import Progress
+from fractaldb_gen.settings import parsing
+from fractaldb_gen.settings.config import Published
+from fractaldb_gen.settings.dataset import Settings
+from fractaldb_gen.store.manifest import Manifest, check_version
+
+
+def check_possible(original: Published, path: str) -> None:
+    """Refuse a manifest whose dataset its settings cannot make."""
+    check_version(original.format_version, path)
+    if any(record.get("imported") for record in original.stages.values()):
+        raise UsageError(f"{path} describes imported data, which settings cannot rebuild.")
+
+
+def compare(original: Published, request: Settings, rebuilt: Manifest, progress: Progress) -> None:
+    """Say that the rebuild is the original, or why they cannot be compared. Raise if it is not."""
+    if not original.digest:
+        progress.note("The manifest is of an unfinished dataset, and has no digest to compare.")
+        return
+    if _deciding_content(parsing.parse(Settings, original.settings)) != _deciding_content(request):
+        progress.note("The settings are not the manifest's, so the digests are not compared.")
+        return
+
+    digest = rebuilt.digest_through(*request.stages)
+    if digest != original.digest:
+        raise FractalError(
+            f"The digest does not match: {digest}, and the manifest has {original.digest}."
+        )
+    for name in request.stages:
+        probes_there = original.stages.get(name, {}).get("probes")
+        probes_here = rebuilt.stages[name].probes
+        if probes_there and probes_here and probes_there != probes_here:
+            raise FractalError(
+                f"The digest matches, but the recipe of {name} gives other points here: its probe "
+                "items differ from the manifest's. Use the release that wrote the manifest."
+            )
+    progress.note("The digest matches the manifest's.")
+
+
+def _deciding_content(settings: Settings) -> Settings:
+    """Without the format, the shard sizes and the credits."""
+    sections = {name: replace(getattr(settings, name), shard_size=None) for name in settings.stages}
+    return Settings(seed=settings.seed, **sections)

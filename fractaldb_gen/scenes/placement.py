@@ -1,0 +1,68 @@
+"""A scene without its points, and the geometry that any layout needs to make one."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fractaldb_gen.core.arrays import Floats, Integers
+from fractaldb_gen.core.jit import kernel
+
+SLACK = 1e-4
+"""What checks allow for rounding, in metres. float32 errs by 3e-5 in the largest room."""
+
+
+class Placement(NamedTuple):
+    """A scene's objects. Each array has a row for each."""
+
+    boxes: Floats  # cx cy cz dx dy dz yaw
+    labels: Integers
+    instances: Integers
+    sizes: Floats  # an instance's coordinates are multiplied by half of this,
+    origins: Floats  # turned by the yaw, and moved here
+
+
+@kernel
+def cos_sin(angle: float) -> tuple[float, float]:
+    """Of an angle in [-pi, pi], by Taylor series, because libm's bits differ by machine."""
+    square = np.float64(angle) * np.float64(angle)
+    cos = sin_over_angle = 1.0
+    for k in range(24, 0, -2):
+        cos = 1 - cos * square / (k * (k - 1))
+        sin_over_angle = 1 - sin_over_angle * square / (k * (k + 1))
+    return cos, sin_over_angle * angle
+
+
+@kernel
+def footprint_radius(box: Floats) -> float:
+    """The radius of the circle around a box, seen from above."""
+    length = np.float64(box[3])
+    width = np.float64(box[4])
+    return math.sqrt(length * length + width * width) / 2
+
+
+@kernel
+def tight_boxes(bounds: Floats, sizes: Floats, yaws: Floats) -> Floats:
+    """The box of each scaled instance, on the floor in the middle of the room."""
+    boxes = np.zeros((len(sizes), 7), np.float32)
+    for k in range(len(sizes)):
+        for axis in range(3):
+            extent = np.float64(bounds[k, 1, axis]) - bounds[k, 0, axis]
+            boxes[k, 3 + axis] = extent * sizes[k, axis] / 2
+        boxes[k, 2] = boxes[k, 5] / 2
+        boxes[k, 6] = yaws[k]
+    return boxes
+
+
+@kernel
+def find_origins(bounds: Floats, sizes: Floats, boxes: Floats) -> Floats:
+    """Where each instance's origin must go for its points to fill a box on the floor."""
+    origins = np.empty((len(boxes), 3), np.float32)
+    for k in range(len(boxes)):
+        middle_x = (np.float64(bounds[k, 0, 0]) + bounds[k, 1, 0]) * sizes[k, 0] / 4
+        middle_y = (np.float64(bounds[k, 0, 1]) + bounds[k, 1, 1]) * sizes[k, 1] / 4
+        cos, sin = cos_sin(boxes[k, 6])
+        origins[k, 0] = boxes[k, 0] - (cos * middle_x - sin * middle_y)
+        origins[k, 1] = boxes[k, 1] - (sin * middle_x + cos * middle_y)
+        origins[k, 2] = -bounds[k, 0, 2] * (sizes[k, 2] * np.float32(0.5))  # lowest z is exactly 0
+    return origins

@@ -1,0 +1,100 @@
+"""What generated scenes and imported scans share: clouds with labelled boxes."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+
+from fractaldb_gen.core.arrays import Arrays, Faults, Mask
+from fractaldb_gen.core.columns import Column, Columns
+from fractaldb_gen.scenes.placement import Placement
+from fractaldb_gen.settings.dataset import Scenes
+from fractaldb_gen.stages.stage import Stage
+
+
+class BoxedStage(Stage):
+    """Each item has `count` objects. The arrays with a row for each object are padded."""
+
+    name = "scenes"
+    item_name = "scene"
+    max_shard_items = 2**12
+    item_effort = 50_000
+
+    least_objects = 1
+
+    @property
+    def settings(self) -> Scenes:
+        assert self.manifest.settings.scenes
+        return self.manifest.settings.scenes
+
+    @property
+    @abstractmethod
+    def class_count(self) -> int:
+        """How many labels there are."""
+
+    @abstractmethod
+    def placement(self, item: Arrays) -> Placement:
+        """One scene's objects, without the padding, from its `label_columns`."""
+
+    def box_columns(self) -> Columns:
+        """The first of the `label_columns`."""
+        most = self.settings.max_objects
+        return {
+            "count": Column(
+                {},
+                "<i4",
+                "objects in the scene",
+                valid=range(self.least_objects, most + 1),
+            ),
+            "boxes": Column(
+                {"object": most, "box": 7},
+                "<f4",
+                "cx cy cz dx dy dz yaw; zero past count",
+            ),
+            "labels": Column(
+                {"object": most},
+                "<i4",
+                "category; -1 past count",
+                padding=-1,
+                valid=range(-1, self.class_count),
+            ),
+        }
+
+    def read_stored(self, split: str, row: int, *names: str) -> Arrays:
+        """Also refuses a scene whose indices, each possible by itself, contradict its count."""
+        item = super().read_stored(split, row, *names)
+        count = int(item["count"])
+        for name in ("labels", "instances"):
+            if name in item and np.count_nonzero(item[name] >= 0) != count:
+                raise self.reader(split).damage(row, name)
+        self.check_objects(split, row, item)
+        return item
+
+    def check_objects(self, split: str, row: int, item: Arrays) -> None:
+        """Refuse a scene that has a point of an object that is not there."""
+        objects = item.get("objects")
+        if objects is not None and (objects.min() < -1 or objects.max() >= item["count"]):
+            raise self.reader(split).damage(row, "objects")
+
+    def used_rows(self, arrays: Arrays) -> Mask:
+        """(scenes, max_objects): which rows are objects, and not padding."""
+        used: Mask = np.arange(self.settings.max_objects) < arrays["count"][:, None]
+        return used
+
+    def box_faults(self, arrays: Arrays) -> Faults:
+        """Check the `box_columns`."""
+        count, boxes, labels = arrays["count"], arrays["boxes"], arrays["labels"]
+        is_possible = (count >= self.least_objects) & (count <= self.settings.max_objects)
+        yield "the count is out of range", ~is_possible
+
+        used = self.used_rows(arrays)
+        by_box = {
+            "a box is not finite": ~np.isfinite(boxes).all(axis=2),
+            "a box has a negative size": (boxes[..., 3:6] < 0).any(axis=2),
+            "a yaw is out of range": abs(boxes[..., 6]) > np.float32(math.pi),
+            "a label is out of range": (labels < 0) | (labels >= self.class_count),
+        }
+        for problem, is_wrong in by_box.items():
+            yield problem, (is_wrong & used).any(axis=1)
+        is_filled = boxes.any(axis=2) | (labels != -1)
+        yield "the padding is not empty", (is_filled & ~used).any(axis=1)
