@@ -20,6 +20,7 @@ LOADERS = [VoteNetDataset, ThreeDETRDataset, TwoViewDataset, ShapeDataset]
 
 
 def described(sample):
+    """Each array's shape and type."""
     return {name: (value.shape, value.dtype.name) for name, value in sample.items()}
 
 
@@ -32,40 +33,49 @@ def votenet_boxes(sample):
 
 def test_votenet_keys_shapes_and_types(stores):
     data = VoteNetDataset(stores / "hdf5", split="val", num_points=4000, use_height=True)
-    sample, scene = data[-1], fractaldb_gen.open(stores / "hdf5").scenes("val")[4]
+    sample = data[-1]
+    scene = fractaldb_gen.open(stores / "hdf5").scenes("val")[4]
     assert described(sample) == {
         "point_clouds": ((4000, 4), "float32"),
-        **dict.fromkeys(["center_label", "size_residual_label"], ((64, 3), "float32")),
-        **dict.fromkeys(
-            ["heading_class_label", "size_class_label", "sem_cls_label"], ((64,), "int64")
-        ),
-        **dict.fromkeys(["heading_residual_label", "box_label_mask"], ((64,), "float32")),
+        "center_label": ((64, 3), "float32"),
+        "heading_class_label": ((64,), "int64"),
+        "heading_residual_label": ((64,), "float32"),
+        "size_class_label": ((64,), "int64"),
+        "size_residual_label": ((64, 3), "float32"),
+        "sem_cls_label": ((64,), "int64"),
+        "box_label_mask": ((64,), "float32"),
         "vote_label": ((4000, 9), "float32"),
         "vote_label_mask": ((4000,), "int64"),
         "scan_idx": ((), "int64"),
     }
-    np.testing.assert_array_equal(
-        sample["point_clouds"], np.resize(scene.points, (4000, 3))[:, [0, 1, 2, 2]]
-    )
+    repeated = np.resize(scene.points, (4000, 3))
+    np.testing.assert_array_equal(sample["point_clouds"][:, :3], repeated)
+    np.testing.assert_array_equal(sample["point_clouds"][:, 3], repeated[:, 2])
     assert sample["sem_cls_label"][: len(scene.labels)].tolist() == scene.labels.tolist()
-    assert (sample["center_label"][len(scene.labels) :] > 1000).all() and sample["scan_idx"] == 4
-    coloured = VoteNetDataset(stores / "hdf5", use_color=True, use_height=True)[0]["point_clouds"]
-    assert not coloured[:, 3:6].any() and (coloured[:, 6] == coloured[:, 2]).all()
+    assert (sample["center_label"][len(scene.labels) :] > 1000).all()
+    assert sample["scan_idx"] == 4
     with pytest.raises(IndexError):
         data[5]
+
+
+def test_colours_are_zeros_between_the_points_and_their_heights(stores):
+    cloud = VoteNetDataset(stores / "hdf5", use_color=True, use_height=True)[0]["point_clouds"]
+    assert not cloud[:, 3:6].any()
+    assert (cloud[:, 6] == cloud[:, 2]).all()
 
 
 @pytest.mark.parametrize("key", range(12))
 def test_the_long_turned_box_holds_its_points_through_augmentation(turned, key):
     data = VoteNetDataset(turned, use_height=True, augment=True)
     sample = data[Draw(0, key)]
-    points, [box] = sample["point_clouds"][:, :3], votenet_boxes(sample)
+    points = sample["point_clouds"][:, :3]
+    [box] = votenet_boxes(sample)
     assert_boxes_fit(points, [box])
-    np.testing.assert_allclose(
-        np.tile(points, 3) + sample["vote_label"], np.tile(box[:3], (2000, 3)), atol=1e-5
-    )
+    targets = np.tile(points, 3) + sample["vote_label"]
+    np.testing.assert_allclose(targets, np.tile(box[:3], (2000, 3)), atol=1e-5)
     names = ["center", "heading_class", "heading_residual", "size_class", "size_residual"]
-    assert_boxes_fit(points, [data.config.param2obb(*(sample[f"{n}_label"][0] for n in names))])
+    decoded = data.config.param2obb(*(sample[f"{name}_label"][0] for name in names))
+    assert_boxes_fit(points, [decoded])
 
     sample = ThreeDETRDataset(turned, augment=True)[Draw(0, key)]
     angle = sample["gt_box_angles"][0]
@@ -78,9 +88,9 @@ def test_the_wrong_sign_would_show(turned):
     sample = VoteNetDataset(turned)[0]
     [box] = votenet_boxes(sample)
     assert np.exp(1j * box[6]) == pytest.approx(np.exp(0.5j))
-    assert inside(sample["point_clouds"], box * [1, 1, 1, 1, 1, 1, -1]).mean() == pytest.approx(
-        0.24, abs=0.04
-    )
+    turned_the_other_way = [*box[:6], -box[6]]
+    share_inside = inside(sample["point_clouds"], turned_the_other_way).mean()
+    assert share_inside == pytest.approx(0.24, abs=0.04)
 
 
 def test_augmentation_spans_its_ranges(turned):
@@ -97,9 +107,8 @@ def test_augmentation_spans_its_ranges(turned):
 def test_background_points_have_no_vote(stores, count):
     sample = VoteNetDataset(stores / "walls", num_points=count, augment=True)[Draw(2, 5)]
     held = np.any([inside(sample["point_clouds"], box) for box in votenet_boxes(sample)], axis=0)
-    assert (held == sample["vote_label_mask"]).all() and held.mean() == pytest.approx(
-        0.75, abs=0.05
-    )
+    assert (held == sample["vote_label_mask"]).all()
+    assert held.mean() == pytest.approx(0.75, abs=0.05)
     assert not sample["vote_label"][~held].any()
 
 
@@ -110,24 +119,31 @@ def test_the_config_round_trips(stores):
     for angle in [*edges, *np.nextafter(edges, -99), *np.nextafter(edges, 99), -1e-20]:
         nearest, residual = config.angle2class(angle)
         back = config.class2angle(nearest, residual)
-        assert 0 <= nearest < 12 and abs(residual) <= math.pi / 12 + 1e-12
-        assert abs(back) <= math.pi and np.exp(1j * back) == pytest.approx(np.exp(1j * angle))
+        assert 0 <= nearest < 12
+        assert abs(residual) <= math.pi / 12 + 1e-12
+        assert abs(back) <= math.pi
+        assert np.exp(1j * back) == pytest.approx(np.exp(1j * angle))
     size = np.array([2, 0.4, 0.6])
     assert config.class2size(*config.size2class(size, config.class2type[5])) == pytest.approx(size)
 
 
 def test_3detr_sample_and_config(turned):
     data = ThreeDETRDataset(turned, num_points=500)
-    sample, boxed = data[0], ["centers", "sizes", "centers_normalized", "sizes_normalized"]
+    sample = data[0]
     assert described(sample) == {
         "point_clouds": ((500, 3), "float32"),
         "gt_box_corners": ((64, 8, 3), "float32"),
-        **{f"gt_box_{name}": ((64, 3), "float32") for name in boxed},
-        **dict.fromkeys(
-            ["gt_box_angles", "gt_angle_residual_label", "gt_box_present"], ((64,), "float32")
-        ),
-        **dict.fromkeys(["gt_angle_class_label", "gt_box_sem_cls_label"], ((64,), "int64")),
-        **dict.fromkeys(["point_cloud_dims_min", "point_cloud_dims_max"], ((3,), "float32")),
+        "gt_box_centers": ((64, 3), "float32"),
+        "gt_box_centers_normalized": ((64, 3), "float32"),
+        "gt_box_sizes": ((64, 3), "float32"),
+        "gt_box_sizes_normalized": ((64, 3), "float32"),
+        "gt_box_angles": ((64,), "float32"),
+        "gt_angle_class_label": ((64,), "int64"),
+        "gt_angle_residual_label": ((64,), "float32"),
+        "gt_box_sem_cls_label": ((64,), "int64"),
+        "gt_box_present": ((64,), "float32"),
+        "point_cloud_dims_min": ((3,), "float32"),
+        "point_cloud_dims_max": ((3,), "float32"),
         "scan_idx": ((), "int64"),
     }
     low, span = sample["point_clouds"].min(axis=0), np.ptp(sample["point_clouds"], axis=0)
@@ -136,19 +152,23 @@ def test_3detr_sample_and_config(turned):
     footprint = 1 - 2j + np.exp(0.5j) * np.array([1 + 0.2j, 1 - 0.2j, -1 - 0.2j, -1 + 0.2j] * 2)
     expected = np.column_stack([footprint.real, [0] * 4 + [-0.6] * 4, footprint.imag])
     np.testing.assert_allclose(sample["gt_box_corners"][0], expected, atol=1e-6)
-    parts = [
-        torch.tensor(sample[f"gt_box_{n}"][None], requires_grad=True)
-        for n in (*boxed[:2], "angles")
-    ]
-    corners = data.config.box_parametrization_to_corners(*parts)
+
+    centres, sizes, angles = (
+        torch.tensor(sample[name][None], requires_grad=True)
+        for name in ("gt_box_centers", "gt_box_sizes", "gt_box_angles")
+    )
+    corners = data.config.box_parametrization_to_corners(centres, sizes, angles)
     np.testing.assert_allclose(corners.detach()[0, 0], expected, atol=1e-6)
-    assert all(grad.any() for grad in torch.autograd.grad(corners.square().sum(), parts[:2]))
+    gradients = torch.autograd.grad(corners.square().sum(), [centres, sizes])
+    assert all(gradient.any() for gradient in gradients)
 
 
 def test_shapes_are_fair_samples_of_instances(stores):
     instance = fractaldb_gen.open(stores / "hdf5").instances()[9]
     points, label = ShapeDataset(stores / "hdf5", num_points=300)[9]
-    assert label == 1 and len(rows_of(points)) > 270 and rows_of(points) < rows_of(instance.points)
+    assert label == 1
+    assert len(rows_of(points)) > 270
+    assert rows_of(points) < rows_of(instance.points)
     assert len(rows_of(points) & rows_of(instance.points[400:])) == pytest.approx(60, abs=15)
     assert ShapeDataset(stores / "hdf5")[0][0].shape == (2048, 3)
 
@@ -162,12 +182,15 @@ def test_loaders_work_alike_on_every_store(stores, loader):
         np.testing.assert_equal(sample, samples[0])
 
 
-@pytest.mark.parametrize("loader", LOADERS[:2])
+@pytest.mark.parametrize("loader", [VoteNetDataset, ThreeDETRDataset])
 def test_too_many_objects_is_an_error_and_not_a_cut(tmp_path, loader):
     small(tmp_path, ["scenes.lambda=70", "scenes.max_objects=120", "scenes.room=30"])
     with pytest.raises(UsageError, match="holds 64"):
         loader(tmp_path)
-    assert len(loader(tmp_path, max_objects=120)[0]) > 10
+    sample = loader(tmp_path, max_objects=120)[0]
+    is_box = sample["box_label_mask" if loader is VoteNetDataset else "gt_box_present"]
+    assert is_box.shape == (120,)
+    assert is_box.sum() == len(fractaldb_gen.open(tmp_path).scenes()[0].boxes)
 
 
 @pytest.mark.parametrize("loader", LOADERS)

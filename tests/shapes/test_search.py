@@ -9,6 +9,7 @@ from fractaldb_gen.shapes.ifs import orbits, search
 
 
 def hash32(key, n):
+    """One lane of `draw_lanes`."""
     z = (key + (n + 1) * 0x9E3779B9) % 2**32
     z = (z ^ z >> 16) * 0x7FEB352D % 2**32
     z = (z ^ z >> 15 ^ (key >> 32) % 2**32) * 0x846CA68B % 2**32
@@ -19,14 +20,19 @@ def reference_model(system, key, points):
     """The method in float64, with the same choices of map."""
     maps = system[system[:, 12] > 0].astype(np.float64)
     tails = np.cumsum(maps[::-1, 12])
-    state, point, orbit = hash32(key, 84), np.zeros(3), []
+    state = hash32(key, 7 * 12)  # the first draw after the maps'
+    point = np.zeros(3)
+    orbit = []
     for _ in range(points):
         state = (state * 0xADB4A92D + ((key >> 32) | 1)) % 2**32
-        j = max(0, len(maps) - 1 - np.searchsorted(tails, (state >> 8) / 2**24, "right"))
-        point = maps[j, :12].reshape(3, 4) @ [*point, 1]
+        chance = (state >> 8) / 2**24
+        from_the_end = np.searchsorted(tails, chance, "right")
+        row = max(0, len(maps) - 1 - from_the_end)
+        point = maps[row, :12].reshape(3, 4) @ [*point, 1]
         orbit.append(point)
     orbit = np.array(orbit)
-    return (orbit - (orbit.min(0) + orbit.max(0)) / 2) * 2 / (orbit.max() - orbit.min())
+    centre = (orbit.min(axis=0) + orbit.max(axis=0)) / 2
+    return (orbit - centre) * 2 / (orbit.max() - orbit.min())
 
 
 def keys_of(numbers, seed=0):
@@ -44,17 +50,18 @@ def test_systems_follow_the_method():
     numbers = systems[used][:, :12]
     assert np.histogram(numbers, 10, (-1, 1))[0] == pytest.approx(numbers.size / 10, rel=0.03)
     assert abs(np.corrcoef(numbers.T) - np.eye(12)).max() < 0.03
-    weights = abs(np.linalg.det(systems[..., :12].reshape(-1, 7, 3, 4)[..., :3].astype(float)))
+    matrices = systems[..., :12].reshape(-1, 7, 3, 4)[..., :3]
+    weights = abs(np.linalg.det(matrices.astype(float)))
     np.testing.assert_allclose(systems[..., 12], weights / weights.sum(1)[:, None], atol=1e-4)
 
 
 def test_models_and_scores_match_float64():
     keys = keys_of(search.search(0, Categories(sigma=0.03, points=1000), 0, 400)[:19])
     systems = orbits.draw_systems(keys)
-    assert len(keys) == 19 and len(set(map_counts(keys))) > 2
-    for key, system, model, score in zip(
-        keys.tolist(), systems, *orbits.grow(systems, keys, 1000), strict=True
-    ):
+    assert len(keys) == 19
+    assert len(set(map_counts(keys))) > 2
+    models, scores = orbits.grow(systems, keys, 1000)
+    for key, system, model, score in zip(keys.tolist(), systems, models, scores, strict=True):
         expected = reference_model(system, key, 1000)
         np.testing.assert_allclose(model[shuffled(draw(key, 1), 1000)], expected, atol=1e-4)
         assert score == pytest.approx(expected.var(axis=0).min(), rel=1e-4)
@@ -74,7 +81,7 @@ def test_shapeless_orbits_fail_even_at_sigma_0(scale, shift):
 
 
 @pytest.mark.parametrize(
-    ("sigma", "tried", "rate", "two", "three", "median"),
+    ("sigma", "tried", "rate", "two_maps", "three_maps", "median"),
     [
         (0, 6000, 0.63, 0.15, 0.16, 0.004),
         (0.05, 150_000, 1.53e-2, 0.66, 0.23, 0.064),
@@ -83,12 +90,13 @@ def test_shapeless_orbits_fail_even_at_sigma_0(scale, shift):
         (0.20, 12 * 10**6, 2.6e-5, 0.99, 0.01, 0.216),
     ],
 )
-def test_the_accepted_are_the_known_population(sigma, tried, rate, two, three, median):
+def test_the_accepted_are_the_known_population(sigma, tried, rate, two_maps, three_maps, median):
     keys = keys_of(search.search(3, Categories(sigma=sigma), 0, tried), seed=3)
     assert len(keys) == pytest.approx(rate * tried, abs=3.5 * (rate * tried) ** 0.5)
     counts = map_counts(keys)
-    assert [(counts == 2).mean(), (counts == 3).mean()] == pytest.approx([two, three], abs=0.03)
-    scores = orbits.grow(orbits.draw_systems(keys[:1500]), keys[:1500], 4000)[1]
+    assert (counts == 2).mean() == pytest.approx(two_maps, abs=0.03)
+    assert (counts == 3).mean() == pytest.approx(three_maps, abs=0.03)
+    _, scores = orbits.grow(orbits.draw_systems(keys[:1500]), keys[:1500], 4000)
     assert scores.astype(float).min() > sigma
     assert np.median(scores) == pytest.approx(median, abs=0.004)
 
@@ -106,13 +114,15 @@ def test_the_accepted_are_the_known_population(sigma, tried, rate, two, three, m
 )
 def test_the_screen_keeps_99_percent(sigma, points, tried):
     """For the rarer categories, a far looser screen stands in for none."""
-    settings, good, kept = Categories(sigma=sigma, points=points), 0, 0
+    settings = Categories(sigma=sigma, points=points)
+    loose_screen = [(64, 0.2), (256, 0.45)] if points == 4000 else []
+    good = kept = 0
     random = np.random.default_rng(0)
     for maps in range(2, 8):
         # Many maps almost never score high, so fewer of them are tried, and weigh more.
         weight = 1 if maps < 4 or sigma < 0.1 else 10
         keys = random.integers(-(2**63), 2**63, tried // weight)
-        for steps, factor in [(64, 0.2), (256, 0.45)] if points == 4000 else []:
+        for steps, factor in loose_screen:
             keys = keys[orbits.estimate_scores(keys, maps, steps) > factor * sigma]
         keys = keys[orbits.estimate_scores(keys, maps, points) > sigma]
         good += weight * len(keys)
@@ -124,7 +134,8 @@ def test_the_screen_keeps_99_percent(sigma, points, tried):
 
 
 def test_the_result_does_not_depend_on_how_the_range_is_cut():
-    settings, cuts = Categories(sigma=0.1), [0, 1, 7, 1000, 270_001, 300_000]
+    settings = Categories(sigma=0.1)
+    cuts = [0, 1, 7, 1000, 270_001, 300_000]
     pieces = [search.search(5, settings, *cut) for cut in itertools.pairwise(cuts)]
     assert np.concatenate(pieces).tolist() == search.search(5, settings, 0, 300_000).tolist()
 
