@@ -30,7 +30,7 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A named step of a kernel. Its body is compiled as part of each caller, so a call is free.
 
-    A long step with several callers compiles sooner as a `kernel`.
+    A long step compiles sooner as a `kernel` if it has several callers, or steps of its own.
     """
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 

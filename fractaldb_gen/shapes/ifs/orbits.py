@@ -174,7 +174,7 @@ def _load_map(pack: Floats, row: int) -> _Map:
     )
 
 
-@inlined
+@kernel
 def _run_pack(
     key_low: Lanes, key_high: Lanes, maps: int, pack: Floats, steps: int, trace: Floats
 ) -> Lanes:
