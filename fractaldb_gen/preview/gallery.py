@@ -1,4 +1,4 @@
-"""The first categories side by side, each with its score."""
+"""The first categories side by side, each with its score if its family has one."""
 
 import math
 
@@ -29,7 +29,8 @@ def draw(request: Request) -> Figure:
         by_height = matplotlib.colormaps["viridis"](0.45 * (points[:, 2] + 1))
         draw_points(axes, points, by_height, ASLANT, size=0.5)
         name = names[label][:_LONGEST_NAME] if names else label
-        axes.set_title(f"{name}: {category.score:.3f}", size=8, pad=0)
+        title = str(name) if category.score is None else f"{name}: {category.score:.3f}"
+        axes.set_title(title, size=8, pad=0)
         axes.set(xlim=_REACH, ylim=_REACH)
         axes.set_axis_off()
     return figure

@@ -1,4 +1,4 @@
-"""A sheet of histograms: objects in a scene, box sizes, scores and classes."""
+"""A sheet of histograms: objects in a scene, box sizes, classes, and scores or sizes of scans."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,10 +16,11 @@ def draw(request: Request) -> Figure:
     db, split = request.db, request.split
     figure = Figure((11, 7), layout="constrained")
     counts, sizes, scores, classes = figure.subplots(2, 2).flat
-    _draw_scores(scores, db.categories.column("score"))
+    if db.settings.categories and db.categories[0].score is not None:
+        _draw_scores(scores, db.categories.column("score"))
     if not db.settings.scenes or not len(db.scenes(split)):
-        for axes in (counts, sizes, classes):
-            axes.set_axis_off()
+        for axes in figure.axes:
+            axes.set_visible(axes.has_data())
         figure.suptitle(f"No {split} scenes")
         return figure
 
@@ -31,7 +32,15 @@ def draw(request: Request) -> Figure:
     _draw_counts(counts, scenes.column("count", 0, stop))
     _draw_sizes(sizes, scenes.column("boxes", 0, stop)[real, 3:6])
     _draw_classes(classes, labels[real], db.class_names)
+    if not db.settings.categories:
+        _draw_point_counts(scores, scenes.column("point_count", 0, stop))
+    scores.set_visible(scores.has_data())
     return figure
+
+
+def _draw_point_counts(axes: Axes, counts: Array) -> None:
+    axes.hist(counts, _MOST_BARS, range=(0, counts.max()), histtype="stepfilled")
+    axes.set(title="Points in a scan", xlabel="points", ylabel="scans")
 
 
 def _draw_scores(axes: Axes, scores: Array) -> None:
