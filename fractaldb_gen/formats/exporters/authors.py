@@ -26,18 +26,29 @@ class AuthorsFiles(Exporter):
 
     def batches(self) -> list[Batch]:
         db, stages = self.db, self.db.manifest.stages
+        if not db.settings.categories:
+            raise UsageError("The authors' layout is for fractals, and these are imported scans.")
         if stages["categories"].imported == "shapes":
             raise UsageError("The authors' layout is for fractals, and these shapes have no maps.")
-        assert db.settings.categories
         categories = {"": range(len(db.categories))}
-        batches = [Batch("categories", self._write_maps, categories, _SMALL_FILE_BYTES)]
+        batches = [
+            Batch(
+                "categories",
+                lambda _: db.categories,
+                self._write_maps,
+                categories,
+                _SMALL_FILE_BYTES,
+            )
+        ]
         if "instances" in stages:
             models = {split: self._model_rows(split) for split in SPLITS}
             model_bytes = _POINT_BYTES * db.settings.categories.points
-            batches.append(Batch("instances", self._write_model, models, model_bytes))
+            batches.append(Batch("instances", db.instances, self._write_model, models, model_bytes))
         if "scenes" in stages:
             batches.append(
-                Batch("scenes", self._write_objects, self.scene_rows(), _SMALL_FILE_BYTES)
+                Batch(
+                    "scenes", db.scenes, self._write_objects, self.scene_rows(), _SMALL_FILE_BYTES
+                )
             )
         return batches
 
@@ -53,13 +64,27 @@ class AuthorsFiles(Exporter):
         return self.db.manifest.class_names or [f"{i:06d}" for i in range(len(self.db.categories))]
 
     @cached_property
-    def _labels(self) -> dict[str, Array]:
-        return {split: self.db.instances(split).column("category") for split in SPLITS}
+    def _imported_labels(self) -> dict[str, Array]:
+        """By split, the label of every instance, in rising order."""
+        labels = {}
+        for split in SPLITS:
+            instances = self.db.instances(split)
+            instances.check(range(len(instances)))
+            labels[split] = instances.column("category")
+        return labels
 
-    def _file_name(self, split: str, row: int) -> str:
-        labels = self._labels[split]  # in rising order
-        first = np.searchsorted(labels, labels[row])
-        return f"{self._names[labels[row]]}_{row - first:04d}.ply"
+    def _file_name(self, split: str, label: int, row: int) -> str:
+        """A model is numbered within its category. Generated categories are all of one size."""
+        if self.db.manifest.stages["instances"].imported:
+            number = row - int(np.searchsorted(self._imported_labels[split], label))
+        else:
+            number = row % self._per_category[split]
+        return f"{self._names[label]}_{number:04d}.ply"
+
+    @cached_property
+    def _per_category(self) -> dict[str, int]:
+        categories = len(self.db.class_names)
+        return {split: len(self.db.instances(split)) // categories for split in SPLITS}
 
     def _write_maps(self, _split: str, label: int) -> None:
         category = self.db.categories[label]
@@ -77,21 +102,23 @@ class AuthorsFiles(Exporter):
         points -= points.T.copy().mean(axis=1)  # faster than a mean over short rows
         folder = f"{SPLIT_FOLDERS[split]}/{MODELS}/{self._names[instance.category]}"
         vertex = points.view([(axis, "<f8") for axis in "xyz"])[:, 0]
-        write_ply(self.path(f"{folder}/{self._file_name(split, row)}"), vertex=vertex)
+        name = self._file_name(split, instance.category, row)
+        write_ply(self.path(f"{folder}/{name}"), vertex=vertex)
 
     def _write_objects(self, split: str, index: int) -> None:
         placement = self.db.scenes(split).placement(index)
         objects = []
         for number, box in enumerate(placement.boxes.tolist()):
             x, y, *_, yaw = box
+            label = placement.labels[number]
             size = placement.sizes[number].tolist()
             objects.append(
                 {
                     "size": size,
                     "c_pos": [x, y, size[2] / 2],
                     "theta": yaw,
-                    "class_name": self._names[placement.labels[number]],
-                    "file_name": self._file_name(split, placement.instances[number]),
+                    "class_name": self._names[label],
+                    "file_name": self._file_name(split, label, placement.instances[number]),
                 },
             )
         name = f"{SPLIT_FOLDERS[split]}/{SCENES}/scene_{index:05d}.json"

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.dataset import Dataset, Scene
+from fractaldb_gen.dataset import Dataset, Items, Scene
 from fractaldb_gen.settings.dataset import SPLITS
+from fractaldb_gen.stages.scans import name_of
 
 GREY = (0.5, 0.5, 0.5)
 """The colour of every point, for consumers that want one."""
@@ -22,6 +23,7 @@ class Batch(NamedTuple):
     """Items of one kind, and the function that writes one of them, given its split and index."""
 
     label: str
+    table: Callable[[str], Items[Any]]  # that holds the items, given the split
     write: Callable[[str, int], Any]
     rows: Mapping[str, Sequence[int]]  # by split
     item_bytes: int  # on disk, at most
@@ -32,6 +34,7 @@ class Exporter:
 
     point_bytes: int  # on disk, for each point of a scene
     next_step: str  # what the user does now, with {to} for the folder
+    is_for_detection = False
 
     folder: Path  # where to write; set once the export is known to be possible
 
@@ -42,7 +45,9 @@ class Exporter:
     def batches(self) -> list[Batch]:
         """What there is to write. Also the place to refuse what the consumer cannot hold."""
         item_bytes = self.point_bytes * self.db.scenes().settings.points
-        return [Batch("scenes", self._read_and_write, self.scene_rows(), item_bytes)]
+        return [
+            Batch("scenes", self.db.scenes, self._read_and_write, self.scene_rows(), item_bytes)
+        ]
 
     def write_scene(self, split: str, index: int, scene: Scene) -> Any:
         """Write one scene's files, in a worker. What it returns reaches `finish`."""
@@ -73,6 +78,19 @@ class Exporter:
     def write_classes(self, names: list[str]) -> None:
         """Write classes.json. Names stay data: no generated code holds one."""
         self.write_text("classes.json", json.dumps(names, indent=0) + "\n")
+
+    def write_origins(self) -> None:
+        """Write scans.json: by split, the source's name and offset of each exported scan."""
+        origins = {}
+        for split, rows in self.scene_rows().items():
+            scenes = self.db.scenes(split)
+            names = scenes.column("name", 0, len(rows))
+            offsets = scenes.column("offset", 0, len(rows)).tolist()
+            origins[split] = [
+                {"name": name_of({"name": name}), "offset": offset}
+                for name, offset in zip(names, offsets, strict=True)
+            ]
+        self.write_text("scans.json", json.dumps(origins) + "\n")
 
     def _read_and_write(self, split: str, index: int) -> Any:
         return self.write_scene(split, index, self.db.scenes(split)[index])

@@ -42,6 +42,7 @@ test_dataloader = val_dataloader
 class MMDetection3D(Exporter):
     """A scene's result is its entry in the info file, as JSON."""
 
+    is_for_detection = True
     point_bytes = 24
     next_step = (
         "In MMDetection3D: move {to} to data/fractal, then run "

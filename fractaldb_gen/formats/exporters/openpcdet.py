@@ -11,6 +11,7 @@ from fractaldb_gen.formats.exporters.base import Exporter, Results, with_columns
 class OpenPCDet(Exporter):
     """A scene's result is its line in the list of its split."""
 
+    is_for_detection = True
     point_bytes = 16
     next_step = (
         "In OpenPCDet: move {to} to data/custom, put the names of its classes.json in "

@@ -10,6 +10,7 @@ from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import Exporter, Results, with_columns
 
 _GREY = (128, 128, 128)
+_NO_CLASS = 255  # the label that CSC ignores
 
 
 class PointContrast(Exporter):
@@ -51,4 +52,8 @@ class SceneContexts(PointContrast):
     )
 
     def columns(self, scene: Scene, view: Mask) -> Array:
-        return with_columns(super().columns(scene, view), *_GREY, 0)
+        points = super().columns(scene, view)
+        if scene.segments is None:
+            return with_columns(points, *_GREY, 0)
+        segments = scene.segments[view]
+        return with_columns(points, *_GREY, np.where(segments < 0, _NO_CLASS, segments))

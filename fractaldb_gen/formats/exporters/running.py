@@ -35,14 +35,22 @@ def export(
 
     Returns the next step in that format's codebase.
     """
-    exporter = EXPORTERS[name](dataset.open(folder), limit)
+    db = dataset.open(folder)
+    exporter = EXPORTERS[name](db, limit)
     batches = exporter.batches()
     needed = sum(batch.item_bytes * _count(batch) for batch in batches)
     check_space(to.absolute(), needed, "--limit N exports fewer scenes.")
     with new_folder(to, progress) as draft:
+        for batch in batches:  # damage must not pass into files that have no checksums
+            for split, rows in batch.rows.items():
+                batch.table(split).check(rows)
         exporter.folder = draft
         results = [_write(batch, Workers(workers), progress) for batch in batches]
         exporter.finish(results[-1])
+        if not db.settings.categories:
+            exporter.write_origins()
+    if exporter.is_for_detection and not db.class_names:
+        progress.note(f"{folder} has no boxes: the export serves to predict on, and not to train.")
     return exporter.next_step.format(to=to)
 
 

@@ -38,6 +38,7 @@ class FractalDatasetConfig(SunrgbdDatasetConfig):
 class VoteNetFiles(Exporter):
     """Three files for each scene: its points, their votes, and its boxes."""
 
+    is_for_detection = True
     point_bytes = 64
     next_step = (
         "In VoteNet: link {to}/fractal_train and fractal_val as "
@@ -55,6 +56,11 @@ class VoteNetFiles(Exporter):
                     f"VoteNet's scene ids have six digits. Use --limit {_MOST_SCENES}."
                 )
             most = self.db.scenes(split).column("count", 0, len(rows)).max(initial=0)
+            if most > MAX_OBJECTS and not self.db.settings.categories:
+                raise UsageError(
+                    f"A scan has {most} boxes, and VoteNet's files hold {MAX_OBJECTS}. "
+                    "`export mmdet3d` has no such limit.",
+                )
             if most > MAX_OBJECTS:
                 raise UsageError(too_many_objects(most, MAX_OBJECTS))
         return super().batches()

@@ -4,6 +4,7 @@ import ast
 import json
 import resource
 import runpy
+import shutil
 import sys
 import types
 
@@ -154,6 +155,38 @@ def test_a_failed_export_leaves_nothing_and_an_old_one_is_kept(stores, tmp_path)
     finish(spawn(*line[:-1], tmp_path / "b", preexec_fn=fill_the_disk), 1)
     assert contents(tmp_path) == before
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+@pytest.mark.parametrize(
+    ("name", "store", "table"),
+    [
+        *((name, "hdf5", "scenes/val") for name in EXPORTERS),
+        ("votenet", "zarr", "scenes/train"),
+        ("votenet", "recipe", "scenes/train"),
+        ("votenet", "recipe", "categories"),
+        ("authors", "hdf5", "categories"),
+        ("authors", "hdf5", "instances/train"),
+        ("authors", "recipe", "instances/val"),
+    ],
+)
+def test_a_changed_byte_stops_an_export(stores, tmp_path, name, store, table):
+    folder = shutil.copytree(stores / store, tmp_path / "db")
+    db = fractaldb_gen.open(folder)
+    [damaged] = [one for one in db.tables() if one.name == table]
+    files = [folder / path for path in db.manifest.shard_paths(damaged, 0)]
+    shard = max(files, key=lambda path: path.stat().st_size)
+    data = bytearray(shard.read_bytes())
+    data[len(data) // 2] ^= 1
+    shard.write_bytes(data)
+    message = refused("export", name, folder, "--to", tmp_path / "out", status=1)
+    assert f"{shard} is damaged" in message
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_limited_export_does_not_read_later_shards(stores, tmp_path):
+    folder = shutil.copytree(stores / "hdf5", tmp_path / "db")
+    (folder / "scenes/train/00002.h5").unlink()
+    assert len(list(export("ply", folder, tmp_path, "--limit", 10).glob("train/*"))) == 10
 
 
 def test_too_many_objects_for_votenet(tmp_path):
