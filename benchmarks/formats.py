@@ -2,51 +2,91 @@
 
 from pathlib import Path
 
+import numpy as np
 import trimesh
 
 import fractaldb_gen
-from benchmarks.harness import Row, Rows, clear, fresh, raw_write, run, size, timed
+from benchmarks.harness import Row, Rows, clear, fresh, limited, raw_write, run, size, timed
 from fractaldb_gen.formats.exporters import EXPORTERS
 
 SCENES = 1000
+MESHES = 600
+SCANS = 200
+SCAN_POINTS = 100_000
+STORES = {"HDF5": {}, "Zarr": {"format": "zarr"}, "a recipe": {"scenes.recipe_only": True}}
 
 
 def rows(scratch: Path) -> Rows:
-    stores = {"HDF5": {}, "Zarr": {"format": "zarr"}, "a recipe": {"scenes.recipe_only": True}}
-    for name, changes in stores.items():
-        sizes = {"scenes.n": SCENES, "scenes.val": 0}
-        fractaldb_gen.build("paper", set=sizes | changes, out=scratch / name)
-    db, out = scratch / "HDF5", scratch / "out"
+    sizes = {"scenes.n": SCENES, "scenes.val": 0}
+    for store, changes in STORES.items():
+        fractaldb_gen.build("paper", set=sizes | changes, out=scratch / store)
     for name in EXPORTERS:
-        for store in stores if name == "votenet" else ["a recipe"]:
-            line = ["export", name, scratch / store, "--to", out, "--limit"]
-            clear(out)
-            run(*line, 1)
-            clear(out)
-            start = run(*line, 1)
-            clear(out)
-            seconds = run(*line, SCENES)
-            floor = start + raw_write(scratch / "raw", size(out))
-            work = f"`export {name}`, {SCENES:,} scenes ({size(out) / 1e9:.1f} GB) from {store}"
-            yield Row(work, seconds, floor, "one scene + raw write")
+        for store in STORES if name == "votenet" else ["a recipe"]:
+            yield _export(name, store, scratch)
+        if name == "authors":
+            yield _import_authors(scratch / "out", scratch)
+    yield _import_shapes(scratch)
+    yield _import_scans(scratch)
 
-    models = sorted(out.rglob("*.ply"))
-    line = ["import", "authors", out]
-    seconds = min(fresh(scratch / "imported", *line) for _ in "12")
+    preview = ["preview", scratch / "HDF5", "--to", scratch / "a.png"]
+    run(*preview)  # fills Matplotlib's cache of fonts
+    for flag in "--scene=0", "--categories", "--stats":
+        yield limited(f"`preview {flag}`", run(*preview, flag), 5)
+
+
+def _export(name: str, store: str, scratch: Path) -> Row:
+    out = scratch / "out"
+
+    def export(scenes: int) -> float:
+        clear(out)
+        return run("export", name, scratch / store, "--to", out, "--limit", scenes)
+
+    export(1)  # compiles
+    start_up = export(1)
+    seconds = export(SCENES)
+    floor = start_up + raw_write(scratch / "raw", size(out))
+    work = f"`export {name}`, {SCENES:,} scenes ({size(out) / 1e9:.1f} GB) from {store}"
+    return Row(work, seconds, floor, "one scene + raw write")
+
+
+def _import_authors(source: Path, scratch: Path) -> Row:
+    models = sorted(source.rglob("*.ply"))
+    seconds = _best_import("authors", source, scratch)
     plain = timed(lambda: [trimesh.load(path, process=False) for path in models])
-    yield Row(f"`import authors` of that, {len(models):,} models", seconds, plain, "trimesh alone")
+    return Row(f"`import authors` of that, {len(models):,} models", seconds, plain, "trimesh alone")
 
-    meshes = [scratch / f"meshes/{i % 10}/{i}.off" for i in range(600)]
+
+def _import_shapes(scratch: Path) -> Row:
+    meshes = [scratch / f"meshes/{i % 10}/{i}.off" for i in range(MESHES)]
     sphere = trimesh.creation.icosphere(4).export(file_type="off")
     for path in meshes:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(sphere)
-    seconds = fresh(scratch / "imported", "import", "shapes", scratch / "meshes")
+    seconds = _best_import("shapes", scratch / "meshes", scratch)
     plain = timed(lambda: [trimesh.load(path, process=False).sample(4000) for path in meshes])
-    yield Row("`import shapes`, 600 meshes of 5,120 faces", seconds, plain, "trimesh alone")
+    return Row(f"`import shapes`, {MESHES} meshes of 5,120 faces", seconds, plain, "trimesh alone")
 
-    run("preview", db, "--to", scratch / "a.png")
-    for flag in "--scene=0", "--categories", "--stats":
-        yield Row(
-            f"`preview {flag}`", run("preview", db, "--to", scratch / "a.png", flag), 5, "limit", 1
-        )
+
+def _import_scans(scratch: Path) -> Row:
+    source = scratch / "scans"
+    source.mkdir()
+    points = np.random.default_rng(0).uniform(0, [10, 10, 3], (SCAN_POINTS, 3))
+    cloud = trimesh.PointCloud(points).export(file_type="ply")
+    boxes = "".join(f"{x} 5 0.5 1 1 1 0.3 chair\n" for x in range(10))
+    for i in range(SCANS):
+        (source / f"{i}.ply").write_bytes(cloud)
+        (source / f"{i}.txt").write_text(boxes)
+
+    def load_all() -> None:
+        for path in source.glob("*.ply"):
+            trimesh.load(path, process=False)
+
+    seconds = _best_import("scans", source, scratch)
+    floor = timed(load_all) + raw_write(scratch / "raw", size(scratch / "imported"))
+    work = f"`import scans`, {SCANS} PLYs of {SCAN_POINTS:,} points and 10 boxes"
+    return Row(work, seconds, floor, "trimesh alone + raw write")
+
+
+def _best_import(kind: str, source: Path, scratch: Path) -> float:
+    """The better of two runs, since the first may compile."""
+    return min(fresh(scratch / "imported", "import", kind, source) for _ in range(2))
