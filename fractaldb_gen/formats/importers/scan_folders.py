@@ -113,9 +113,10 @@ def _lists_classes(path: Path) -> bool:
 
 def _holds_boxes(path: Path, among_labels: bool) -> bool:
     """Boxes whose names are numbers look like a cloud, but for the files around them."""
-    if among_labels and xyz.has_rows_of_numbers(path):
-        return True
-    return lines.starts_with_a_box(sources.glance(path).decode("utf-8-sig", "replace"))
+    words = lines.first_words_after_a_box(sources.glance(path).decode("utf-8-sig", "replace"))
+    if all(map(sheets.is_number, words)):
+        return among_labels and len(words) in (1, 2)
+    return True
 
 
 def _match(label_files: list[Path], clouds: list[Path], source: Path) -> dict[Path, Path]:

@@ -39,15 +39,19 @@ class LabelledScan(NamedTuple):
 
 @dataclass
 class Tally:
-    """How often something was found, and a file where it was."""
+    """How often something was found, and the file where it was found most."""
 
     count: int = 0
     example: Path | None = None
+    _most: int = 0
 
     def add(self, count: int, path: Path | None) -> None:
         self.count += count
-        if count and path:
-            self.example = min(path, self.example or path)  # the same in any order of work
+        if not path or not count or count < self._most:
+            return
+        # Of equals the first by name, so that the order of the work does not matter.
+        if count > self._most or path < (self.example or path):
+            self.example, self._most = path, count
 
 
 @dataclass

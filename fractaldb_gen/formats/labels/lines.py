@@ -31,11 +31,11 @@ def read(file: LabelFile) -> Labels | None:
     return from_rows([line.box for line in lines], names)
 
 
-def starts_with_a_box(text: str) -> bool:
-    """Whether a text starts like these lines, and not like a cloud, which has only numbers."""
+def first_words_after_a_box(text: str) -> list[str]:
+    """What follows seven numbers on a text's first line, to tell these files from clouds."""
     first = next((line for _, line in sheets.content_lines(text) if _is_box(line)), "")
     line = _split(first)
-    return line is not None and any(not sheets.is_number(word) for word in line.words)
+    return line.words if line else []
 
 
 def _is_box(text: str) -> bool:

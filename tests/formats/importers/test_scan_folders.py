@@ -23,7 +23,7 @@ def stems(scans):
 @pytest.mark.parametrize(
     "labels_of",
     [
-        {"a.ply": "a.txt", "b.PCD": "b.TXT", "c.xyz": None},
+        {"a.ply": "a.txt", "b.PCD": "b.TXT", "c.xyz": None, "d.txt": None},
         {"a.txt": "labels/a.txt", "b.txt": "b.json"},
         {"pointclouds/a.ply": "labels/a.json"},
         {"train/a.ply": "train/labels/a.txt", "val/a.ply": "val/labels/a.txt"},
