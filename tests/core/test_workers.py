@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 import threading
@@ -42,18 +43,21 @@ def test_a_killed_worker_gives_our_message():
 
 
 class SlowToArrive:
-    """A result that keeps the parent from reading others for a while."""
+    """A result that keeps the parent from reading others for a second."""
 
     def __reduce__(self):
-        return time.sleep, (0.8,)
+        return time.sleep, (1,)
 
 
 def test_a_worker_killed_halfway_through_sending_its_result_hangs_nothing():
+    both_running = multiprocessing.get_context("fork").Barrier(2)
+
     def work(task):
+        both_running.wait()
         if task == 0:
             return SlowToArrive()
         time.sleep(0.2)
-        threading.Timer(0.2, die).start()
+        threading.Timer(0.1, die).start()
         return bytes(10**6)  # more than a pipe holds
 
     with pytest.raises(FractalError, match="A worker was killed"):
