@@ -26,7 +26,11 @@ package: .venv/dev.installed
 	bash .ci/check-package
 
 bench: .venv/dev.installed
+ifeq ($(ONLY),transfer)
+	$(BIN)/python -m benchmarks.transfer "$(SCANS)" $(UNIT:%=--unit %) $(PRESETS:%=--preset %) $(OPTIONS)
+else
 	$(BIN)/python -m benchmarks $(ONLY)
+endif
 
 gpu-check: .venv/dev.installed
 	$(BIN)/python -m benchmarks.gpu_check

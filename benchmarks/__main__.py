@@ -12,7 +12,7 @@ import click
 from benchmarks.harness import HEADER, Row
 
 USUAL = ["search", "builds", "reads", "formats", "trainer"]
-LONG = ["scale", "kills", "learning", "transfer"]
+LONG = ["scale", "kills", "learning"]
 _WORST_ROWS = 8
 
 

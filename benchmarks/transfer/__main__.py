@@ -1,0 +1,91 @@
+"""The command, and its tables."""
+
+import statistics
+from pathlib import Path
+from typing import Any
+
+import click
+
+import fractaldb_gen
+from benchmarks.transfer.study import Outcome, Study, best_rate, held_out_rows
+from fractaldb_gen.cli import options
+from fractaldb_gen.core.errors import FractalError
+from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.formats.importers.scans import import_scans
+from fractaldb_gen.settings import parsing
+from fractaldb_gen.settings.imports import ScanImport
+from fractaldb_gen.store.manifest import digest_of
+
+METRICS = ("mAP@0.25", "mAP@0.5")
+_LEAST_FRAMES = 5
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("source", metavar="SCANS", type=options.EXISTING_FOLDER)
+@options.from_settings(ScanImport, "unit", "up")
+@click.option("--preset", "presets", multiple=True, default=["paper"], help="Data to pre-train on.")
+@click.option("--pretrain-steps", type=click.IntRange(1), default=3000)
+@click.option("--finetune-steps", type=click.IntRange(1), default=1000)
+@click.option("--seeds", type=click.IntRange(1), default=3)
+@click.option("--work", type=options.PATH, default="build/transfer", help="Where runs are kept.")
+@options.workers
+def main(source: Path, work: Path, workers: int | None, **arguments: Any) -> None:
+    """Compare training from scratch with pre-training, on a folder that `import scans` reads.
+
+    The same command again goes on where this one stopped.
+    """
+    scans = _imported(source, work, options.given(ScanImport, arguments))
+    db = fractaldb_gen.open(scans)
+    frames = len(db.scenes("train"))
+    if frames < _LEAST_FRAMES or not db.scenes("val"):
+        raise click.UsageError(f"This needs {_LEAST_FRAMES} training scans, and one to validate.")
+    outcome = Study(scans, work, workers=Workers(workers), **arguments).run()
+    click.echo(f"\nOn the {len(db.scenes('val'))} validation scans:\n\n{scores_table(outcome)}")
+    held_out = len(held_out_rows(frames))
+    click.echo(f"\nmAP@0.25 on {held_out} held-out training scans:\n\n{rates_table(outcome)}")
+
+
+def _imported(source: Path, work: Path, given: dict[str, str]) -> Path:
+    """The scans as a dataset. It is imported anew once any of their files has changed."""
+    paths = sorted(path for path in source.resolve().rglob("*") if path.is_file())
+    stamps = [(str(path), path.stat().st_mtime_ns) for path in paths]
+    scans = work / "data" / f"scans-{digest_of([given, stamps])[:16]}"
+    if not scans.exists():
+        try:
+            import_scans(source, scans, parsing.parse(ScanImport, given))
+        except FractalError as error:
+            raise click.ClickException(str(error)) from None
+    return scans
+
+
+def scores_table(outcome: Outcome) -> str:
+    """In Markdown: the mean and standard deviation over the seeds, then each seed's score."""
+    lines = [f"| Real labels | Start | Rate | {' | '.join(METRICS)} |", "|---" * 5 + "|"]
+    order = list(dict.fromkeys(cell.labels for cell in outcome.by_seed))
+    for cell in sorted(outcome.by_seed, key=lambda cell: order.index(cell.labels)):
+        rate = f"{best_rate(outcome.by_rate[cell]):g}" if cell in outcome.by_rate else ""
+        spreads = [_spread([seed[metric] for seed in outcome.by_seed[cell]]) for metric in METRICS]
+        lines.append(f"| {cell.labels} | {cell.start} | {rate} | {' | '.join(spreads)} |")
+    return "\n".join(lines)
+
+
+def rates_table(outcome: Outcome) -> str:
+    """In Markdown: the score by which each rate was judged."""
+    rates = sorted({rate for tried in outcome.by_rate.values() for rate in tried})
+    heading = " | ".join(f"{rate:g}" for rate in rates)
+    lines = [f"| Real labels | Start | {heading} |", "|---" * (2 + len(rates)) + "|"]
+    for cell, tried in outcome.by_rate.items():
+        scores = " | ".join(f"{tried[rate]:.3f}" if rate in tried else "" for rate in rates)
+        lines.append(f"| {cell.labels} | {cell.start} | {scores} |")
+    return "\n".join(lines)
+
+
+def _spread(values: list[float]) -> str:
+    if len(values) == 1:
+        return f"{values[0]:.3f}"
+    each = ", ".join(f"{value:.3f}" for value in values)
+    return f"{statistics.mean(values):.3f} ± {statistics.stdev(values):.3f} ({each})"
+
+
+if __name__ == "__main__":
+    main()

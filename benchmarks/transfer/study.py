@@ -1,0 +1,144 @@
+"""The comparison of scratch with pre-training: who gets which steps, rates and frames."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import fractaldb_gen
+from benchmarks.transfer.runs import Rows, Run, Trial, run_all
+from fractaldb_gen.core.workers import Workers
+
+SCRATCH = "scratch"
+ANY_CLASS, NAMED_CLASSES = "none, any class", "none, by class"
+SHARES = {"a tenth": 0.1, "all": 1.0}
+
+RATES = (0.00003, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03)
+_FIRST_RATES = {"scratch": (0.001, 0.003, 0.01), "pre-trained": (0.0003, 0.001, 0.003)}
+_BLOCKS = 25
+_HELD_OUT_EVERY = 5
+
+
+class Cell(NamedTuple):
+    """A place in the table."""
+
+    start: str  # SCRATCH, or the preset of the data that was pre-trained on
+    labels: str  # a key of SHARES, or one of the two ways to score with no real label
+
+
+class Outcome(NamedTuple):
+    by_seed: dict[Cell, list[dict[str, Any]]]  # scores on the validation split
+    by_rate: dict[Cell, dict[float, float]]  # mAP@0.25 on the held-out part of the training split
+
+
+def held_out_rows(count: int) -> np.ndarray:
+    """A fifth of the training split, in blocks, since neighbouring frames often show one room."""
+    blocks = np.array_split(np.arange(count), min(_BLOCKS, count))
+    return np.concatenate(blocks[_HELD_OUT_EVERY // 2 :: _HELD_OUT_EVERY])
+
+
+def best_rate(scores: dict[float, float]) -> float:
+    return max(sorted(scores), key=scores.__getitem__)
+
+
+def next_rates(scores: dict[float, float]) -> list[float]:
+    """The untried neighbours of the best rate. There are none once it lies between worse ones."""
+    best = RATES.index(best_rate(scores))
+    return [rate for rate in RATES[max(best - 1, 0) : best + 2] if rate not in scores]
+
+
+@dataclass(frozen=True)
+class Study:
+    scans: Path
+    work: Path
+    presets: tuple[str, ...]
+    pretrain_steps: int
+    finetune_steps: int
+    seeds: int
+    workers: Workers
+
+    def run(self) -> Outcome:
+        """Pre-train, choose each cell's rate on the training split, then train and score."""
+        for preset in self.presets:
+            for seed in range(self.seeds):
+                recipe = {"scenes.recipe_only": True}
+                out = self._generated(preset, seed)
+                fractaldb_gen.build(preset, set=recipe, seed=seed, out=out, overwrite=True)
+        trials = self._trials_without_labels()
+        run_all([trial for cell in trials for trial in trials[cell]], self.workers)
+
+        by_rate = self._try_rates()
+        everything = np.arange(self._frames)
+        for cell, tried in by_rate.items():
+            runs = [
+                self._run_on_scans(cell, best_rate(tried), seed, everything)
+                for seed in range(self.seeds)
+            ]
+            trials[cell] = [Trial(run, self.scans) for run in runs]
+        scores = run_all([trial for cell in trials for trial in trials[cell]], self.workers)
+        by_seed = {cell: [scores[trial] for trial in trials[cell]] for cell in trials}
+        return Outcome(by_seed, by_rate)
+
+    @property
+    def _frames(self) -> int:
+        return len(fractaldb_gen.open(self.scans).scenes("train"))
+
+    def _generated(self, preset: str, seed: int) -> Path:
+        return self.work / "data" / f"{preset}-{seed}"
+
+    def _pretraining(self, preset: str, seed: int) -> Run:
+        title = f"{preset}, seed {seed}, pre-trained"
+        data = self._generated(preset, seed)
+        return Run(self.work, title, data, "cpu-pretrain", self.pretrain_steps, seed, endless=True)
+
+    def _trials_without_labels(self) -> dict[Cell, list[Trial]]:
+        """Classes are scored only if the generated data names some that the scans have."""
+        names = set(fractaldb_gen.open(self.scans).class_names)
+        trials = {}
+        for preset in self.presets:
+            runs = [self._pretraining(preset, seed) for seed in range(self.seeds)]
+            trials[Cell(preset, ANY_CLASS)] = [
+                Trial(run, self.scans, any_class=True) for run in runs
+            ]
+            if names.intersection(fractaldb_gen.open(runs[0].data).class_names):
+                trials[Cell(preset, NAMED_CLASSES)] = [Trial(run, self.scans) for run in runs]
+        return trials
+
+    def _try_rates(self) -> dict[Cell, dict[float, float]]:
+        """Every cell tries three rates with seed 0, and more while its best is the outermost."""
+        held_out = held_out_rows(self._frames)
+        others = np.setdiff1d(np.arange(self._frames), held_out)
+        cells = [Cell(start, labels) for start in (SCRATCH, *self.presets) for labels in SHARES]
+        tried: dict[Cell, dict[float, float]] = {cell: {} for cell in cells}
+        wanted = [
+            (cell, rate)
+            for cell in cells
+            for rate in _FIRST_RATES["scratch" if cell.start == SCRATCH else "pre-trained"]
+        ]
+        while wanted:
+            runs = [self._run_on_scans(cell, rate, 0, others) for cell, rate in wanted]
+            trials = [Trial(run, self.scans, tuple(held_out.tolist())) for run in runs]
+            scores = run_all(trials, self.workers)
+            for (cell, rate), trial in zip(wanted, trials, strict=True):
+                tried[cell][rate] = scores[trial]["mAP@0.25"]
+            wanted = [(cell, rate) for cell in cells for rate in next_rates(tried[cell])]
+        return tried
+
+    def _run_on_scans(self, cell: Cell, rate: float, seed: int, among: np.ndarray) -> Run:
+        """Scratch gets the steps of pre-training and fine-tuning together."""
+        steps = self.finetune_steps
+        init = None
+        if cell.start == SCRATCH:
+            steps += self.pretrain_steps
+        else:
+            init = self._pretraining(cell.start, seed)
+        title = f"{cell.start}, seed {seed}, {cell.labels} of the labels, rate {rate:g}"
+        rows = self._labelled_rows(cell.labels, seed, among)
+        return Run(self.work, title, self.scans, "cpu-finetune", steps, seed, rate, rows, init)
+
+    def _labelled_rows(self, labels: str, seed: int, among: np.ndarray) -> Rows:
+        """A seed picks the same frames for every start."""
+        count = max(1, round(SHARES[labels] * self._frames))
+        chosen = np.random.default_rng(seed).permutation(among)[:count]
+        return tuple(sorted(chosen.tolist()))
