@@ -8,6 +8,7 @@ import numpy as np
 
 from fractaldb_gen.core.arrays import Arrays, Faults, Integers
 from fractaldb_gen.core.columns import Columns
+from fractaldb_gen.core.random import draw, stream
 from fractaldb_gen.settings.dataset import Categories
 
 
@@ -47,3 +48,14 @@ class Family(ABC):
     def faults(self, arrays: Arrays, imported: bool) -> Faults:
         """Check stored categories against the family's own rules. By default, it has none."""
         yield from ()
+
+
+def search_key(seed: int) -> int:
+    """Candidate n of any family has draw n of this key as its own."""
+    return stream(seed, "categories")
+
+
+def candidate_keys(seed: int, numbers: Integers) -> Integers:
+    """The random key of each of these candidates."""
+    key = search_key(seed)
+    return np.array([draw(key, number) for number in numbers.tolist()], np.int64)

@@ -9,8 +9,7 @@ from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes import FAMILIES
-from fractaldb_gen.shapes.family import Family
-from fractaldb_gen.shapes.ifs.search import candidate_keys
+from fractaldb_gen.shapes.family import Family, candidate_keys
 from fractaldb_gen.stages.category_search import find_candidates
 from fractaldb_gen.stages.stage import Stage, clouds_outside
 from fractaldb_gen.store.tables import Table

@@ -5,6 +5,7 @@ import pytest
 
 from fractaldb_gen.core.random import draw, shuffled
 from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.shapes.family import candidate_keys
 from fractaldb_gen.shapes.ifs import orbits, search
 
 
@@ -36,7 +37,7 @@ def reference_model(system, key, points):
 
 
 def keys_of(numbers, seed=0):
-    return search.candidate_keys(seed, np.asarray(numbers))
+    return candidate_keys(seed, np.asarray(numbers))
 
 
 def map_counts(keys):

@@ -10,8 +10,9 @@ import numpy as np
 from fractaldb_gen.core.arrays import Floats, Integers, Mask
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.lanes import WIDTH
-from fractaldb_gen.core.random import draw, stream
+from fractaldb_gen.core.random import draw
 from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.shapes.family import search_key
 from fractaldb_gen.shapes.ifs import orbits
 from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS, MIN_MAPS
 
@@ -39,7 +40,7 @@ _POINTS_AT_ONCE = 2**19  # in the models that are grown together
 
 def search(seed: int, settings: Categories, start: int, stop: int) -> Integers:
     """The numbers of the accepted candidates from `start` to `stop`, in order."""
-    key = stream(seed, "categories")
+    key = search_key(seed)
     accepted = [np.empty(0, np.int64)]
     groups = np.empty((MAX_MAPS + 1, 2, _BATCH + _ROW_PADDING), np.int64)
     for first in range(start, stop, _BATCH):
@@ -65,12 +66,6 @@ def screen(maps: int, settings: Categories) -> list[tuple[int, float]]:
         if 2 * steps <= settings.points
     ]
     return [*hurdles, (settings.points, _WHOLE_ORBIT_MULTIPLE * settings.sigma)]
-
-
-def candidate_keys(seed: int, numbers: Integers) -> Integers:
-    """The key of each of these candidates."""
-    key = stream(seed, "categories")
-    return np.array([draw(key, number) for number in numbers.tolist()], np.int64)
 
 
 def passes(scores: Floats, sigma: float) -> Mask:
