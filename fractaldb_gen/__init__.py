@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from fractaldb_gen.pipeline.build import build
     from fractaldb_gen.training.checkpoints import load_network
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["FractalError", "UsageError", "build", "load_network", "open"]
 
 # Loaded on first use, so that `--help` does not wait for NumPy and Numba.
-_HOMES = {
+_MODULE_OF = {
     "open": "fractaldb_gen.dataset",
     "build": "fractaldb_gen.pipeline.build",
     "load_network": "fractaldb_gen.training.checkpoints",
@@ -22,6 +22,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    return getattr(importlib.import_module(_MODULE_OF[name]), name)

@@ -14,10 +14,9 @@ import click
 
 from fractaldb_gen import __version__
 from fractaldb_gen.cli import formats, generate, inspect, votenet
-from fractaldb_gen.core.errors import FractalError, UsageError
+from fractaldb_gen.cli.failures import explain
 
 _INTERRUPTED = 130
-_EXTRAS = {"distributed": "cluster", "matplotlib": "preview", "torch": "train", "trimesh": "shapes"}
 
 
 class _Main(click.Group):
@@ -27,24 +26,12 @@ class _Main(click.Group):
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(_INTERRUPTED)
-        except (FractalError, OSError, ModuleNotFoundError) as error:
-            failure = _explain(error)
+        except Exception as error:
+            failure = explain(error)
+            if failure is None:
+                raise
             click.echo(f"Error: {failure}", err=True)
             ctx.exit(failure.exit_status)
-
-
-def _explain(error: Exception) -> FractalError:
-    if isinstance(error, FractalError):
-        return error
-    if isinstance(error, ModuleNotFoundError) and error.name in _EXTRAS:
-        extra = _EXTRAS[error.name]
-        return UsageError(f"This needs {error.name}. Install the extra: fractaldb-gen[{extra}].")
-    if not isinstance(error, OSError) or isinstance(error, BrokenPipeError):
-        raise error
-    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    cure = " Make room, and run the same command again." if full else ""
-    place = f"{error.filename}: " if error.filename else ""
-    return FractalError(f"{place}{error.strerror or error}.{cure}")
 
 
 @click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})
@@ -66,6 +53,7 @@ def _never_ignore_interrupts(event: Any) -> None:
 
 
 def main() -> None:
+    """The program `fractaldb-gen`."""
     sys.unraisablehook = _never_ignore_interrupts
     # Start-up is most of a small job. No command multiplies matrices in NumPy, and collecting
     # garbage among Numba's many lasting objects, as they load and at exit, finds none.

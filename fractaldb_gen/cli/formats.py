@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fractaldb_gen.cli import options
+from fractaldb_gen.cli import display, meters, options
 from fractaldb_gen.formats.exporters import EXPORTERS
 from fractaldb_gen.formats.importers import IMPORT_SETTINGS, IMPORTERS
 from fractaldb_gen.settings import parsing
@@ -20,10 +20,9 @@ from fractaldb_gen.settings.dataset import SPLITS, Section
 @options.workers
 def export(**arguments: Any) -> None:
     """Write a dataset in another codebase's files."""
-    from fractaldb_gen.cli import display
     from fractaldb_gen.formats.exporters import running
 
-    click.echo(running.export(**arguments, progress=display.progress()))
+    click.echo(running.export(**arguments, progress=meters.progress()))
 
 
 @click.group("import")
@@ -39,9 +38,8 @@ def _add_import_command(name: str, section: type[Section]) -> None:
     @options.from_settings(section)
     def command(**arguments: Any) -> None:
         settings = parsing.parse(section, options.given(section, arguments))
-        from fractaldb_gen.cli import display
 
-        summary = IMPORTERS[name](**arguments, settings=settings, progress=display.progress())
+        summary = IMPORTERS[name](**arguments, settings=settings, progress=meters.progress())
         click.echo(display.summary_text(summary))
 
 

@@ -1,21 +1,19 @@
-"""The four commands that generate."""
+"""The commands that generate: one for each stage, and `build` for them all."""
 
 import time
 from typing import Any
 
 import click
 
-from fractaldb_gen.cli import options
+from fractaldb_gen.cli import display, meters, options
 from fractaldb_gen.core.choices import Choices
 from fractaldb_gen.scenes.layouts import LAYOUTS
 from fractaldb_gen.scenes.sensors import SENSORS
-from fractaldb_gen.settings import config
+from fractaldb_gen.settings import config, parsing
 from fractaldb_gen.settings.dataset import (
     DEFAULT_FOLDER,
-    Categories,
-    Instances,
+    STAGES,
     Scenes,
-    Section,
     Settings,
 )
 from fractaldb_gen.shapes import FAMILIES
@@ -42,19 +40,19 @@ _shared = options.together(
 
 def _run(**arguments: Any) -> None:
     started = time.monotonic()
-    from fractaldb_gen.cli import display
     from fractaldb_gen.pipeline import build as pipeline
 
-    summary = pipeline.build(**arguments, progress=display.progress())
+    summary = pipeline.build(**arguments, progress=meters.progress())
     seconds = time.monotonic() - started
     click.echo(display.summary_text(summary))
-    click.echo(
-        "Dry run: nothing was written." if arguments["dry_run"] else f"Took {seconds:.1f} s."
-    )
+    if arguments["dry_run"]:
+        click.echo("Dry run: nothing was written.")
+    else:
+        click.echo(f"Took {seconds:.1f} s.")
 
 
-def _stage_command(section: type[Section]) -> click.Command:
-    stage = section.__name__.lower()
+def _stage_command(stage: str) -> click.Command:
+    section = parsing.section_at(Settings, stage)
 
     @click.command(stage, help=section.__doc__)
     @options.from_settings(section, but=["shard_size"], choices=_CHOICES)
@@ -79,4 +77,4 @@ def build(more: tuple[str, ...], **arguments: Any) -> None:
     _run(**arguments | {"set": arguments["set"] + more})  # one --set may have many pairs
 
 
-COMMANDS = [_stage_command(Categories), _stage_command(Instances), _stage_command(Scenes), build]
+COMMANDS = [*map(_stage_command, STAGES), build]

@@ -7,11 +7,12 @@ from typing import Any
 import click
 import msgspec
 
-from fractaldb_gen.cli import options
+from fractaldb_gen.cli import display, meters, options
 from fractaldb_gen.settings.dataset import CREDITS, Settings
 
 
 def echo_json(result: Any) -> None:
+    """Print what a --json option asks for."""
     click.echo(json.dumps(msgspec.to_builtins(result), indent=2))
 
 
@@ -23,10 +24,9 @@ def echo_json(result: Any) -> None:
 @options.workers
 def verify(folder: Path, as_json: bool, **arguments: Any) -> None:
     """Check the files against the manifest, and the content against the method."""
-    from fractaldb_gen.cli import display
     from fractaldb_gen.pipeline import verify as pipeline
 
-    verdict = pipeline.verify(folder, **arguments, progress=display.progress())
+    verdict = pipeline.verify(folder, **arguments, progress=meters.progress())
     if as_json:
         echo_json(verdict)
     else:
@@ -39,7 +39,6 @@ def verify(folder: Path, as_json: bool, **arguments: Any) -> None:
 @options.as_json
 def info(folder: Path, as_json: bool) -> None:
     """Show a dataset's settings, tables, size and digest."""
-    from fractaldb_gen.cli import display
     from fractaldb_gen.pipeline.summary import summarise
     from fractaldb_gen.store import manifest
     from fractaldb_gen.store.sources import LocalFolder
@@ -64,10 +63,9 @@ def describe(folder: Path, **arguments: Any) -> None:
     credits = options.given(Settings, arguments)
     if credits.get("author") == ("",):
         credits["author"] = ()
-    from fractaldb_gen.cli import display
     from fractaldb_gen.pipeline import describe as pipeline
 
-    click.echo(display.settings_text(pipeline.describe(folder, credits, display.progress())))
+    click.echo(display.settings_text(pipeline.describe(folder, credits, meters.progress())))
 
 
 COMMANDS = [verify, info, describe]

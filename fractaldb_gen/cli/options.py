@@ -41,6 +41,8 @@ workers = click.option(
 
 
 def together(*decorators: Decorator) -> Decorator:
+    """Several options as one decorator, which --help lists in this order."""
+
     def apply(function: Callable[..., Any]) -> Callable[..., Any]:
         for decorator in reversed(decorators):
             function = decorator(function)

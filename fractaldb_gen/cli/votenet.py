@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fractaldb_gen.cli import options
+from fractaldb_gen.cli import meters, options
 from fractaldb_gen.cli.inspect import echo_json
 from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.training import PRESETS, Training
@@ -68,11 +68,10 @@ def train(data: Path, out: Path, **arguments: Any) -> None:
     """Train on DATA. The same command again resumes from RUN/checkpoint.tar."""
     given = options.given(Training, arguments)
     parsing.parse(Training, given)  # refuse a bad value before PyTorch has loaded
-    from fractaldb_gen.cli import display
     from fractaldb_gen.training.evaluate import summary
     from fractaldb_gen.training.train import train
 
-    if scores := train(data, out, settings=given, **arguments, progress=display.progress()):
+    if scores := train(data, out, settings=given, **arguments, progress=meters.progress()):
         click.echo(summary(scores))
 
 
@@ -85,10 +84,9 @@ def train(data: Path, out: Path, **arguments: Any) -> None:
 @_workers
 def evaluate(run: Path, data: Path, as_json: bool, **arguments: Any) -> None:
     """Score RUN on DATA's validation split, in the classes that they share by name."""
-    from fractaldb_gen.cli import display
     from fractaldb_gen.training.evaluate import evaluate, summary
 
-    scores = evaluate(run, data, **arguments, progress=display.progress())
+    scores = evaluate(run, data, **arguments, progress=meters.progress())
     if as_json:
         echo_json(scores)
         return
@@ -121,10 +119,9 @@ def evaluate(run: Path, data: Path, as_json: bool, **arguments: Any) -> None:
 @_device
 def predict(run: Path, scans: tuple[Path, ...], to: Path, **arguments: Any) -> None:
     """Write DIR/<stem>.txt for each SCAN, with lines of `x y z dx dy dz yaw name score`."""
-    from fractaldb_gen.cli import display
     from fractaldb_gen.training.predict import predict
 
-    boxes = predict(run, scans, to, **arguments, progress=display.progress())
+    boxes = predict(run, scans, to, **arguments, progress=meters.progress())
     click.echo(f"Wrote {boxes:,} boxes to {to}.")
 
 

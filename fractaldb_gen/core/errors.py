@@ -1,4 +1,4 @@
-"""The errors that users are meant to read. Each message names the cause and, if any, the cure."""
+"""The errors that users are meant to read. Each message names the cause and, if any, what to do."""
 
 
 class FractalError(Exception):

@@ -30,6 +30,7 @@ class Published(msgspec.Struct):
 
 
 def preset_names() -> list[str]:
+    """Of the presets that come with the package."""
     names = [file.name for file in resources.files(_PRESETS).iterdir()]
     return sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml"))
 

@@ -114,6 +114,7 @@ class Scenes(Section, frozen=True):
 
     @property
     def background_points(self) -> int:
+        """How many of a scene's points are on the floor and walls."""
         return round(self.background * self.points)
 
 

@@ -41,6 +41,14 @@ def describe(annotation: Any) -> Description:
     return Description(kind, text)
 
 
+def section_at(parent: type[msgspec.Struct], name: str) -> Any:
+    """The class of the section that `parent` has under a name."""
+    [field] = [field for field in msgspec.structs.fields(parent) if field.name == name]
+    kind = describe(field.type).kind
+    assert isinstance(kind, inspect.StructType)
+    return kind.cls
+
+
 def parse(section: type[S], tree: Any, path: str = "") -> S:
     """The `section` that a mapping describes. `path` is the mapping's own key, for messages."""
     if not isinstance(tree, Mapping):
