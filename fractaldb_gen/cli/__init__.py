@@ -4,7 +4,6 @@ Commands import what they need when they run, so that `--help` and bad usage ans
 """
 
 import atexit
-import errno
 import gc
 import os
 import sys

@@ -117,6 +117,16 @@ def test_a_file_that_is_not_ours_is_never_overwritten(tmp_path, name):
     assert list(contents(tmp_path)) == [name] and (tmp_path / name).read_text() == "mine"
 
 
+def test_overwrite_never_takes_a_users_file_for_a_shard_that_it_adds(copy):
+    is_zarr = (copy / "categories.zarr").exists()
+    mine = copy / ("scenes/train.zarr/count/c/7" if is_zarr else "scenes/train/00007.h5")
+    mine.write_text("mine")
+    before = contents(copy)
+    line = ["scenes", "--n", 40, "--shard-size", 5, "--overwrite", "--out", copy]
+    assert f"{mine} is not part of a dataset" in refused(*line)
+    assert contents(copy) == before
+
+
 def test_a_stage_is_not_built_on_a_damaged_one(copy):
     path = max(copy.glob("categories*/**/*0*"), key=lambda path: path.stat().st_size)
     path.write_bytes(path.read_bytes()[:-200] + bytes(200))
@@ -162,6 +172,15 @@ def test_a_terminal_gets_progress_bars(tmp_path):
 def test_help_imports_nothing_heavy():
     loaded = python("import sys, fractaldb_gen.cli; print(*sys.modules)").split()
     assert not {"numpy", "numba", "h5py", "zarr", "torch"} & set(loaded)
+
+
+def test_info_does_not_wait_for_numba(stores):
+    code = f"""
+import sys
+from fractaldb_gen.cli import cli
+cli(["info", "--json", {str(stores / "zarr")!r}], standalone_mode=False)
+print(*sys.modules)"""
+    assert not {"numba", "h5py", "zarr"} & set(python(code).split())
 
 
 def test_a_missing_extra_is_named(stores, tmp_path):

@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import subprocess
 import sys
 import time
 from functools import partial
@@ -67,14 +68,15 @@ def test_a_stopped_build_passes_for_nothing_and_resumes(clean, tmp_path, format,
     stop(job, workers)
     finish(job, status)
     assert_gone(workers)
+    was_killed = status < 0
+    assert was_killed or not list(tmp_path.rglob("*.tmp"))
     assert "unfinished" in run("verify", tmp_path, status=1).stdout
     assert not (tmp_path / "SHA256SUMS").exists() and not list(tmp_path.glob("scenes/**/zarr.json"))
     with pytest.raises(fractaldb_gen.FractalError, match="unfinished"):
         fractaldb_gen.open(tmp_path).scenes()
 
-    harmed, *whole = sorted(tmp_path.glob("scenes/train/*.h5")) or sorted(
-        tmp_path.glob("scenes/train.zarr/objects/c/*/0")
-    )
+    shards = "scenes/train/*.h5" if format == "hdf5" else "scenes/train.zarr/objects/c/*/0"
+    harmed, *whole = sorted(tmp_path.glob(shards))
     harmed.write_bytes(bytes(harmed.stat().st_size))
     before = {path: path.stat().st_mtime_ns for path in whole}
     run(*JOB, "--format", format, "--out", tmp_path)
@@ -87,9 +89,31 @@ def test_a_write_that_fails_is_an_error_and_resumes(clean, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2 * 10**6, 2 * 10**6))
 
     assert "Make room" in finish(spawn(*JOB, "--out", tmp_path, preexec_fn=limit), 1)
+    assert not list(tmp_path.rglob("*.tmp"))
     run("verify", tmp_path, status=1)
     run(*JOB, "--out", tmp_path)
     assert contents(tmp_path) == clean["hdf5"]
+
+
+def test_a_lack_of_memory_is_an_error_that_leaves_no_drafts(tmp_path):
+    """A scene of 140 MB, where 100 MB are left."""
+    run("build", "--preset", "tiny", "--set", "scenes.n=1", "--out", tmp_path)
+    code = f"""
+import psutil, resource, fractaldb_gen
+from fractaldb_gen.cli import main
+fractaldb_gen.open({str(tmp_path)!r}).scenes().generate(0)
+limit = psutil.Process().memory_info().vms + 100 * 2**20
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+main()"""
+    line = ["scenes", "--n", "1", "--val", "0", "--points", "10000000", "--overwrite"]
+    job = subprocess.Popen(
+        [sys.executable, "-c", code, *line, "--out", tmp_path],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    assert "Out of memory" in finish(job, 1)
+    assert not list(tmp_path.rglob("*.tmp"))
 
 
 def test_an_interrupted_overwrite_never_mixes_old_and_new(clean, tmp_path):
@@ -107,13 +131,15 @@ def test_an_interrupted_overwrite_never_mixes_old_and_new(clean, tmp_path):
 def test_a_second_command_waits_or_is_refused(clean, tmp_path):
     first, _ = writing(tmp_path)
     os.killpg(first.pid, signal.SIGSTOP)
-    same, other = spawn(*JOB, "--out", tmp_path), spawn(*JOB, "--seed", 5, "--out", tmp_path)
+    same = spawn(*JOB, "--out", tmp_path)
+    other = spawn(*JOB, "--seed", 5, "--out", tmp_path)
     try:
         assert "seed = 0, not 5" in finish(other, 2)
         assert "Waiting" in same.stderr.readline()
     finally:
         os.killpg(first.pid, signal.SIGCONT)
-    finish(first), finish(same)
+    finish(first)
+    finish(same)
     assert contents(tmp_path) == clean["hdf5"]
 
 
@@ -134,21 +160,21 @@ def test_dask_survives_a_killed_worker(clean, tmp_path):
     dask, place = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
     shared = ["--host", "127.0.0.1", "--scheduler-file", place, "--no-dashboard"]
     shared += ["--dashboard-address", "127.0.0.1:0"]
-    crew = [psutil.Popen([*dask, "scheduler", "--port", "0", *shared], cwd=tmp_path)]
+    cluster = [psutil.Popen([*dask, "scheduler", "--port", "0", *shared], cwd=tmp_path)]
     worker = [*dask, "worker", "--no-nanny", "--nthreads", "1", "--local-directory", tmp_path]
-    crew += [psutil.Popen([*worker, *shared], cwd=tmp_path) for _ in range(2)]
+    cluster += [psutil.Popen([*worker, *shared], cwd=tmp_path) for _ in range(2)]
     try:
-        wait_for(lambda: place.exists() and place.stat().st_size, crew[0])
+        wait_for(lambda: place.exists() and place.stat().st_size, cluster[0])
         with distributed.Client(scheduler_file=str(place)) as client:
             client.wait_for_workers(2, timeout=60)
             with distributed.get_task_stream(client) as tasks:
                 job, children = writing(tmp_path / "db", "--scheduler", client.scheduler.address)
-                crew[1].kill()
+                cluster[1].kill()
                 finish(job)
     finally:
-        for process in crew:
+        for process in cluster:
             if process.poll() is None:
                 process.kill()
             process.wait()
-    assert not children and any("search" in str(task["key"]) for task in tasks.data)
+    assert not children and any("accepted" in str(task["key"]) for task in tasks.data)
     assert contents(tmp_path / "db") == clean["hdf5"]

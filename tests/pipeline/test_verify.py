@@ -36,7 +36,7 @@ def test_harm_to_any_file_is_found_and_repaired_to_the_same_bytes(tmp_path, form
         assert contents(tmp_path) == whole
 
 
-def test_repair_mends_every_stage_at_once_and_touches_no_healthy_shard(copy):
+def test_repair_restores_every_stage_at_once_and_touches_no_healthy_shard(copy):
     whole, before = contents(copy), stamps(copy)
     harmed = {path for path in before if path.match("00001.h5") or path.match("c/1/0/0")}
     harmed.add(copy / "manifest.json")

@@ -12,6 +12,7 @@ from released.item_hashes import item_hashes
 from support import contents, run, stamps
 
 import fractaldb_gen
+from fractaldb_gen.scenes.sensors.ideal import IdealSensor
 from fractaldb_gen.training import batches
 from fractaldb_gen.training.data import Data, Split
 from fractaldb_gen.training.tasks.detect import metrics
@@ -61,7 +62,20 @@ def test_repair_restores_a_shard_and_the_manifest_to_the_same_bytes(expected, na
     assert contents(name) == whole
 
 
-@pytest.mark.parametrize("lost", ["README.md", "croissant.json", "scenes/val.zarr/boxes/zarr.json"])
+def test_repair_restores_zarr_metadata_without_the_names_of_axes_that_it_never_had(expected):
+    whole = contents("zarr")
+    os.remove("zarr/scenes/val.zarr/boxes/zarr.json")
+    run("verify", "zarr", "--repair")
+    assert contents("zarr") == whole
+
+
+def test_a_recipe_that_records_no_method_is_taken_for_version_1(expected, monkeypatch):
+    monkeypatch.setattr(IdealSensor, "version", 2)
+    with pytest.raises(fractaldb_gen.FractalError, match="version 1 of the sensor ideal"):
+        fractaldb_gen.open("recipe").scenes()[0]
+
+
+@pytest.mark.parametrize("lost", ["README.md", "croissant.json"])
 def test_repair_writes_a_lost_document_anew_under_the_same_digest(expected, lost):
     os.remove(f"zarr/{lost}")
     run("verify", "zarr", "--repair")

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import h5py
 import numpy as np
 import pytest
+import xarray
 import zarr
 from support import RECIPE, SMALL, rows_of, small
 
@@ -65,6 +66,15 @@ def test_bare_h5py_and_zarr_read_the_same_arrays_as_we_do(stores, table):
         np.testing.assert_array_equal(group[name][:], array, strict=True)
         np.testing.assert_array_equal(group[name][-1], array[-1])
         np.testing.assert_array_equal(ours.read(range(shape[0]))[name], array)
+
+
+@pytest.mark.parametrize("table", LAYOUT)
+def test_xarray_opens_a_zarr_table_by_its_named_axes(stores, table):
+    opened = xarray.open_zarr(stores / "zarr" / f"{table}.zarr", consolidated=False, chunks=None)
+    assert opened["points"].dims[1:] == ("point", "xyz")
+    for name in LAYOUT[table]:
+        expected = bare_hdf5(stores / "hdf5" / table, name)
+        np.testing.assert_array_equal(opened[name], expected, strict=True)
 
 
 @pytest.mark.parametrize("other", ["zarr", "recipe"])
