@@ -37,8 +37,10 @@ def _add_import_command(name: str, section: type[Section]) -> None:
     @options.workers
     @options.from_settings(section)
     def command(**arguments: Any) -> None:
-        settings = parsing.parse(section, options.given(section, arguments))
+        from fractaldb_gen.store.new_folder import check_available
 
+        settings = parsing.parse(section, options.given(section, arguments))
+        check_available(arguments["out"])
         summary = IMPORTERS[name](**arguments, settings=settings, progress=meters.progress())
         click.echo(display.summary_text(summary))
 

@@ -13,6 +13,7 @@ from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import MANIFEST
 
 _PARTIAL = ".partial"
+_WHOLE = "whole"
 _NOT_CONTENT = {_PARTIAL, "lost+found"}  # every fresh ext4 mount has the second
 
 
@@ -26,6 +27,13 @@ def check_space(place: Path, needed: int, advice: str, reclaimed: int = 0) -> No
         )
 
 
+def check_available(target: Path) -> None:
+    """Refuse at once a target that `new_folder` would, before any long work is done for it."""
+    was_being_filled = (target / _PARTIAL / _WHOLE).exists()
+    if not was_being_filled:
+        _check_vacant(target)
+
+
 @contextlib.contextmanager
 def new_folder(target: Path, progress: Progress) -> Iterator[Path]:
     """A hidden draft to write in, whose content is `target`'s if the block ends well.
@@ -34,13 +42,12 @@ def new_folder(target: Path, progress: Progress) -> Iterator[Path]:
     may be a mount point, or have a mode and a group that its owner chose.
     """
     target = target.resolve()
+    check_available(target)
     fill_in_place = target.is_dir()
     beside = target.with_name(f".{target.name}{_PARTIAL}")
     holder = target / _PARTIAL if fill_in_place else beside
     draft = holder / "draft"
-    whole = holder / "whole"
-    if not whole.exists():
-        _check_vacant(target)
+    whole = holder / _WHOLE
 
     with contextlib.ExitStack() as stack:
         stack.callback(_remove_if_empty, holder)

@@ -178,7 +178,7 @@ def test_info_does_not_wait_for_numba(stores):
     code = f"""
 import sys
 from fractaldb_gen.cli import cli
-cli(["info", "--json", {str(stores / "zarr")!r}], standalone_mode=False)
+cli(["info", {str(stores / "hdf5")!r}], standalone_mode=False)
 print(*sys.modules)"""
     assert not {"numba", "h5py", "zarr"} & set(python(code).split())
 

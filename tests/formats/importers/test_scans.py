@@ -154,3 +154,8 @@ def test_a_fault_is_refused_by_name_and_leaves_nothing(tmp_path, files, name, ca
     assert name in message
     assert cause in message
     assert list(tmp_path.iterdir()) == [source]
+
+
+def test_an_occupied_out_is_refused_before_any_scan_is_read(tmp_path):
+    source = write_files(tmp_path / "in", {"a.ply": b"broken"})
+    assert "not empty" in refused("import", "scans", source, "--out", source)
