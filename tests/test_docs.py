@@ -3,11 +3,12 @@
 import re
 import shlex
 
+import numpy as np
 import pytest
 import trimesh
-from support import ROOT, python, run, write_scannet
+from support import ROOT, make_scan, python, run, write_scannet
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # A later option wins over the page's own, and makes the command small.
 FEW = ["--n", 8, "--val", 2]
@@ -27,6 +28,14 @@ def users_files(folder, stores):
     run("export", "authors", stores / "hdf5", "--to", folder / "authors-output", "--limit", 2)
     run("export", "votenet", stores / "hdf5", "--to", folder / "votenet/sunrgbd")
     write_scannet(folder / "votenet/scannet")
+
+    (folder / "my-scans").mkdir()
+    box = np.array([1, 2, 0.4, 2, 1, 0.8, 0.3])
+    in_millimetres = " ".join(map(str, [*box[:6] * 1000, box[6]]))
+    for name in ("kitchen", "hall", "office", "study", "bedroom"):
+        points = make_scan(name, [box], [0]).points * 1000
+        trimesh.PointCloud(points).export(folder / f"my-scans/{name}.ply")
+        (folder / f"my-scans/{name}.txt").write_text(f"{in_millimetres} table\n")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
