@@ -7,6 +7,7 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import GREY, Batch, Exporter, Results, with_columns
 from fractaldb_gen.loaders.detection import MAX_OBJECTS, too_many_objects
+from fractaldb_gen.loaders.scans import holders
 from fractaldb_gen.loaders.votenet import votes
 
 _MOST_SCENES = 10**6
@@ -67,7 +68,10 @@ class VoteNetFiles(Exporter):
 
     def write_scene(self, split: str, index: int, scene: Scene) -> None:
         stem = self.path(f"fractal_{split}/{index:06d}")
-        offsets, flags = votes(scene.points, scene.objects, scene.boxes)
+        voted_for = scene.objects
+        if not self.db.settings.categories:  # the boxes of scans may overlap
+            voted_for = holders(scene.points, scene.objects, scene.boxes)
+        offsets, flags = votes(scene.points, voted_for, scene.boxes)
         flagged = np.concatenate([flags[:, None], offsets], axis=1, dtype=np.float32)
         np.savez(f"{stem}_pc.npz", pc=with_columns(scene.points, *GREY))
         np.savez(f"{stem}_votes.npz", point_votes=flagged)

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support import refused, run, write_files
+from support import inside, make_scan, refused, run, write_files, write_scans
 
 import fractaldb_gen
 from fractaldb_gen.formats.exporters import EXPORTERS
@@ -46,6 +46,17 @@ def test_votenet(scans, tmp_path):
         assert np.load(train / f"00000{index}_bbox.npy").shape == (len(scene.boxes), 8)
         votes = np.load(train / f"00000{index}_votes.npz")["point_votes"]
         assert (votes[:, 0] == (scene.objects >= 0)).all()
+
+
+def test_votenet_gives_a_point_in_two_boxes_a_vote_for_each(tmp_path):
+    table, chair = [0, 0, 0.5, 3, 2, 1, 0], [0.2, 0.1, 0.4, 0.5, 0.5, 0.6, 0]
+    scan = make_scan("room", [table, chair], [1, 0])
+    train = export("votenet", write_scans(tmp_path / "db", [scan]), tmp_path) / "fractal_train"
+    in_both = inside(scan.points, chair, slack=0)
+    offsets = np.load(train / "000000_votes.npz")["point_votes"][in_both, 1:].reshape(-1, 3, 3)
+    centres = scan.points[in_both, None] + offsets
+    assert len(centres) > 100
+    assert abs(centres - [chair[:3], table[:3], chair[:3]]).max() < 1e-6
 
 
 def test_mmdet3d_and_the_way_back_to_the_source(scans, tmp_path):
