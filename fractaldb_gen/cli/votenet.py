@@ -1,13 +1,14 @@
 """The trainer's commands."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from fractaldb_gen.cli import meters, options
 from fractaldb_gen.cli.inspect import echo_json
 from fractaldb_gen.settings import parsing
+from fractaldb_gen.settings.imports import Unit, Up
 from fractaldb_gen.settings.training import PRESETS, Training
 from fractaldb_gen.training import TARGETS
 from fractaldb_gen.training.backbones import BACKBONES
@@ -101,12 +102,12 @@ def evaluate(run: Path, data: Path, as_json: bool, **arguments: Any) -> None:
 @click.option("--to", metavar="DIR", type=options.PATH, required=True, help="Where boxes go.")
 @click.option(
     "--unit",
-    type=click.Choice(["m", "cm", "mm"], case_sensitive=False),
+    type=click.Choice(get_args(Unit), case_sensitive=False),
     help="The scans' unit. By default m.",
 )
 @click.option(
     "--up",
-    type=click.Choice(["x", "y", "z", "-x", "-y", "-z"], case_sensitive=False),
+    type=click.Choice(get_args(Up), case_sensitive=False),
     help="The scans' up axis. By default z.",
 )
 @click.option(
