@@ -76,6 +76,20 @@ def test_boxes_are_written_in_the_scans_own_unit_and_axes(overfit, scene, tmp_pa
     assert names == [network.class_names[label] for label in found.labels]
 
 
+def test_import_scans_reads_the_boxes_back(overfit, scene, tmp_path):
+    (tmp_path / "scans").mkdir()
+    np.save(tmp_path / "scans/room.npy", scene.points * 100)
+    predict(overfit(), tmp_path / "scans", tmp_path / "scans/room.npy", "--unit", "cm")
+    run("import", "scans", tmp_path / "scans", "--out", tmp_path / "db", "--unit", "cm")
+    db = fractaldb_gen.open(tmp_path / "db")
+
+    network = fractaldb_gen.load_network(overfit())
+    found = network.detect(scene.points)
+    np.testing.assert_allclose(db.scenes()[0].boxes, found.boxes, atol=1e-3)
+    names = [db.class_names[label] for label in db.scenes()[0].labels]
+    assert names == [network.class_names[label] for label in found.labels]
+
+
 def test_a_scan_without_a_box_gets_an_empty_file(overfit, scene, tmp_path):
     np.savetxt(tmp_path / "room.xyz", scene.points)
     predict(overfit(), tmp_path / "out", tmp_path / "room.xyz", "--min-score", 1)
