@@ -1,9 +1,10 @@
 """From a task's samples to batches on the device."""
 
-import contextlib
+import os
 import shutil
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -98,11 +99,17 @@ def _hand_over(batch: Any) -> Any:
     At the paper's size one batch is larger than all the shared memory that Docker gives.
     """
     worker = data.get_worker_info()
-    if worker and not isinstance(batch, Exception):
-        with contextlib.suppress(OSError, RuntimeError):  # there is none, or it has just run out
-            if _size(batch) * (worker.num_workers + 1) < shutil.disk_usage(SHARED_MEMORY).free:
-                return _shared(batch)
-    return batch
+    if not worker or isinstance(batch, Exception) or not os.path.isdir(SHARED_MEMORY):
+        return batch
+    if _size(batch) * (worker.num_workers + 1) > shutil.disk_usage(SHARED_MEMORY).free:
+        return batch
+    try:
+        return _shared(batch)
+    except RuntimeError:  # it has just run out, and PyTorch leaves an empty file behind
+        for path in Path(SHARED_MEMORY).glob(f"torch_{os.getpid()}_*"):
+            if not path.stat().st_size:
+                path.unlink()
+        return batch
 
 
 def _size(values: Any) -> int:

@@ -1,6 +1,7 @@
 import os
 import resource
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -68,11 +69,14 @@ def test_batches_go_by_pipe_where_shared_memory_is_missing_or_runs_out(monkeypat
 
     def values_without_room(index):
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))  # shared memory is a file
+        (tmp_path / "worker").write_text(str(os.getpid()))
         return values(index)
 
     shared = from_a_worker(values)
     assert all(batch.is_shared() for batch in shared)
     ran_out = from_a_worker(values_without_room)
+    worker = (tmp_path / "worker").read_text()
+    assert not list(Path(batches.SHARED_MEMORY).glob(f"torch_{worker}_*"))
     monkeypatch.setattr(batches, "SHARED_MEMORY", tmp_path / "none")
     for piped in ran_out, from_a_worker(values):
         torch.testing.assert_close(piped, shared)
