@@ -4,7 +4,7 @@ import operator
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar, overload
+from typing import Generic, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ from fractaldb_gen.store.sources import Source, source_at
 from fractaldb_gen.store.tables import Table
 
 Item = TypeVar("Item")
+
+_NO_OFFSET = np.broadcast_to(0.0, 3)  # read-only, since all generated scenes share it
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,7 @@ class Scene:
     labels: NDArray[np.int32]  # (count,)
     instances: NDArray[np.int64]  # (count,): rows in the same split's instances, or -1
     segments: NDArray[np.int16] | None = None  # (points,): rows in `segment_names`, or -1
-    offset: NDArray[np.float64] = field(
-        default_factory=lambda: np.zeros(3)
-    )  # to the source's frame
+    offset: NDArray[np.float64] = field(default_factory=_NO_OFFSET.view)  # to the source's frame
     name: str | None = None  # the stem of the source's file
 
 
@@ -143,14 +143,15 @@ class SceneTable(Items[Scene]):
 
 
 def _scene(placement: Placement, arrays: Arrays) -> Scene:
-    extras: dict[str, Any] = {
-        name: arrays[name] for name in ("segments", "offset") if name in arrays
-    }
-    if "name" in arrays:
-        extras["name"] = scans.name_of(arrays)
-    labels = placement.labels.astype(np.int32)
     return Scene(
-        arrays["points"], arrays["objects"], placement.boxes, labels, placement.instances, **extras
+        arrays["points"],
+        arrays["objects"],
+        placement.boxes,
+        placement.labels.astype(np.int32),
+        placement.instances,
+        arrays.get("segments"),
+        arrays.get("offset", _NO_OFFSET),
+        scans.name_of(arrays) if "name" in arrays else None,
     )
 
 

@@ -65,7 +65,10 @@ class BoxedStage(Stage):
         item = super().read_stored(split, row, *names)
         count = int(item["count"])
         for name in ("labels", "instances"):
-            if name in item and np.count_nonzero(item[name] >= 0) != count:
+            if name not in item:
+                continue
+            values = item[name].tolist()
+            if -1 in values[:count] or values.count(-1) != len(values) - count:
                 raise self.reader(split).damage(row, name)
         self.check_objects(split, row, item)
         return item
@@ -73,7 +76,9 @@ class BoxedStage(Stage):
     def check_objects(self, split: str, row: int, item: Arrays) -> None:
         """Refuse a scene that has a point of an object that is not there."""
         objects = item.get("objects")
-        if objects is not None and (objects.min() < -1 or objects.max() >= item["count"]):
+        if objects is None:
+            return
+        if objects[objects.argmin()] < -1 or objects[objects.argmax()] >= int(item["count"]):
             raise self.reader(split).damage(row, "objects")
 
     def used_rows(self, arrays: Arrays) -> Mask:

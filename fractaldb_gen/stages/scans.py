@@ -85,7 +85,8 @@ class ScanStage(BoxedStage):
 
     def read(self, split: str, row: int) -> Arrays:
         item = self.read_stored(split, row, *self.label_columns(split))
-        item |= self.reader(split).read_start(row, int(item["point_count"]), *self.point_columns())
+        size = int(item["point_count"])
+        item |= self.reader(split).read_item(row, *self.point_columns(), length=size)
         self.check_objects(split, row, item)
         return item
 

@@ -103,8 +103,9 @@ class Stage(ABC):
     def record(self) -> StageRecord:
         return self.manifest.stages[self.name]
 
-    @property
+    @cached_property
     def is_recipe(self) -> bool:
+        """Whether its points are made on demand."""
         return getattr(self._section, "recipe_only", False)
 
     @cached_property
@@ -196,8 +197,7 @@ class Stage(ABC):
 
     def read_stored(self, split: str, row: int, *names: str) -> Arrays:
         """Some stored arrays of one item, or all."""
-        arrays = self.reader(split).read(range(row, row + 1), *names)
-        return {name: array[0] for name, array in arrays.items()}
+        return self.reader(split).read_item(row, *names)
 
     def read(self, split: str, row: int) -> Arrays:
         """All arrays of one item, be they stored or made on demand."""

@@ -45,7 +45,7 @@ class CloudCache(threading.local):
         return self._pool, self._slots[rows]
 
     def _read(self, row: int) -> Floats:
-        cloud = self._reader.read(range(row, row + 1), "points")["points"][0]
+        cloud = self._reader.read_item(row, "points")["points"]
         return self._convert(cloud)
 
     def _start_again(self, example: Floats, needed: int) -> None:

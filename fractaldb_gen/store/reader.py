@@ -10,7 +10,7 @@ from fractaldb_gen.core.arrays import Arrays
 from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store.manifest import MANIFEST, REPAIR_ADVICE, Manifest
-from fractaldb_gen.store.sources import Source
+from fractaldb_gen.store.sources import Part, Source
 from fractaldb_gen.store.tables import Table, empty_rows
 
 _HASHING_THREADS = 8
@@ -21,6 +21,7 @@ class _Place(NamedTuple):
 
     path: str
     offset: int
+    item_bytes: int
 
 
 class Reader:
@@ -42,6 +43,11 @@ class Reader:
         self.table = table
         self._check_first = check_first
         self._record = manifest.stages[table.stage]
+        self._index_ranges = [
+            (name, column.valid)
+            for name, column in table.columns.items()
+            if column.valid is not None
+        ]
         self._places: dict[int, dict[str, _Place]] = {}  # by shard and array
         self._seen: dict[str, object] = {}  # the version of each file that was last read
         self._hashed: dict[str, object] = {}  # and the version that was found whole
@@ -49,18 +55,23 @@ class Reader:
     def read(self, rows: range, *names: str) -> Arrays:
         """Consecutive rows of some arrays, or of all. An index out of its range is refused."""
         columns = self.table.columns
-        if names:
-            columns = {name: columns[name] for name in names}
-        return self._read_and_check(rows, empty_rows(columns, len(rows)))
+        arrays = empty_rows({name: columns[name] for name in names or columns}, len(rows))
+        self.read_into(rows, arrays)
+        if rows:
+            self._check_indices(rows, arrays)
+        return arrays
 
-    def read_start(self, row: int, length: int, *names: str) -> Arrays:
-        """Of one item's arrays, only the first `length` entries. The rest is padding."""
-        arrays = {}
-        for name in names:
-            column = self.table.columns[name]
-            arrays[name] = np.empty((1, length, *column.shape[1:]), column.dtype)
-        self._read_and_check(range(row, row + 1), arrays)
-        return {name: array[0] for name, array in arrays.items()}
+    def read_item(self, row: int, *names: str, length: int | None = None) -> Arrays:
+        """One item's arrays, checked alike. With `length`, only so much of each is read."""
+        columns = self.table.columns
+        item = {}
+        for name in names or columns:
+            column = columns[name]
+            shape = column.shape if length is None else (length, *column.shape[1:])
+            item[name] = np.empty(shape, column.dtype)
+        self._read_in_shard(*divmod(row, self.table.shard_size), item)
+        self._check_indices(range(row, row + 1), item)
+        return item
 
     def read_into(self, rows: range, out: Arrays) -> None:
         """Fill arrays with consecutive rows, whatever their values."""
@@ -68,15 +79,8 @@ class Reader:
         while done < len(rows):
             shard, first = divmod(rows.start + done, self.table.shard_size)
             count = min(len(rows) - done, self.table.shard_size - first)
-            places = self._places_in(shard)
-            parts_by_file: dict[str, list[tuple[int, memoryview]]] = {}
-            for name, array in out.items():
-                path, start = places[name]
-                offset = start + first * self.table.columns[name].nbytes
-                buffer = array[done : done + count].data.cast("B")
-                parts_by_file.setdefault(path, []).append((offset, buffer))
-            for path, parts in parts_by_file.items():
-                self._read_file(path, parts)
+            parts = {name: array[done : done + count] for name, array in out.items()}
+            self._read_in_shard(shard, first, parts)
             done += count
 
     def check(self, shards: Iterable[int]) -> None:
@@ -93,32 +97,43 @@ class Reader:
             f"{REPAIR_ADVICE}"
         )
 
-    def _read_and_check(self, rows: range, arrays: Arrays) -> Arrays:
-        self.read_into(rows, arrays)
-        for name, array in arrays.items():
-            valid = self.table.columns[name].valid
-            if valid is None or not rows:
+    def _check_indices(self, rows: range, arrays: Arrays) -> None:
+        for name, valid in self._index_ranges:
+            if name not in arrays:
                 continue
-            if array.min() < valid.start or array.max() >= valid.stop:
-                is_outside = (array < valid.start) | (array >= valid.stop)
-                raise self.damage(rows[is_outside.nonzero()[0][0]], name)
-        return arrays
+            array = arrays[name]
+            for extreme in array.argmin(), array.argmax():  # far quicker to call than min and max
+                if array.item(extreme) not in valid:
+                    values_per_row = array.size // len(rows)
+                    raise self.damage(rows[extreme // values_per_row], name)
 
     def _places_in(self, shard: int) -> dict[str, _Place]:
         if shard not in self._places:
             offsets = self._record.shards[self.table.name][shard].offsets
             self._places[shard] = {
-                name: _Place(self.manifest.container.path(self.table, shard, name), offset)
+                name: _Place(
+                    self.manifest.container.path(self.table, shard, name),
+                    offset,
+                    self.table.columns[name].nbytes,
+                )
                 for name, offset in offsets.items()
             }
         return self._places[shard]
 
-    def _read_file(self, path: str, parts: list[tuple[int, memoryview]]) -> None:
-        self._check_file(path, thorough=self._check_first)
-        try:
-            self.source.read_into(path, parts)
-        except EOFError:
-            raise FractalError(f"{self.source}/{path} ends too early. {REPAIR_ADVICE}") from None
+    def _read_in_shard(self, shard: int, first: int, out: Arrays) -> None:
+        """Fill arrays from the shard's item `first` on."""
+        places = self._places_in(shard)
+        parts_by_file: dict[str, list[Part]] = {}
+        for name, array in out.items():
+            path, start, item_bytes = places[name]
+            parts_by_file.setdefault(path, []).append((start + first * item_bytes, array))
+        for path, parts in parts_by_file.items():
+            self._check_file(path, thorough=self._check_first)
+            try:
+                self.source.read_into(path, parts)
+            except EOFError:
+                message = f"{self.source}/{path} ends too early. {REPAIR_ADVICE}"
+                raise FractalError(message) from None
 
     def _check_file(self, path: str, *, thorough: bool) -> None:
         try:

@@ -7,8 +7,12 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import NamedTuple
 
+from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.paths import PathLike, local_path, url_scheme
 from fractaldb_gen.store.files import File
+
+Part = tuple[int, Array]
+"""An offset in a file, and a contiguous array to fill from there."""
 
 
 class Status(NamedTuple):
@@ -37,12 +41,12 @@ class Source(ABC):
     def open(self, name: str) -> io.BufferedIOBase:
         """The file, to be read in binary."""
 
-    def read_into(self, name: str, parts: list[tuple[int, memoryview]]) -> None:
-        """Fill each buffer from its offset. Raises EOFError if the file ends first."""
+    def read_into(self, name: str, parts: list[Part]) -> None:
+        """Fill the parts' arrays. Raises EOFError if the file ends first."""
         with self.open(name) as file:
-            for offset, buffer in parts:
+            for offset, array in parts:
                 file.seek(offset)
-                if file.readinto(buffer) < len(buffer):
+                if file.readinto(array.data.cast("B")) < array.nbytes:
                     raise EOFError(name)
 
     def exists(self, name: str) -> bool:
@@ -72,28 +76,25 @@ class LocalFolder(Source):
 
     def __init__(self, location: PathLike) -> None:
         self.path: Path = local_path(location).absolute()
+        self._prefix = f"{self.path}/"
         super().__init__(self.path)
 
     def status(self, name: str) -> Status:
-        found = os.stat(f"{self.path}/{name}")
+        found = os.stat(self._prefix + name)
         return Status(found.st_size, found.st_mtime_ns)
 
     def open(self, name: str) -> io.BufferedIOBase:
         return (self.path / name).open("rb")
 
-    def read_into(self, name: str, parts: list[tuple[int, memoryview]]) -> None:
+    def read_into(self, name: str, parts: list[Part]) -> None:
         """With one system call for each part, since a loader reads thousands of items a second."""
-        descriptor = os.open(f"{self.path}/{name}", os.O_RDONLY)
+        descriptor = os.open(self._prefix + name, os.O_RDONLY)
         try:
-            for offset, buffer in parts:
-                while buffer:
-                    count = os.preadv(descriptor, [buffer], offset)
-                    if not count:
-                        raise EOFError(name)
-                    buffer = buffer[count:]
-                    offset += count
+            counts = [os.preadv(descriptor, [array], at) for at, array in parts]  # type: ignore[list-item]
         finally:
             os.close(descriptor)
+        if counts != [array.nbytes for _, array in parts]:  # one call gives 2 GB at most
+            super().read_into(name, parts)
 
 
 SOURCES: dict[str | None, type[Source]] = {None: LocalFolder}
