@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array, Floats, Objects
-from fractaldb_gen.core.jit import inlined, kernel
+from fractaldb_gen.core.inside import holds, turns_of
+from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.dataset import Dataset, SceneTable
 from fractaldb_gen.settings.dataset import SPLITS
 
@@ -64,31 +65,15 @@ def holders(points: Floats, objects: Objects, boxes: Floats) -> Objects:
     that are left, and a point in no box has -1 in all.
     """
     held_by = np.empty((len(points), VOTES_PER_POINT), np.int16)
-    turns = np.empty((len(boxes), 2), np.float32)
-    for row in range(len(boxes)):
-        turns[row, 0] = np.cos(boxes[row, 6])
-        turns[row, 1] = np.sin(boxes[row, 6])
+    turns = turns_of(boxes)
     for i in range(len(points)):
         own = objects[i]
         held_by[i, 0] = own
         found = 0 if own < 0 else 1
         for row in range(len(boxes)):
-            if _holds(boxes, turns, row, points, i) and row != own and found < VOTES_PER_POINT:
+            if holds(boxes, turns, row, points, i) and row != own and found < VOTES_PER_POINT:
                 held_by[i, found] = row
                 found += 1
         for place in range(found, VOTES_PER_POINT):
             held_by[i, place] = held_by[i, 0]
     return held_by
-
-
-@inlined
-def _holds(boxes: Floats, turns: Floats, row: int, points: Floats, i: int) -> bool:
-    """Whether box `row`, whose yaw has the cosine and sine `turns[row]`, holds point `i`."""
-    x = points[i, 0] - boxes[row, 0]
-    y = points[i, 1] - boxes[row, 1]
-    z = points[i, 2] - boxes[row, 2]
-    cos, sin = turns[row, 0], turns[row, 1]
-    in_length = 2 * abs(cos * x + sin * y) <= boxes[row, 3]
-    in_width = 2 * abs(cos * y - sin * x) <= boxes[row, 4]
-    in_height = 2 * abs(z) <= boxes[row, 5]
-    return bool(in_length & in_width & in_height)  # `and` would branch, and be slower

@@ -1,12 +1,12 @@
 """From proposals to average precision, by VoteNet's test protocol."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array, Floats, Mask
 from fractaldb_gen.core.boxes import hulls
+from fractaldb_gen.core.inside import holds, turns_of
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.training.tasks.detect.overlap import iou
 
@@ -33,14 +33,11 @@ class Candidates(NamedTuple):
 def hold_points(boxes: Array, cloud: Floats) -> Mask:
     """Which boxes hold at least five points of the cloud."""
     enough = np.zeros(len(boxes), np.bool_)
+    turns = turns_of(boxes)
     for k in range(len(boxes)):
-        cx, cy, cz, length, width, height, yaw = boxes[k]
-        cos, sin = math.cos(yaw), math.sin(yaw)
         held = 0
         for i in range(len(cloud)):
-            x, y, z = cloud[i, 0] - cx, cloud[i, 1] - cy, cloud[i, 2] - cz
-            along, across = cos * x + sin * y, cos * y - sin * x
-            if abs(along) <= length / 2 and abs(across) <= width / 2 and abs(z) <= height / 2:
+            if holds(boxes, turns, k, cloud, i):
                 held += 1
                 if held == _MIN_POINTS:
                     enough[k] = True
