@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 def settings_text(settings: Settings) -> str:
     """A line for each section, and for each other setting that has a value."""
     lines = []
-    for key, value in settings.stored().items():
+    for key, value in settings.shown().items():
         if isinstance(value, dict):
             pairs = (f"{name}={part}" for name, part in value.items() if part is not None)
             lines.append(f"{key:<12}{' '.join(pairs)}")
         elif isinstance(value, tuple):
             lines += [f"{key:<12}{part}" for part in value]
-        elif value is not None:
+        else:
             lines.append(f"{key:<12}{value}")
     return "\n".join(lines)
 

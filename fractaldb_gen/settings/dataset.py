@@ -15,6 +15,8 @@ CREDITS = ("license", "author", "url", "published")
 """The settings that say who published a dataset. They change neither its shards nor its digest."""
 DEFAULT_FOLDER = "pc-fractaldb"
 
+_OF_SCANS = ("n", "val", "points", "max_objects", "shard_size")  # the rest are for generating
+
 Format = Literal["hdf5", "zarr"]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 ModelPoints = Annotated[int, Meta(ge=16, le=10**5)]
@@ -147,3 +149,10 @@ class Settings(Section, frozen=True):
     def stages(self) -> list[str]:
         """The names of the stages that have settings, in the order of their making."""
         return [stage for stage in STAGES if getattr(self, stage) is not None]
+
+    def shown(self) -> dict[str, Any]:
+        """A dataset's settings for people: those that have a value, and that apply to it."""
+        values = {key: value for key, value in self.stored().items() if value is not None}
+        if self.scenes and not self.categories:
+            values["scenes"] = {key: values["scenes"][key] for key in _OF_SCANS}
+        return values

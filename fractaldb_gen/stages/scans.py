@@ -1,7 +1,7 @@
 """Imported scans: scenes with no categories or instances behind them, each of its own size.
 
 An importer gives `Settings` that hold only `scenes`. Of those, `n`, `val`, `points` (the most in a
-scan), `max_objects` and `shard_size` decide the tables, and the rest only describe the data. It
+scan), `max_objects` and `shard_size` decide the tables, and the rest do not apply. It
 sets the manifest's `class_names`, and `segment_names` if points have classes. Then it declares the
 stage "scenes" as imported by "scans", and fills each row with `put_scan`.
 """
@@ -55,7 +55,7 @@ class ScanStage(BoxedStage):
                 valid=range(1, self.settings.points + 1),
             ),
             "offset": Column({"xyz": 3}, "<f8", "add it to get the source's coordinates"),
-            "name": Column({"byte": NAME_BYTES}, "|u1", "the file's stem in UTF-8, then zeros"),
+            "name": Column({"byte": NAME_BYTES}, "u1", "the file's stem in UTF-8, then zeros"),
         }
 
     def point_columns(self) -> Columns:

@@ -48,6 +48,7 @@ def test_scans_verify_and_describe_themselves(folder):
     summary = json.loads(run("info", folder, "--json").stdout)
     assert list(summary["tables"]) == ["scenes/train", "scenes/val"]
     assert summary["format_version"] == 2
+    assert "lambda" not in run("info", folder).stdout + (folder / "README.md").read_text()
     for document in ("README.md", "croissant.json"):
         assert "PC-FractalDB" not in (folder / document).read_text()
 

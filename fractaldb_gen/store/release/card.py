@@ -42,11 +42,8 @@ def about(manifest: Manifest) -> About:
 
 def card(manifest: Manifest, tables: list[Table]) -> str:
     """The text of a finished dataset's card."""
-    settings = {
-        key: value
-        for key, value in manifest.settings.stored().items()
-        if value is not None and key not in CREDITS
-    }
+    shown = manifest.settings.shown()
+    settings = {key: value for key, value in shown.items() if key not in CREDITS}
     return f"""---
 {_yaml(_front_matter(manifest, tables))}
 ---
