@@ -26,9 +26,11 @@ def test_three_commands_give_the_dataset_of_one(stores, tmp_path):
     for stage in SMALL:
         result = run(stage, *options(stage), "--out", tmp_path, "--shard-size", 5)
     assert contents(tmp_path) == contents(stores / "hdf5")
-    assert "scenes: 17/17" in result.stderr and "\x1b" not in result.stderr
+    assert "scenes: 17/17" in result.stderr
+    assert "\x1b" not in result.stderr
     info = json.loads(run("info", tmp_path, "--json").stdout)
-    assert info["digest"] in result.stdout and info["digest"] in run("info", tmp_path).stdout
+    assert info["digest"] in result.stdout
+    assert info["digest"] in run("info", tmp_path).stdout
     assert info["tables"]["scenes/train"]["items"] == 12
     assert info["bytes"] == sum(path.stat().st_size for path in stamps(tmp_path))
 
@@ -103,7 +105,8 @@ def test_overwrite_replaces_later_stages_and_only_our_files(copy):
     kept = {p: at for p, at in stamps(copy).items() if "categories" in str(p.relative_to(copy))}
     run("instances", "--per-category", 2, "--overwrite", "--out", copy)
     assert list(fractaldb_gen.open(copy).manifest.stages) == ["categories", "instances"]
-    assert list((copy / "scenes").iterdir()) == mine[1:] and mine[0].read_text() == "mine"
+    assert list((copy / "scenes").iterdir()) == mine[1:]
+    assert mine[0].read_text() == "mine"
     assert kept.items() < stamps(copy).items()
     run("verify", copy)
 
@@ -114,7 +117,8 @@ def test_a_file_that_is_not_ours_is_never_overwritten(tmp_path, name):
     (tmp_path / name).write_text("mine")
     with pytest.raises(fractaldb_gen.FractalError, match=name):
         small(tmp_path, overwrite=True)
-    assert list(contents(tmp_path)) == [name] and (tmp_path / name).read_text() == "mine"
+    assert list(contents(tmp_path)) == [name]
+    assert (tmp_path / name).read_text() == "mine"
 
 
 def test_overwrite_never_takes_a_users_file_for_a_shard_that_it_adds(copy):
@@ -166,7 +170,9 @@ def test_a_terminal_gets_progress_bars(tmp_path):
         os.close(theirs)
         shown = subprocess.run(["cat"], stdin=ours, capture_output=True, text=True).stdout
         assert b"digest" in job.stdout.read()
-    assert "━" in shown and "candidates tried" in shown and " left" in shown
+    assert "━" in shown
+    assert "candidates tried" in shown
+    assert " left" in shown
 
 
 def test_help_imports_nothing_heavy():
@@ -238,5 +244,6 @@ def test_a_stopped_search_goes_on_from_where_it_was(tmp_path, monkeypatch):
         find_candidates(Ifs(0, settings), Workers(1), Impatient(), tmp_path)
     saved, counts, limit = sum(counts[:-1]), [], 300
     numbers = find_candidates(Ifs(0, settings), Workers(2), Impatient(), tmp_path)
-    assert counts[0] == saved > 0 and sum(counts) == 300
+    assert counts[0] == saved > 0
+    assert sum(counts) == 300
     assert numbers.tolist() == search(0, settings, 0, 300_000)[:300].tolist()

@@ -29,7 +29,8 @@ def clean(tmp_path_factory):
 def wait_for(condition, job):
     deadline = time.monotonic() + 100
     while not condition():
-        assert job.poll() is None and time.monotonic() < deadline, job.communicate()
+        assert job.poll() is None, job.communicate()
+        assert time.monotonic() < deadline
         time.sleep(0.002)
 
 
@@ -71,7 +72,8 @@ def test_a_stopped_build_passes_for_nothing_and_resumes(clean, tmp_path, format,
     was_killed = status < 0
     assert was_killed or not list(tmp_path.rglob("*.tmp"))
     assert "unfinished" in run("verify", tmp_path, status=1).stdout
-    assert not (tmp_path / "SHA256SUMS").exists() and not list(tmp_path.glob("scenes/**/zarr.json"))
+    assert not (tmp_path / "SHA256SUMS").exists()
+    assert not list(tmp_path.glob("scenes/**/zarr.json"))
     with pytest.raises(fractaldb_gen.FractalError, match="unfinished"):
         fractaldb_gen.open(tmp_path).scenes()
 
@@ -80,8 +82,10 @@ def test_a_stopped_build_passes_for_nothing_and_resumes(clean, tmp_path, format,
     harmed.write_bytes(bytes(harmed.stat().st_size))
     before = {path: path.stat().st_mtime_ns for path in whole}
     run(*JOB, "--format", format, "--out", tmp_path)
-    assert contents(tmp_path) == clean[format] and not (tmp_path / ".work").exists()
-    assert before and before.items() < stamps(tmp_path).items()
+    assert contents(tmp_path) == clean[format]
+    assert not (tmp_path / ".work").exists()
+    assert before
+    assert before.items() < stamps(tmp_path).items()
 
 
 def test_a_write_that_fails_is_an_error_and_resumes(clean, tmp_path):
@@ -176,5 +180,6 @@ def test_dask_survives_a_killed_worker(clean, tmp_path):
             if process.poll() is None:
                 process.kill()
             process.wait()
-    assert not children and any("accepted" in str(task["key"]) for task in tasks.data)
+    assert not children
+    assert any("accepted" in str(task["key"]) for task in tasks.data)
     assert contents(tmp_path / "db") == clean["hdf5"]

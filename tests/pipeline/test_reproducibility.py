@@ -74,4 +74,5 @@ def test_a_setting_of_a_later_release_asks_for_an_upgrade(copy):
     tree["settings"]["scenes"]["gap"] = 1.0
     path.write_text(json.dumps(tree | {"checksum": digest_of(tree)}))
     message = refused("verify", copy, "--repair", status=1)
-    assert "`gap`" in message and "Upgrade" in message
+    assert "`gap`" in message
+    assert "Upgrade" in message

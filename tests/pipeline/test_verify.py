@@ -30,7 +30,8 @@ def test_harm_to_any_file_is_found_and_repaired_to_the_same_bytes(tmp_path, form
     for name in whole:
         harm(tmp_path / name)
         verdict = verify(tmp_path, repair=True)
-        assert verdict.ok and {fault.file for fault in verdict.repaired} == {name}
+        assert verdict.ok
+        assert {fault.file for fault in verdict.repaired} == {name}
         for kept in tmp_path.glob("*.edited-*"):  # damage cannot be told from an edit
             kept.unlink()
         assert contents(tmp_path) == whole
@@ -140,7 +141,8 @@ def test_nothing_is_deleted_through_a_link(copy, tmp_path):
     (copy / "scenes").symlink_to(elsewhere)
     before, manifest = contents(elsewhere), (copy / "manifest.json").read_bytes()
     assert "links out" in refused("scenes", "--n", 1, "--overwrite", "--out", copy, status=1)
-    assert contents(elsewhere) == before and (copy / "manifest.json").read_bytes() == manifest
+    assert contents(elsewhere) == before
+    assert (copy / "manifest.json").read_bytes() == manifest
 
 
 def test_a_newer_format_is_not_taken_for_damage(copy):

@@ -84,7 +84,8 @@ def test_geometry_under_random_settings(case):
     for k, box in enumerate(placement.boxes):
         scaled = clouds[k].astype(float) * placement.sizes[k] / 2
         np.testing.assert_allclose(box[3:6], np.ptp(scaled, axis=0), atol=1e-6)
-        assert box[2] == box[5] / 2 and abs(box[:2]).max() <= room / 2
+        assert box[2] == box[5] / 2
+        assert abs(box[:2]).max() <= room / 2
         centred = scaled - (scaled.min(axis=0) + scaled.max(axis=0)) / 2
         distances = np.linalg.norm(local(points[objects == k], box)[:, None] - centred, axis=2)
         assert distances.min(axis=1).max() < 1e-4

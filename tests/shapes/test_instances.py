@@ -47,7 +47,8 @@ def test_every_point_is_as_likely_and_instances_are_independent():
     shared = [
         len(np.intersect1d(a[:800], b[:800])) / 800 for a, b in clouds[:400].reshape(-1, 2, 1000)
     ]
-    assert np.mean(shared) == pytest.approx(0.8, abs=0.005) and np.std(shared) < 0.025
+    assert np.mean(shared) == pytest.approx(0.8, abs=0.005)
+    assert np.std(shared) < 0.025
 
 
 def test_an_instance_does_not_depend_on_how_many_there_are():

@@ -29,10 +29,12 @@ def test_release_files_are_valid(stores, name):
     }
     assert not metadata.license
     card = (folder / "README.md").read_text()
-    assert "Yamada" in card and "none stated" in card
+    assert "Yamada" in card
+    assert "none stated" in card
     for path in (folder / name for name in everything if "/" not in name):
         words = set(re.findall(r"[\w./-]+", path.read_text()))
-        assert socket.gethostname() not in words and str(stores) not in path.read_text()
+        assert socket.gethostname() not in words
+        assert str(stores) not in path.read_text()
 
 
 def test_a_licence_stays_text_and_changes_neither_shards_nor_digest(copy):
@@ -66,7 +68,8 @@ def test_the_cards_commands_work(stores, tmp_path, monkeypatch):
         r"^fractaldb-gen ((?:verify|build) [^#\n]*)", Path("README.md").read_text(), re.M
     )
     verified, rebuilt = (run(*line.split()) for line in lines)
-    assert "OK" in verified.stdout and "digest matches" in rebuilt.stderr
+    assert "OK" in verified.stdout
+    assert "digest matches" in rebuilt.stderr
 
 
 def test_hugging_face_loads_the_scenes_by_the_cards_front_matter(stores, tmp_path):
@@ -89,7 +92,8 @@ def test_credits_complete_the_metadata_pass_verify_and_survive_a_rebuild(copy, t
     digest, shards = fractaldb_gen.open(copy).digest, stamps(copy / "scenes")
     assert "also give --license, --published" in run("describe", copy, *CREDITS[:6]).stderr
     assert run("describe", copy, *CREDITS[6:]).stderr == ""
-    assert digest in run("verify", copy).stdout and stamps(copy / "scenes") == shards
+    assert digest in run("verify", copy).stdout
+    assert stamps(copy / "scenes") == shards
 
     required = {"@context", "@type", "conformsTo", "description", "license", "name", "url"}
     required |= {"creator", "datePublished", "distribution"}

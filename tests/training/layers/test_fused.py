@@ -59,7 +59,8 @@ def test_the_maximum_of_packed_groups(training, dtype, tolerance):
     xyz = torch.rand(2, 90, 3)
     groups = ball_query(xyz, xyz[:, :20], 0.3, 8)
     packed = fused.PackedGroups.of(groups, 90)
-    assert packed.copies.sum() == groups.numel() and packed.copies.max() > 1
+    assert packed.copies.sum() == groups.numel()
+    assert packed.copies.max() > 1
     norm = unsettle(NormReLU(37)).train(training)
     plain_norm = copy.deepcopy(norm).double()
     values = torch.randn(2, 90, 37).to(dtype).float().requires_grad_()
