@@ -124,6 +124,7 @@ class SceneTable(Items[Scene]):
 
     @property
     def settings(self) -> Scenes:
+        """The settings of the scenes of both splits."""
         return self._stage.settings
 
     def placement(self, index: int) -> Placement:
@@ -174,6 +175,7 @@ class Dataset:
 
     @property
     def settings(self) -> Settings:
+        """The settings that made the dataset."""
         return self.manifest.settings
 
     @property
@@ -194,6 +196,7 @@ class Dataset:
 
     @property
     def categories(self) -> CategoryTable:
+        """The categories, which have no splits."""
         return CategoryTable(self._stage("categories", ""), "")
 
     def instances(self, split: str = "train") -> InstanceTable:

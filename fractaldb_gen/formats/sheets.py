@@ -16,6 +16,8 @@ _MAX_TITLE_LINES = 1000
 
 
 class Row(NamedTuple):
+    """A line of a table, split into cells."""
+
     line: int  # from 1
     cells: list[str]
 

@@ -25,6 +25,8 @@ _MAX_DIGITS = 30  # 1e999999999 as a whole number would fill the memory
 
 
 class Description(NamedTuple):
+    """What an option needs to know of a setting."""
+
     kind: inspect.Type  # apart from None
     help: str
 

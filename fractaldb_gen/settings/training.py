@@ -96,6 +96,8 @@ FREE_ON_RESUMING = ("steps", "epochs", "validations", "cpu_bfloat16")
 
 
 class Preset(NamedTuple):
+    """Values for the settings that a command leaves out."""
+
     settings: dict[str, Any]
     rate_with_init: float  # a rate that suits fresh weights would undo trained ones
 

@@ -101,6 +101,7 @@ class Stage(ABC):
 
     @property
     def record(self) -> StageRecord:
+        """The stage's entry in the manifest."""
         return self.manifest.stages[self.name]
 
     @cached_property
@@ -114,6 +115,7 @@ class Stage(ABC):
         return {split: self._table(split) for split in self.splits}
 
     def shards(self) -> list[ShardId]:
+        """Every shard of every split."""
         return [(table, shard) for table in self.tables.values() for shard in table.shards]
 
     def paths(self) -> Iterator[str]:

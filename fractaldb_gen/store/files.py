@@ -26,10 +26,12 @@ class File(Struct, frozen=True):
 
     @classmethod
     def of(cls, data: bytes) -> "File":
+        """For a file that has this content."""
         return cls(len(data), hashlib.sha256(data).hexdigest())
 
     @classmethod
     def at(cls, path: Path) -> "File":
+        """For the file at a path, which is read whole."""
         with path.open("rb", buffering=0) as file:
             return cls(path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest())
 

@@ -35,7 +35,8 @@ class Source(ABC):
         return os.fspath(self.location)
 
     @abstractmethod
-    def status(self, name: str) -> Status: ...
+    def status(self, name: str) -> Status:
+        """A file's size and version."""
 
     @abstractmethod
     def open(self, name: str) -> io.BufferedIOBase:
@@ -50,6 +51,7 @@ class Source(ABC):
                     raise EOFError(name)
 
     def exists(self, name: str) -> bool:
+        """Whether there is such a file."""
         try:
             self.status(name)
         except (FileNotFoundError, NotADirectoryError):

@@ -22,7 +22,8 @@ _FIRST_CHANNELS = 64
 
 def convert(source: PathLike, target: str, to: PathLike) -> str:
     """Write the file `to` for one of the `TARGETS`. Returns what changed, and the next step."""
-    checkpoint, path = checkpoints.load(source), local_path(to)
+    checkpoint = checkpoints.load(source)
+    path = local_path(to)
     if path.exists():
         raise UsageError(f"{path} exists. Choose another --to.")
     entries, report = TARGETS[target](checkpoint)
@@ -31,6 +32,7 @@ def convert(source: PathLike, target: str, to: PathLike) -> str:
 
 
 def for_sunrgbd(checkpoint: Checkpoint) -> Converted:
+    """For the original VoteNet, with SUN RGB-D's classes, bins and templates."""
     sizes = votenet_files.SUNRGBD_SIZES
     templates = np.array(list(sizes.values()), np.float32)
     labels = Labels(list(sizes), (), votenet_files.SUNRGBD_BINS, templates)
@@ -46,6 +48,7 @@ def for_scannet(checkpoint: Checkpoint) -> Converted:
 
 
 def for_csc(checkpoint: Checkpoint) -> Converted:
+    """For Contrastive Scene Contexts, which loads a backbone without a height input."""
     report = "Wrote the backbone to {to}."
     if _has_height(checkpoint):
         report += " Its height input was dropped: --no-height trains without one."

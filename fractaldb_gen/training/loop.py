@@ -25,6 +25,8 @@ _REPORT_SECONDS = 5  # at the paper's size, a CPU takes a long time over 20 step
 
 
 class Validation(NamedTuple):
+    """What a run scores as it goes, and when."""
+
     samples: Samples
     steps: set[int]  # after which to score them
     digest: str  # of which samples these are: scores on others do not compare
@@ -62,12 +64,14 @@ class Loop:
 
     def resume(self, last: Checkpoint) -> None:
         self.learner.load_state(last.entries)
-        self.step, self.loss = last.entries["step"], last.entries["loss"]
+        self.step = last.entries["step"]
+        self.loss = last.entries["loss"]
         self.progress.note(f"Resuming at step {self.step:,} of {self.steps:,}.")
 
     def run(self, validation: Validation | None, save_every: float) -> Scores | None:
         """Take the remaining steps, and return the scores at their end."""
-        size, host = self.settings.batch_size, self.host
+        size = self.settings.batch_size
+        host = self.host
         order = ResumableSampler(
             len(self.samples),
             self.settings.seed,
@@ -81,7 +85,8 @@ class Loop:
         milestones = {self.steps, *(validation.steps if validation else ())}
 
         recent = []
-        reported, saved = time.monotonic(), -math.inf
+        reported = time.monotonic()
+        saved = -math.inf
         bar = self.progress.bar("train", self.steps - self.step)
         with contextlib.closing(feed), bar as advance:
             for batch in feed:
@@ -97,7 +102,8 @@ class Loop:
                     saved = time.monotonic()
                 if validation and at_milestone and self.step < self.steps:
                     self._validate(validation, SILENT)
-                recent, reported = [], time.monotonic()
+                recent = []
+                reported = time.monotonic()
         return self._validate(validation, self.progress) if validation else None
 
     def _report(self, recent: list[dict[str, Tensor]], since: float, advance: Advance) -> None:

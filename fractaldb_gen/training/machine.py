@@ -24,6 +24,8 @@ _WORKER_DIED = re.compile("DataLoader worker .* (is killed|exited unexpectedly)"
 
 @dataclass(frozen=True)
 class Machine:
+    """This process's device, and its place among those of a run."""
+
     device: torch.device
     workers: int  # of the loader
     rank: int = 0

@@ -59,7 +59,8 @@ def train(
         if resolved.batch_size % host.world_size:
             raise UsageError(f"--batch-size must be a multiple of the {host.world_size} processes.")
 
-        task, source = TASKS[resolved.task], Data(data)
+        task = TASKS[resolved.task]
+        source = Data(data)
         samples = task.samples(Split(source, "train", rows), resolved, training=True)
         if not len(samples):
             raise UsageError(f"{source.path} has nothing in its train split.")

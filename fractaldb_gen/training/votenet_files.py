@@ -79,7 +79,8 @@ class Scans(Sequence[Scene]):
         if not len(points):
             raise UsageError(f"The scan {self.stems[index]} has no points.")
         order = shuffled(index, len(points))  # loaders take runs of points for fair samples
-        points, objects = points.take(order, axis=0), objects.take(order, axis=0)
+        points = points.take(order, axis=0)
+        objects = objects.take(order, axis=0)
         return Scene(points, objects, placed, labels, np.full(len(labels), -1))
 
     def fingerprint(self) -> bytes:
@@ -100,6 +101,8 @@ class Scans(Sequence[Scene]):
 
 
 class SunRgbd(Scans):
+    """SUN RGB-D, as VoteNet's scripts prepare it."""
+
     cloud_ending = "_pc.npz"
 
     def read_boxes(self, stem: str) -> tuple[Array, Array]:
@@ -119,6 +122,8 @@ class SunRgbd(Scans):
 
 
 class ScanNet(Scans):
+    """ScanNet, as VoteNet's scripts prepare it."""
+
     cloud_ending = "_vert.npy"
 
     def read_boxes(self, stem: str) -> tuple[Array, Array]:
@@ -138,7 +143,8 @@ class ScanNet(Scans):
             rows = np.flatnonzero(instances == instance)
             if len(placed) and int(kinds[rows[0]]) in SCANNET_CLASSES:
                 axes = points[rows].T.copy()
-                low, high = axes.min(axis=1), axes.max(axis=1)
+                low = axes.min(axis=1)
+                high = axes.max(axis=1)
                 extent = np.concatenate([(low + high) / 2, high - low])
                 objects[rows] = abs(placed[:, :6] - extent).sum(axis=1).argmin()
         return points, objects
@@ -153,11 +159,13 @@ def open_splits(path: Path) -> tuple[dict[str, Source], str]:
     if prefix := _sunrgbd_prefix(path):
         splits = {name: SunRgbd(_stems(Path(f"{prefix}_{name}"), "_bbox.npy")) for name in SPLITS}
         names = _sunrgbd_names(prefix, splits.values())
-        bins, augmentation = SUNRGBD_BINS, augment.SUNRGBD
+        bins = SUNRGBD_BINS
+        augmentation = augment.SUNRGBD
     elif folder := _scannet_folder(path):
         splits = {name: ScanNet(_scannet_stems(folder, name)) for name in SPLITS}
         names = list(SCANNET_CLASSES.values())
-        bins, augmentation = SCANNET_BINS, augment.SCANNET
+        bins = SCANNET_BINS
+        augmentation = augment.SCANNET
     else:
         raise UsageError(
             f"{path} holds no dataset of ours (manifest.json), SUN RGB-D (a folder *_train of "

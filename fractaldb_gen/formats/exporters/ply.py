@@ -26,7 +26,8 @@ class MeshLab(Exporter):
         positions = np.concatenate([scene.points, corners])
         objects = np.concatenate([scene.objects, np.repeat(np.arange(count), 8)])
         channels = (255 * palette(count)).astype(np.uint8).T.take(objects, axis=1)
-        columns, fields = [*positions.T, *channels], [*_POSITION, *_COLOUR]
+        columns = [*positions.T, *channels]
+        fields = [*_POSITION, *_COLOUR]
         if scene.segments is not None:
             columns.append(np.pad(scene.segments, (0, len(corners)), constant_values=-1))
             fields.append(("label", "<i2"))

@@ -20,9 +20,11 @@ class Pointcept(Exporter):
         segments: Array
         if scene.segments is None:
             labels = np.append(scene.labels, np.int32(-1))  # the last is the background's
-            segments, objects = labels.take(scene.objects), scene.objects
+            segments = labels.take(scene.objects)
+            objects = scene.objects
         else:
-            segments, objects = scene.segments, self._objects_of_one_class(scene, scene.segments)
+            segments = scene.segments
+            objects = self._objects_of_one_class(scene, scene.segments)
         arrays = {
             "coord": scene.points,
             "segment": segments.astype(np.int32, copy=False),

@@ -85,7 +85,8 @@ def _clouds_and_labels(files: list[Path], source: Path) -> tuple[list[Path], lis
     beside = {p for p in rest if _ending(p) in LABEL_ENDINGS and p.with_suffix("") in stems}
     folders_with_labels = {path.parent for path in beside if _ending(path) == ".txt"}
 
-    clouds, labels = [], []
+    clouds = []
+    labels = []
     for path in files:
         if path in apart or path in beside:
             if _ending(path) in LABEL_ENDINGS and not _lists_classes(path):
@@ -146,7 +147,8 @@ def _match(label_files: list[Path], clouds: list[Path], source: Path) -> dict[Pa
 
 def _label_places(cloud: Path, source: Path) -> set[tuple[str, ...]]:
     """Where its labels may be: on its route with up to two folders left out, such as `points/`."""
-    route, stem = _route(cloud, source), sources.plain_name(cloud.stem)
+    route = _route(cloud, source)
+    stem = sources.plain_name(cloud.stem)
     lengths = range(max(0, len(route) - 2), len(route) + 1)
     return {(*kept, stem) for length in lengths for kept in itertools.combinations(route, length)}
 
@@ -166,7 +168,9 @@ def _split(
 
     if groups[None] and (groups["train"] or groups["val"]):
         raise UsageError(f"{groups[None][0].cloud} is in no split's folder, and other scans are.")
-    train, val, test = groups["train"] + groups[None], groups["val"], groups["test"]
+    train = groups["train"] + groups[None]
+    val = groups["val"]
+    test = groups["test"]
     if not train:
         raise UsageError(f"{source} has no training scan. Give the folder of its scans instead.")
 

@@ -109,7 +109,8 @@ def _classes(boxes_named: Counter[str], progress: Progress) -> tuple[list[str], 
 
 def _check_empty_boxes(survey: Survey, progress: Progress) -> None:
     """A far or hidden object has no point. If most have none, the boxes are in another frame."""
-    empty, boxes = survey.empty_boxes, survey.names.total()
+    empty = survey.empty_boxes
+    boxes = survey.names.total()
     finding = f"{empty.count:,} of {boxes:,} boxes hold no point, as in {empty.example}."
     if empty.count > boxes / 2:
         raise UsageError(

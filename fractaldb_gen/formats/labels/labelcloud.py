@@ -84,7 +84,8 @@ def _box_of_corners(corners: Array, up: str) -> list[float]:
 
 def _unit(folder: Path, angles: Array) -> str:
     """Whether a file's angles are "degrees" or "radians", which the file itself does not say."""
-    stated, shown = _stated_unit(folder / SETTINGS_FILE), _unit_shown_by(angles)
+    stated = _stated_unit(folder / SETTINGS_FILE)
+    shown = _unit_shown_by(angles)
     if stated and shown and stated != shown:
         raise ValueError(f"its rotations look like {shown}, and {SETTINGS_FILE} says {stated}")
     unit = stated or shown or _unit_shown_in(folder, folder.stat().st_mtime_ns)

@@ -51,9 +51,11 @@ def read_point_classes(path: Path) -> PointClasses:
         raise UsageError(f"{path} has {len(lines):,} names, and may have 1 to {MAX_CLASSES:,}.")
     numbered = [found for line in lines if (found := _NUMBERED.fullmatch(line))]
     if len(numbered) == len(lines):
-        labels, names = [int(found[1]) for found in numbered], [found[2] for found in numbered]
+        labels = [int(found[1]) for found in numbered]
+        names = [found[2] for found in numbered]
     else:
-        labels, names = list(range(len(lines))), lines
+        labels = list(range(len(lines)))
+        names = lines
 
     names = [sources.plain_name(sheets.unquoted(name)) for name in names]
     if not all(map(sources.is_plain_text, names)):

@@ -18,9 +18,11 @@ def read(path: Path) -> Geometry:
     found = _HEADER_END.search(data)
     if not found:
         raise ValueError("it has no header that ends in a DATA line")
-    header, body = text.tidy(data[: found.end()]), data[found.end() :]
+    header = text.tidy(data[: found.end()])
+    body = data[found.end() :]
     if found[1] == b"ascii":
-        header, body = _with_doubles(header), text.tidy(body)
+        header = _with_doubles(header)
+        body = text.tidy(body)
     cloud = PointCloud.from_fileobj(io.BytesIO(header + body))
     text.check_row_count(cloud.metadata.points, cloud.pc_data.size)
     return from_records(cloud.pc_data)

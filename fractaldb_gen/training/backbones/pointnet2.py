@@ -18,6 +18,8 @@ _MIN_NEIGHBOURS = 8
 
 
 class Level(NamedTuple):
+    """One step down: so many centres, each with so many neighbours within a radius in metres."""
+
     centres: int
     radius: float
     neighbours: int

@@ -83,7 +83,8 @@ class _Differences(torch.autograd.Function):
         packed: PackedGroups,
         dtype: torch.dtype,
     ) -> Tensor:
-        ctx.packed, ctx.shapes = packed, (of_points.shape, of_centres.shape)
+        ctx.packed = packed
+        ctx.shapes = (of_points.shape, of_centres.shape)
         out = of_points.new_empty(len(packed.points), of_points.shape[1], dtype=dtype)
         kernels.differences(
             _array(of_points), _array(of_centres), packed.points, packed.starts, _array(out)
@@ -120,7 +121,8 @@ class _NormReLU(torch.autograd.Function):
     ) -> Tensor:
         copies = packed.copies if packed else np.ones(len(x), np.float32)
         count = float(copies.sum(dtype=np.float64))
-        mean, variance = _array(kept_mean), _array(kept_variance)
+        mean = _array(kept_mean)
+        variance = _array(kept_variance)
         if training:
             mean, variance = kernels.moments(_array(x), copies)
             _array(kept_mean)[:] = mean
@@ -136,15 +138,20 @@ class _NormReLU(torch.autograd.Function):
         kernels.norm_relu(_array(kept), norm, _array(out))
 
         ctx.save_for_backward(x, kept)
-        ctx.norm, ctx.inverse_deviation, ctx.training = norm, inverse_deviation, training
-        ctx.copies, ctx.count, ctx.pooled = copies, count, packed if pool else None
+        ctx.norm = norm
+        ctx.inverse_deviation = inverse_deviation
+        ctx.training = training
+        ctx.copies = copies
+        ctx.count = count
+        ctx.pooled = packed if pool else None
         return out
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         x, kept = ctx.saved_tensors
-        norm, incoming = ctx.norm, _array(gradient)
+        norm = ctx.norm
+        incoming = _array(gradient)
         of_bias, of_scale = kernels.norm_relu_sums(incoming, _array(kept), norm)
         of_weight = of_scale * ctx.inverse_deviation
 

@@ -89,6 +89,7 @@ def differences(
     starts: Integers,
     out: Array,
 ) -> None:
+    """Each row of `out` is its point's values less those of its group's centre."""
     for group in range(len(of_centres)):
         for row in range(starts[group], starts[group + 1]):
             point = points[row]
@@ -104,6 +105,7 @@ def differences_backward(
     of_points: Floats,
     of_centres: Floats,
 ) -> None:
+    """Add each row's gradient to its point's, and take it from its centre's."""
     for group in range(len(of_centres)):
         for row in range(starts[group], starts[group + 1]):
             point = points[row]
@@ -175,6 +177,7 @@ def extremes(x: Array, starts: Integers, scale: Floats, out: Array) -> Array:
 
 @kernel
 def norm_relu(x: Array, norm: Norm, out: Array) -> None:
+    """Batch norm and ReLU of each row of `x`, into `out`."""
     mean, scale, bias = norm
     for row in range(len(x)):
         for c in range(x.shape[1]):

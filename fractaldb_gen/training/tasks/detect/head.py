@@ -26,7 +26,8 @@ class Parts(NamedTuple):
 
 def part_sizes(labels: Labels) -> list[int]:
     """The number of rows in each of the `Parts`."""
-    bins, templates = labels.heading_bins, len(labels.templates)
+    bins = labels.heading_bins
+    templates = len(labels.templates)
     return [2, 3, bins, bins, templates, 3 * templates, len(labels.class_names)]
 
 

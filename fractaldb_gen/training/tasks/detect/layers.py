@@ -47,6 +47,8 @@ class _ThreeLayers(nn.Module):
 
 
 class Voting(_ThreeLayers):
+    """Moves each seed to where it takes its object's centre to be."""
+
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.add_layers(channels, 3 + channels)
@@ -59,6 +61,8 @@ class Voting(_ThreeLayers):
 
 
 class Proposing(_ThreeLayers):
+    """Turns each cluster of votes into a box, its class and its objectness."""
+
     def __init__(self, channels: int, outputs: int) -> None:
         super().__init__()
         self.vote_aggregation = SetAbstraction(channels, [_CLUSTER_CHANNELS] * 3, _CLUSTER_RADIUS)

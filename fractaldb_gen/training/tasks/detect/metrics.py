@@ -73,7 +73,8 @@ def _hits(boxes: Array, labels: Array, truth: Array, true_labels: Array) -> Mask
         for j in range(len(truth)):
             overlap = iou(boxes[i], truth[j]) if labels[i] == true_labels[j] else 0.0
             if overlap > best_overlap:
-                best, best_overlap = j, overlap
+                best = j
+                best_overlap = overlap
         for t, threshold in enumerate(THRESHOLDS):
             if best_overlap > threshold and not taken[best, t]:
                 hits[i, t] = taken[best, t] = True
@@ -98,7 +99,8 @@ class Scorer:
 
         order = np.argsort(-scores, kind="stable")
         order = order[scores[order] > 0]
-        boxes, classes = found.boxes[rows[order]], classes[order].astype(np.int32)
+        boxes = found.boxes[rows[order]]
+        classes = classes[order].astype(np.int32)
         hits = _hits(boxes, classes, truth.astype(np.float64), labels.astype(np.int64))
         self._scenes.append((classes, scores[order], hits))
         np.add.at(self._true_counts, labels, 1)

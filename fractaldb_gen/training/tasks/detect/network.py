@@ -33,6 +33,8 @@ class Detections(NamedTuple):
 
 
 class VoteNet(Network):
+    """A detector of oriented boxes (Qi et al., ICCV 2019), with the original's state dict."""
+
     main_score = "mAP@0.25"
     default_points = PAPER_POINTS
 
