@@ -21,6 +21,7 @@ Format = Literal["hdf5", "zarr"]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 ModelPoints = Annotated[int, Meta(ge=16, le=10**5)]
 ScenePoints = Annotated[int, Meta(ge=16, le=10**7, description="Points in a scene.")]
+PartName = Annotated[str, Meta(pattern="^[^A-Z]*$")]  # of a `Choices` table, typed in any case
 Text = Annotated[str, Meta(min_length=1, max_length=500)]
 License = Annotated[
     Text | None,
@@ -66,7 +67,7 @@ class Categories(Section, frozen=True):
     ] = 0.15
     points: Annotated[ModelPoints, Meta(description="Points in a model.")] = 4000
     shard_size: ShardSize = None
-    family: Annotated[str, Meta(description="The kind of shape.")] = "ifs"
+    family: Annotated[PartName, Meta(description="The kind of shape.")] = "ifs"
 
 
 class Instances(Section, frozen=True):
@@ -111,8 +112,8 @@ class Scenes(Section, frozen=True):
     ] = 0.0
     recipe_only: RecipeOnly = False
     shard_size: ShardSize = None
-    layout: Annotated[str, Meta(description="Where the objects stand.")] = "paper"
-    sensor: Annotated[str, Meta(description="Which of their points are seen.")] = "ideal"
+    layout: Annotated[PartName, Meta(description="Where the objects stand.")] = "paper"
+    sensor: Annotated[PartName, Meta(description="Which of their points are seen.")] = "ideal"
 
     @property
     def background_points(self) -> int:

@@ -147,7 +147,8 @@ def _interpret(value: Any, kind: inspect.Type, key: str) -> Any:
         return None
     if isinstance(kind, inspect.BoolType):
         return _BOOLEANS.get(word, word)
-    if isinstance(kind, inspect.LiteralType):
+    is_part_name = isinstance(kind, inspect.StrType) and kind.pattern
+    if is_part_name or isinstance(kind, inspect.LiteralType):
         return word
     if is_number:
         return _parse_number(word, key, whole=isinstance(kind, inspect.IntType))

@@ -7,13 +7,13 @@ from msgspec import Meta
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.settings import parsing
-from fractaldb_gen.settings.dataset import Section
+from fractaldb_gen.settings.dataset import PartName, Section
 
 
 class Training(Section, frozen=True):
     """The sizes, length and rate default to the paper's pre-training (section 4.1)."""
 
-    task: Annotated[str, Meta(description="What the network learns.")] = "detect"
+    task: Annotated[PartName, Meta(description="What the network learns.")] = "detect"
     steps: Annotated[int, Meta(ge=1, le=10**9, description="Batches to train on.")] = 1_800_000
     epochs: Annotated[
         Annotated[int, Meta(ge=1, le=10**6)] | None,
@@ -56,7 +56,9 @@ class Training(Section, frozen=True):
     seed: Annotated[
         int, Meta(ge=0, le=2**63 - 1, description="Seed of the weights, order and augmentation.")
     ] = 0
-    backbone: Annotated[str, Meta(description="The network that makes features.")] = "pointnet2"
+    backbone: Annotated[PartName, Meta(description="The network that makes features.")] = (
+        "pointnet2"
+    )
     weight_decay: Annotated[
         float, Meta(ge=0, le=1, description="AdamW's weight decay. 0 is plain Adam.")
     ] = 0.01

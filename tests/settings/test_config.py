@@ -6,6 +6,7 @@ from support import refused
 from fractaldb_gen import UsageError
 from fractaldb_gen.settings import config, parsing
 from fractaldb_gen.settings.dataset import Categories, Instances, Scenes, Settings
+from fractaldb_gen.settings.training import resolve
 
 CLEAN = """seed: 10
 categories: {n: 10000, sigma: 0.05}
@@ -32,6 +33,7 @@ def read(tmp_path, data):
         CLEAN.replace("10000", "10_000").replace("0.05", "'.05'"),
         CLEAN.replace("10000", "10000.0").replace("seed: 10", "seed: 010"),
         CLEAN.replace("_", "-").replace("true", "Yes"),
+        f"{CLEAN}  layout: Paper\n  sensor: ' IDEAL'\n",
         f"---\n# é\n{CLEAN}format: ~\n",
     ],
 )
@@ -120,3 +122,8 @@ def test_presets_are_the_documented_ones():
 def test_impossible_settings_are_refused_before_any_work(tmp_path, line, message):
     assert message in refused(*line.split(), "--out", tmp_path / "db")
     assert not (tmp_path / "db").exists()
+
+
+def test_a_task_and_a_backbone_may_be_typed_in_any_case():
+    settings = resolve("cpu", {"task": "Classify", "backbone": "PointNet2"})
+    assert (settings.task, settings.backbone) == ("classify", "pointnet2")
