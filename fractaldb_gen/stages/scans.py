@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fractaldb_gen.core import boxes as box_geometry
-from fractaldb_gen.core.arrays import Array, Arrays, Faults, Floats, Objects
+from fractaldb_gen.core.arrays import Array, Arrays, Faults, Floats
 from fractaldb_gen.core.columns import Column, Columns
 from fractaldb_gen.core.errors import FractalError
+from fractaldb_gen.core.inside import smallest_holders
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.sensors.sensor import point_columns
 from fractaldb_gen.scenes.strays import count_strays
@@ -122,21 +122,12 @@ def put_scan(scan: Scan, table: Table, out: Arrays, i: int) -> None:
         "boxes": scan.boxes,
         "labels": scan.labels,
         "points": scan.points,
-        "objects": objects_of(scan.points, scan.boxes),
+        "objects": smallest_holders(scan.boxes, scan.points),
     }
     if scan.segments is not None:
         values["segments"] = scan.segments
     for name, array in values.items():
         out[name][i, : len(array)] = array
-
-
-def objects_of(points: Floats, boxes: Floats) -> Objects:
-    """Each point's row in `boxes`, or -1. Where boxes overlap, the smallest has the point."""
-    objects = np.full(len(points), -1, np.int16)
-    volumes = boxes[:, 3:6].prod(axis=1)
-    for row in np.argsort(-volumes, kind="stable"):
-        objects[box_geometry.contains(boxes[row], points)] = row
-    return objects
 
 
 def name_of(item: Arrays) -> str:

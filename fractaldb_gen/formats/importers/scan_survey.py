@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core import boxes as box_math
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.inside import hold_at_least, smallest_holders
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.formats.importers.scan_folders import ScanFiles
@@ -95,8 +95,7 @@ def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
         return whole
 
     kept = labels.covers(scan.frame.points_to_file(scan.points))
-    for box in boxes:  # an object may reach past the edge of the image
-        kept |= box_math.contains(box, scan.points, SLACK)
+    kept |= smallest_holders(_with_slack(boxes), scan.points) >= 0  # boxes may cross the edge
     if not kept.any():
         raise UsageError(f"The camera of {files.labels} sees no point. Try --whole-sweeps.")
     return whole._replace(
@@ -137,10 +136,15 @@ def _inspect(files: ScanFiles, settings: ScanImport, classes: PointClasses | Non
     scan = read_labelled(files, settings)
     if classes and scan.point_labels is not None:
         classes.segments(scan.point_labels, files.cloud)  # it refuses a label that has no name
-    points = np.asfortranarray(scan.points)  # each axis is then one run of memory
-    empty = [box for box in scan.boxes if not box_math.contains(box, points, SLACK).any()]
+    empty = int(np.count_nonzero(~hold_at_least(_with_slack(scan.boxes), scan.points, 1)))
     has_point_labels = scan.point_labels is not None
-    return _Findings(len(points), scan.names, len(empty), has_point_labels, scan.cropped)
+    return _Findings(len(scan.points), scan.names, empty, has_point_labels, scan.cropped)
+
+
+def _with_slack(boxes: Floats) -> Floats:
+    larger = boxes.copy()
+    larger[:, 3:6] += 2 * SLACK
+    return larger
 
 
 def _add(survey: Survey, files: ScanFiles, found: _Findings) -> None:

@@ -76,7 +76,7 @@ def _checked(geometry: Geometry) -> Geometry:
     points = geometry.points
     if points.ndim != 2 or points.shape[1] != 3 or not len(points):
         raise ValueError("it has no points in 3D")
-    if (points == points[0]).all():
+    if (points[1:] == points[:-1]).all():
         raise ValueError("all its points are the same")
     check_corners(geometry.faces, points)
     return geometry

@@ -6,7 +6,7 @@ import numpy as np
 
 from fractaldb_gen.core.arrays import Array, Floats, Mask
 from fractaldb_gen.core.boxes import hulls
-from fractaldb_gen.core.inside import holds, turns_of
+from fractaldb_gen.core.inside import hold_at_least
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.training.tasks.detect.overlap import iou
 
@@ -29,20 +29,9 @@ class Candidates(NamedTuple):
         return Candidates(*(values[rows] for values in self))
 
 
-@kernel
 def hold_points(boxes: Array, cloud: Floats) -> Mask:
-    """Which boxes hold at least five points of the cloud."""
-    enough = np.zeros(len(boxes), np.bool_)
-    turns = turns_of(boxes)
-    for k in range(len(boxes)):
-        held = 0
-        for i in range(len(cloud)):
-            if holds(boxes, turns, k, cloud, i):
-                held += 1
-                if held == _MIN_POINTS:
-                    enough[k] = True
-                    break
-    return enough
+    """Which boxes hold enough points of the cloud to be scored."""
+    return hold_at_least(boxes, cloud, _MIN_POINTS)
 
 
 def suppress(found: Candidates) -> Candidates:
