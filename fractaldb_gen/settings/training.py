@@ -112,7 +112,7 @@ _CPU = {"batch_size": 8, "schedule": "cosine", "neighbours": 16, "class_weight":
 _CPU_SCANS = _CPU | {"learning_rate": 0.002, "num_points": 2048, "centres": 256, "proposals": 64}
 # Only density tells an object's category from its noise, and farthest-point sampling evens
 # density out, unless the points are few.
-_CPU_FRACTALS = _CPU | {"learning_rate": 0.008, "num_points": 512, "centres": 128, "proposals": 16}
+_CPU_FRACTALS = _CPU | {"learning_rate": 0.003, "num_points": 512, "centres": 128, "proposals": 16}
 
 PRESETS = {
     "paper": Preset({}, 0.0004),
