@@ -1,4 +1,4 @@
-"""The end-to-end proof that the labels teach a detector. About 10 minutes."""
+"""The end-to-end proof that the labels teach a detector. A few minutes."""
 
 import json
 from pathlib import Path
