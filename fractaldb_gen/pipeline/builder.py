@@ -2,7 +2,6 @@
 
 import shutil
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 from fractaldb_gen.core.errors import FractalError
@@ -15,7 +14,7 @@ from fractaldb_gen.store import files, release
 from fractaldb_gen.store.files import WORK, File
 from fractaldb_gen.store.manifest import CROISSANT, MANIFEST, Manifest
 from fractaldb_gen.store.sources import LocalFolder
-from fractaldb_gen.store.tables import ShardId, Table
+from fractaldb_gen.store.tables import ShardId
 from fractaldb_gen.store.writer import Fill, Receipt, ShardTask, ShardWriter
 
 
@@ -66,7 +65,7 @@ class DatasetBuilder:
             table.name: [receipts[table.name, shard].shard for shard in table.shards]
             for table in stage.tables.values()
         }
-        self._write_metadata(stage.tables.values())
+        self._write_metadata(stage, set(stage.paths()))
         stage.record.digest = self.manifest.stage_digest(name)
         stage.record.complete = True
         if stage.is_recipe:
@@ -88,11 +87,7 @@ class DatasetBuilder:
             )
         for (table_name, shard), receipt in self.write(stage, shards).items():
             stage.record.shards[table_name][shard] = receipt.shard
-        self._write_metadata(
-            table
-            for table in stage.tables.values()
-            if damaged.intersection(self.manifest.container.metadata_paths(table))
-        )
+        self._write_metadata(stage, damaged)
 
     def write(
         self,
@@ -170,10 +165,16 @@ class DatasetBuilder:
         named_by_fingerprint = (self.folder / WORK).glob("*-" + "[0-9a-f]" * 16)
         return [path for path in named_by_fingerprint if path.is_dir() and not path.is_symlink()]
 
-    def _write_metadata(self, tables: Iterable[Table]) -> None:
-        """Last, so that zarr does not open a table whose missing shards would read as zeros."""
+    def _write_metadata(self, stage: Stage, wanted: set[str]) -> None:
+        """Last, so that zarr does not open a table whose missing shards would read as zeros.
+
+        Only the `wanted` files are written, since another version of zarr words them otherwise.
+        """
+        container = self.manifest.container
         contents: dict[str, bytes] = {}
-        for table in tables:
-            contents |= self.manifest.container.metadata(table)
+        for table in stage.tables.values():
+            if paths := wanted.intersection(container.metadata_paths(table)):
+                metadata = container.metadata(table)
+                contents |= {path: metadata[path] for path in sorted(paths)}
         files.write(self.folder, contents)
         self._record({path: File.of(data) for path, data in contents.items()})
