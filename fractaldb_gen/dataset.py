@@ -213,7 +213,7 @@ class Dataset:
 
     def _stage(self, name: str, split: str) -> Stage:
         if name not in self.stages:
-            if "categories" not in self.stages:
+            if self.settings.holds_scans:
                 raise UsageError(f"{self.source} holds imported scans, which have no {name}.")
             raise UsageError(f"{self.source} has no {name}. Run `fractaldb-gen {name}`.")
         stage = self.stages[name]

@@ -44,7 +44,7 @@ class Source(NamedTuple):
         if isinstance(root, Source):
             return root
         db = opened(root)
-        if db.settings.categories is not None:
+        if not db.settings.holds_scans:
             return cls(db.scenes(split), db.class_names)
         return cls(
             db.scenes(split),

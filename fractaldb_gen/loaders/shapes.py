@@ -24,7 +24,7 @@ class ShapeDataset(Loader[tuple[Floats, int]]):
         augment: bool = False,
     ) -> None:
         db = opened(root)
-        if db.settings.categories is None:
+        if db.settings.holds_scans:
             raise UsageError(
                 "ShapeDataset needs single objects, and a dataset of imported scans holds only "
                 "whole scenes. `fractaldb-gen import shapes` brings in meshes or clouds of objects."

@@ -32,7 +32,7 @@ def draw(request: Request) -> Figure:
     _draw_counts(counts, scenes.column("count", 0, stop))
     _draw_sizes(sizes, scenes.column("boxes", 0, stop)[real, 3:6])
     _draw_classes(classes, labels[real], db.class_names)
-    if not db.settings.categories:
+    if db.settings.holds_scans:
         _draw_point_counts(scores, scenes.column("point_count", 0, stop))
     scores.set_visible(scores.has_data())
     return figure

@@ -151,9 +151,14 @@ class Settings(Section, frozen=True):
         """The names of the stages that have settings, in the order of their making."""
         return [stage for stage in STAGES if getattr(self, stage) is not None]
 
+    @property
+    def holds_scans(self) -> bool:
+        """Whether a dataset with these settings is of imported scans, which have no categories."""
+        return self.categories is None
+
     def shown(self) -> dict[str, Any]:
         """A dataset's settings for people: those that have a value, and that apply to it."""
         values = {key: value for key, value in self.stored().items() if value is not None}
-        if self.scenes and not self.categories:
+        if self.holds_scans:
             values["scenes"] = {key: values["scenes"][key] for key in _OF_SCANS}
         return values

@@ -47,7 +47,7 @@ def export(
         exporter.folder = draft
         results = [_write(batch, Workers(workers), progress) for batch in batches]
         exporter.finish(results[-1])
-        if not db.settings.categories:
+        if db.settings.holds_scans:
             exporter.write_origins()
     if exporter.is_for_detection and not db.class_names:
         progress.note(f"{folder} has no boxes: the export serves to predict on, and not to train.")

@@ -57,7 +57,7 @@ class VoteNetFiles(Exporter):
                     f"VoteNet's scene ids have six digits. Use --limit {_MOST_SCENES}."
                 )
             most = self.db.scenes(split).column("count", 0, len(rows)).max(initial=0)
-            if most > MAX_OBJECTS and not self.db.settings.categories:
+            if most > MAX_OBJECTS and self.db.settings.holds_scans:
                 raise UsageError(
                     f"A scan has {most} boxes, and VoteNet's files hold {MAX_OBJECTS}. "
                     "`export mmdet3d` has no such limit.",
@@ -69,7 +69,7 @@ class VoteNetFiles(Exporter):
     def write_scene(self, split: str, index: int, scene: Scene) -> None:
         stem = self.path(f"fractal_{split}/{index:06d}")
         voted_for = scene.objects
-        if not self.db.settings.categories:  # the boxes of scans may overlap
+        if self.db.settings.holds_scans:  # the boxes of scans may overlap
             voted_for = holders(scene.points, scene.objects, scene.boxes)
         offsets, flags = votes(scene.points, voted_for, scene.boxes)
         flagged = np.concatenate([flags[:, None], offsets], axis=1, dtype=np.float32)

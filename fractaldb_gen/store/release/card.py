@@ -37,7 +37,7 @@ _HUB_SPLITS = {"": "train", "train": "train", "val": "validation"}
 
 def about(manifest: Manifest) -> About:
     """Only a dataset with categories owes anything to the paper."""
-    return _GENERATED if manifest.settings.categories else _SCANNED
+    return _SCANNED if manifest.settings.holds_scans else _GENERATED
 
 
 def card(manifest: Manifest, tables: list[Table]) -> str:
