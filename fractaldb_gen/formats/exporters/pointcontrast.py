@@ -56,4 +56,6 @@ class SceneContexts(PointContrast):
         if scene.segments is None:
             return with_columns(points, *_GREY, 0)
         segments = scene.segments[view]
-        return with_columns(points, *_GREY, np.where(segments < 0, _NO_CLASS, segments))
+        if len(self.db.segment_names) <= _NO_CLASS:  # otherwise that is a class, and none stays -1
+            segments = np.where(segments < 0, _NO_CLASS, segments)
+        return with_columns(points, *_GREY, segments)

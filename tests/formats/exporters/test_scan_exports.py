@@ -85,6 +85,13 @@ def test_csc_has_segments(scans, tmp_path):
     assert (view[:, 6] == np.array([0, 1, 255])[np.digitize(view[:, 2], [0.6, 0.9])]).all()
 
 
+def test_csc_never_gives_unlabelled_points_a_real_class(tmp_path):
+    names = "".join(f"kind{number}\n" for number in range(256))
+    many = import_scans(tmp_path, {"room.npy": cloud(300), "point_classes.txt": names})
+    view = np.load(export("csc", many, tmp_path) / "train/000000_0.npz")["pcd"]
+    assert set(view[:, 6]) == {0, 1, -1}
+
+
 def test_ply_has_segments(scans, tmp_path):
     out = export("ply", scans, tmp_path)
     assert (out / "point_classes.txt").read_text("utf-8") == f"floor\n{NAME}\n"
