@@ -93,6 +93,25 @@ def hulls(boxes: Array) -> Array:
     return out
 
 
+def lengthwise(boxes: Array) -> Array:
+    """The same boxes, each with the longer side of its footprint as dx."""
+    is_crosswise = boxes[:, 3] < boxes[:, 4]
+    out = boxes.copy()
+    out[is_crosswise, 3] = boxes[is_crosswise, 4]
+    out[is_crosswise, 4] = boxes[is_crosswise, 3]
+    out[is_crosswise, 6] = wrap(boxes[is_crosswise, 6] + math.pi / 2)
+    return out
+
+
+def frontless(boxes: Array, bins: int) -> Array:
+    """The same boxes, each with whichever of its two headings is in the first half of the bins."""
+    first_edge = -math.pi / bins
+    heading = (heading_of(boxes[:, 6]) - first_edge) % math.pi + first_edge
+    out = boxes.copy()
+    out[:, 6] = yaw_of(heading)
+    return out
+
+
 def moved(boxes: Array, matrix: Array) -> Array:
     """Boxes after a matrix has scaled their points, turned them about z or flipped x or y."""
     out = np.empty_like(boxes)

@@ -1,6 +1,6 @@
 """What imported scans need and generated scenes do not: they differ in size, and boxes overlap."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +8,13 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array, Floats, Objects
 from fractaldb_gen.core.inside import holds, turns_of
 from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.dataset import Dataset, SceneTable
+from fractaldb_gen.dataset import Dataset, Scene, SceneTable
 from fractaldb_gen.settings.dataset import SPLITS
 
 VOTES_PER_POINT = 3
 
 _SMALLEST_TEMPLATE = 0.01  # metres. VoteNet's loss divides by a template.
-_SCANS_AT_ONCE = 1024
+_SCENES_AT_ONCE = 1024
 
 
 class Sizes(NamedTuple):
@@ -35,7 +35,7 @@ def largest_sizes(db: Dataset) -> Sizes:
 
 def size_templates(db: Dataset) -> Floats:
     """Each class's mean size in the training split. Without classes there is one, of a metre."""
-    return mean_sizes(_labelled_boxes(db.scenes("train")), max(1, len(db.class_names)))
+    return mean_sizes(labelled_boxes(db.scenes("train")), max(1, len(db.class_names)))
 
 
 def mean_sizes(labelled: Iterable[tuple[Array, Array]], classes: int) -> Floats:
@@ -49,10 +49,14 @@ def mean_sizes(labelled: Iterable[tuple[Array, Array]], classes: int) -> Floats:
     return means.clip(_SMALLEST_TEMPLATE).astype(np.float32)
 
 
-def _labelled_boxes(scans: SceneTable) -> Iterator[tuple[Array, Array]]:
-    for start in range(0, len(scans), _SCANS_AT_ONCE):
-        boxes = scans.column("boxes", start, start + _SCANS_AT_ONCE)
-        labels = scans.column("labels", start, start + _SCANS_AT_ONCE)
+def labelled_boxes(scenes: Sequence[Scene]) -> Iterator[tuple[Array, Array]]:
+    """All boxes and their labels, some at a time. A table gives them without its points."""
+    if not isinstance(scenes, SceneTable):
+        yield from ((scene.boxes, scene.labels) for scene in scenes)
+        return
+    for start in range(0, len(scenes), _SCENES_AT_ONCE):
+        boxes = scenes.column("boxes", start, start + _SCENES_AT_ONCE)
+        labels = scenes.column("labels", start, start + _SCENES_AT_ONCE)
         is_box = labels >= 0  # and not padding
         yield boxes[is_box], labels[is_box]
 

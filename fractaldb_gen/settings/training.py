@@ -79,6 +79,10 @@ class Training(Section, frozen=True):
     validations: Annotated[
         int, Meta(ge=0, le=10**6, description="Times to validate, the last at the end. 0 is never.")
     ] = 10
+    heading: Annotated[
+        Literal["full", "half", "quarter"],
+        Meta(description="Learn it up to this turn. For boxes with no front, take quarter."),
+    ] = "full"
 
 
 FIRST_RECIPE: dict[str, Any] = {

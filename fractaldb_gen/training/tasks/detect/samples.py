@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from fractaldb_gen.core import boxes
+from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.core.random import draw, shuffled, stream
 from fractaldb_gen.dataset import Scene, SceneTable
 from fractaldb_gen.loaders import VoteNetDataset
 from fractaldb_gen.loaders.base import Source
-from fractaldb_gen.loaders.scans import mean_sizes
+from fractaldb_gen.loaders.detection import View
+from fractaldb_gen.loaders.scans import labelled_boxes, mean_sizes
 from fractaldb_gen.loaders.votenet import votes
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.backbones import BACKBONES
@@ -87,6 +90,10 @@ class DetectionSamples(VoteNetDataset):
             max_objects=max(1, most_boxes),
         )
 
+    def view(self, index: int, key: int) -> View:
+        view = super().view(index, key)
+        return view._replace(boxes=_as_learnt(view.boxes, self.source, self.settings))
+
     def sample(self, index: int, key: int) -> Sample:
         view = self.view(index, key)
         cloud = self.backbone.prepare(view.cloud, self.settings)
@@ -101,6 +108,15 @@ class DetectionSamples(VoteNetDataset):
         }
 
 
+def _as_learnt(placed: Floats, source: Source, settings: Training) -> Floats:
+    """Of the ways to write each box that the settings take as one, always the same."""
+    if settings.heading == "full" or source.heading_bins == 1:
+        return placed
+    if settings.heading == "quarter":
+        placed = boxes.lengthwise(placed)
+    return boxes.frontless(placed, source.heading_bins)
+
+
 def _narrowed(source: Source, split: Split, settings: Training, *, training: bool) -> Source:
     """The source with only the scenes and boxes that the split and the settings choose."""
     rows = split.rows_among(len(source.scenes))
@@ -108,8 +124,13 @@ def _narrowed(source: Source, split: Split, settings: Training, *, training: boo
         source = source._replace(scenes=Chosen(source.scenes, rows))
     if not training or not rows:
         return source
-    if split.rows is not None and source.scanned:  # the other rows' labels must stay unseen
-        labelled = ((scene.boxes, scene.labels) for scene in source.scenes)
+    hides_labels = split.rows is not None and source.scanned  # the other rows' must stay unseen
+    swaps_sides = settings.heading == "quarter" and len(source.templates) > 1
+    if hides_labels or swaps_sides:
+        labelled = (
+            (_as_learnt(placed, source, settings), labels)
+            for placed, labels in labelled_boxes(source.scenes)
+        )
         source = source._replace(templates=mean_sizes(labelled, len(source.class_names)))
     if settings.scene_share < 1 or settings.boxes_per_scene:
         source = source._replace(scenes=Limited(source.scenes, settings))
