@@ -24,8 +24,9 @@ _LEAST_FRAMES = 5
 @click.argument("source", metavar="SCANS", type=options.EXISTING_FOLDER)
 @options.from_settings(ScanImport, "unit", "up")
 @click.option("--preset", "presets", multiple=True, default=["paper"], help="Data to pre-train on.")
-@click.option("--pretrain-steps", type=click.IntRange(1), default=3000)
-@click.option("--finetune-steps", type=click.IntRange(1), default=1000)
+@click.option("--pretrain-steps", type=click.IntRange(1), default=12_000)
+@click.option("--finetune-steps", type=click.IntRange(1), default=2000)
+@click.option("--search-steps", type=click.IntRange(1), default=4000, help="Most to try a rate.")
 @click.option("--seeds", type=click.IntRange(1), default=3)
 @click.option("--work", type=options.PATH, default="build/transfer", help="Where runs are kept.")
 @options.workers

@@ -37,8 +37,13 @@ class Run:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """No validation: it would look at `val`, and the last checkpoint is the one scored."""
-        given = {"steps": self.steps, "seed": self.seed, "endless": self.endless, "validations": 0}
+        given = {
+            "steps": self.steps,
+            "seed": self.seed,
+            "endless": self.endless,
+            "validations": 0,  # it would look at `val`, and the last checkpoint is the one scored
+            "heading": "quarter",  # mAP is blind to a box's front, and many scans' boxes have none
+        }
         return given | ({"learning_rate": self.rate} if self.rate else {})
 
     @property

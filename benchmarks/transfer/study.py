@@ -1,6 +1,6 @@
 """The comparison of scratch with pre-training: who gets which steps, rates and frames."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,6 +55,7 @@ class Study:
     presets: tuple[str, ...]
     pretrain_steps: int
     finetune_steps: int
+    search_steps: int  # the most in a run that tries a rate
     seeds: int
     workers: Workers
 
@@ -118,6 +119,7 @@ class Study:
         ]
         while wanted:
             runs = [self._run_on_scans(cell, rate, 0, others) for cell, rate in wanted]
+            runs = [replace(run, steps=min(run.steps, self.search_steps)) for run in runs]
             trials = [Trial(run, self.scans, tuple(held_out.tolist())) for run in runs]
             scores = run_all(trials, self.workers)
             for (cell, rate), trial in zip(wanted, trials, strict=True):

@@ -52,7 +52,7 @@ def test_rates_are_chosen_on_frames_that_were_not_trained_on(tmp_path, monkeypat
 
     monkeypatch.setattr(study, "run_all", score_by_rate)
     monkeypatch.setattr(study.Study, "_frames", 229)
-    tried = study.Study(tmp_path, tmp_path, ("paper",), 30, 10, 3, None)._try_rates()
+    tried = study.Study(tmp_path, tmp_path, ("paper",), 30, 10, 20, 3, None)._try_rates()
 
     assert {cell.start: study.best_rate(rates) for cell, rates in tried.items()} == {
         "scratch": 0.03,
@@ -60,5 +60,6 @@ def test_rates_are_chosen_on_frames_that_were_not_trained_on(tmp_path, monkeypat
     }
     for trial in trials:
         assert len(trial.held_out) == pytest.approx(229 / 5, abs=1)
+        assert trial.run.steps == (10 if trial.run.init else 20)
         assert not set(trial.held_out) & set(trial.run.rows)
         assert len(trial.run.rows) in (23, 229 - len(trial.held_out))
