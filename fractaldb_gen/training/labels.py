@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fractaldb_gen.core.arrays import Floats
+from fractaldb_gen.core.names import loosely
 
 _NUMBERED = re.compile(r"\d{6}")  # how generated categories are named
 
@@ -25,15 +26,10 @@ class Labels:
         """For each class that `other` has too, its label here and its label there."""
         same_numbers = not set(self.origins).isdisjoint(other.origins)
         exact = {name: label for label, name in enumerate(other.class_names)}
-        loose = {_loosely(name): label for name, label in exact.items()}
+        loose = {loosely(name): label for name, label in exact.items()}
         shared = {}
         for label, name in enumerate(self.class_names):
-            theirs = exact.get(name, loose.get(_loosely(name)))
+            theirs = exact.get(name, loose.get(loosely(name)))
             if theirs is not None and (same_numbers or not _NUMBERED.fullmatch(name)):
                 shared[label] = theirs
         return shared
-
-
-def _loosely(name: str) -> str:
-    """The same text for Night stand, night_stand and nightstand."""
-    return re.sub(r"[ _-]", "", name.casefold())
