@@ -66,7 +66,7 @@ def endless_batches(
 
 
 def _cpu_steps(folder: Path, scenes: str, host: Machine) -> Rows:
-    settings = resolve("cpu-pretrain", {})
+    settings = resolve("cpu-pretrain", {"optimiser": "adamw"})  # which the baseline has
     labels, feed = endless_batches(folder, settings, host)
     ready = list(itertools.islice(feed, 8))
 

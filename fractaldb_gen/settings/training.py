@@ -83,6 +83,16 @@ class Training(Section, frozen=True):
         Literal["full", "half", "quarter"],
         Meta(description="Learn it up to this turn. For boxes with no front, take quarter."),
     ] = "full"
+    heading_weight: Annotated[
+        float, Meta(ge=0, le=100, description="Weight of the heading's bin in the detector's loss.")
+    ] = 0.1
+    offset_gain: Annotated[
+        float,
+        Meta(gt=0, le=100, description="Multiplies PointNet++'s first weights for positions."),
+    ] = 1.0
+    optimiser: Annotated[
+        Literal["adamw", "muon"], Meta(description="What steps the hidden layers' matrices.")
+    ] = "adamw"
 
 
 FIRST_RECIPE: dict[str, Any] = {
@@ -95,7 +105,7 @@ FIRST_RECIPE: dict[str, Any] = {
 }
 """How a run was trained if its checkpoint lacks these settings."""
 
-RECIPE = ("learning_rate", *FIRST_RECIPE)
+RECIPE = ("learning_rate", "heading_weight", "offset_gain", "optimiser", *FIRST_RECIPE)
 """A run that resumes keeps its own values of these, whatever the defaults have become."""
 
 FREE_ON_RESUMING = ("steps", "epochs", "validations", "cpu_bfloat16")
@@ -113,7 +123,9 @@ _SCRATCH = {"epochs": 180, "learning_rate": 0.008, "schedule": "mmdet3d"}
 _SCANNET = {"num_points": 40_000, "proposals_from": "votes"}
 _SUNRGBD = {"num_points": 20_000, "proposals_from": "votes"}
 _CPU = {"batch_size": 8, "schedule": "cosine", "neighbours": 16, "class_weight": 1}
-_CPU_SCANS = _CPU | {"learning_rate": 0.002, "num_points": 2048, "centres": 256, "proposals": 64}
+# A short run would end before the original's recipe has begun to learn places and headings.
+_QUICK_START = {"optimiser": "muon", "offset_gain": 6, "heading_weight": 1, "learning_rate": 0.002}
+_CPU_SCANS = _CPU | _QUICK_START | {"num_points": 2048, "centres": 256, "proposals": 64}
 # Only density tells an object's category from its noise, and farthest-point sampling evens
 # density out, unless the points are few.
 _CPU_FRACTALS = _CPU | {"learning_rate": 0.003, "num_points": 512, "centres": 128, "proposals": 16}
@@ -125,7 +137,7 @@ PRESETS = {
     "scannet-scratch": Preset(_SCRATCH | _SCANNET | {"batch_size": 64}, 0.0008),
     "sunrgbd-scratch": Preset(_SCRATCH | _SUNRGBD | {"batch_size": 128}, 0.0008),
     "cpu": Preset(_CPU_FRACTALS | {"steps": 6000}, 0.0003),
-    "cpu-pretrain": Preset(_CPU_SCANS | {"steps": 12_000}, 0.0003),
+    "cpu-pretrain": Preset(_CPU_SCANS | {"steps": 10_000}, 0.0003),
     "cpu-finetune": Preset(_CPU_SCANS | {"steps": 4000}, 0.0003),
 }
 

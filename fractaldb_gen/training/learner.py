@@ -8,8 +8,9 @@ from torch import Tensor, nn
 
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.batches import Batch
-from fractaldb_gen.training.layers.dense import NormReLU
+from fractaldb_gen.training.layers.dense import Dense, NormReLU
 from fractaldb_gen.training.machine import Machine
+from fractaldb_gen.training.muon import Muon
 from fractaldb_gen.training.tasks.base import Network
 
 # The originals' schedules count 180 epochs. Here they are stretched over a run of any length.
@@ -44,10 +45,8 @@ class Learner:
         self.network = network.to(host.device)
         self.settings = network.settings
         self._parameters = list(network.parameters())
-        self.optimizer = torch.optim.AdamW(
-            self._parameters, weight_decay=self.settings.weight_decay, fused=True
-        )
         dtype = host.product_type(cpu_bfloat16=self.settings.cpu_bfloat16)
+        self.optimizer = _optimizer(network, dtype)
         self._autocast = torch.autocast(host.device.type, dtype, enabled=dtype != torch.float32)
         self.scaler = torch.amp.GradScaler(host.device.type, enabled=dtype == torch.float16)
         self._momentum: float | None = None
@@ -90,13 +89,25 @@ class Learner:
             self.scaler.load_state_dict(state["scaler_state_dict"])
 
     def _follow_schedules(self, done: float) -> None:
-        self.optimizer.param_groups[0]["lr"] = learning_rate(self.settings, done)
+        for group in self.optimizer.param_groups:
+            group["lr"] = learning_rate(self.settings, done)
         momentum = norm_momentum(self.settings, done)
         if momentum != self._momentum:
             self._momentum = momentum
             for module in self.network.modules():
                 if isinstance(module, NormReLU):
                     module.rate.fill_(momentum)
+
+
+def _optimizer(network: Network, product_type: torch.dtype) -> torch.optim.Optimizer:
+    decay = network.settings.weight_decay
+    if network.settings.optimiser == "adamw":
+        return torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
+    # The first layer's inputs, and the outputs of the last, each have a scale of their own.
+    layers = [module for module in network.modules() if isinstance(module, Dense)]
+    hidden = [layer.weight for layer in layers[1:] if not layer.is_output]
+    dtype = torch.float32 if product_type == torch.float16 else product_type  # norms would overflow
+    return Muon(network.parameters(), hidden, decay, dtype)
 
 
 def _on_cpu(tensors: dict[str, Tensor]) -> dict[str, Tensor]:

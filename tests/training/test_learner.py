@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 import torch
 from training.runs import DEVICES, network_and_batch
@@ -6,6 +8,7 @@ from fractaldb_gen import UsageError
 from fractaldb_gen.settings.training import FIRST_RECIPE, PRESETS, Training, resolve
 from fractaldb_gen.training.learner import Learner, learning_rate, norm_momentum
 from fractaldb_gen.training.machine import Machine
+from fractaldb_gen.training.muon import orthogonalised
 
 EPOCHS = [0, 19, 20, 79, 80, 120, 179]
 SMALL = {"centres": 64, "proposals": 16, "num_points": 500}
@@ -73,3 +76,43 @@ def test_the_float16_scaler_is_saved(stores, device):
     resumed = Learner(network, host)
     resumed.load_state(learner.state())
     assert resumed.scaler.get_scale() == learner.scaler.get_scale() > 2.0**20
+
+
+@pytest.mark.parametrize("shape", [(64, 131), (131, 64)])
+def test_orthogonalising_keeps_a_matrixs_directions_and_evens_their_lengths(shape):
+    matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    lengths = left.T @ orthogonalised(matrix) @ right.T
+    assert lengths.diag().tolist() == pytest.approx([1] * 64, abs=0.35)
+    assert (lengths - lengths.diag().diag()).abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("machine", [Machine, OlderCard])
+def test_muon_learns_and_a_restored_one_takes_the_same_step(stores, machine):
+    def learner_and_batch():
+        settings = Training(**SMALL, optimiser="muon", learning_rate=0.002)
+        network, batch = network_and_batch(stores / "hdf5", settings)
+        learner = Learner(network, machine(torch.device("cpu"), 0))
+        learner.scaler._init_scale = 4.0  # its first steps would be skipped
+        return learner, batch
+
+    learner, batch = learner_and_batch()
+    before = copy.deepcopy(learner.network.state_dict())
+    losses = [learner.step(batch, 0)["loss"] for _ in range(6)]
+    assert losses[-1] < 0.8 * losses[0]
+    assert not any(torch.equal(before[name], p) for name, p in learner.network.named_parameters())
+
+    restored, _ = learner_and_batch()
+    restored.load_state(copy.deepcopy(learner.state()))
+    for each in (learner, restored):
+        each.step(batch, 0)
+    torch.testing.assert_close(restored.network.state_dict(), learner.network.state_dict())
+
+
+def test_the_offset_gain_changes_only_the_weights_of_offsets(stores):
+    plain, _ = network_and_batch(stores / "hdf5", Training(**SMALL))
+    stressed, _ = network_and_batch(stores / "hdf5", Training(**SMALL, offset_gain=4))
+    expected = plain.state_dict()
+    for level in (2, 3, 4):
+        expected[f"backbone_net.sa{level}.mlp_module.layer0.conv.weight"][:, :3] *= 4
+    torch.testing.assert_close(stressed.state_dict(), expected)

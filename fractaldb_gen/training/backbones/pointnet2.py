@@ -55,6 +55,8 @@ class PointNet2(Backbone):
         self.fp1 = FeaturePropagation([2 * wide, wide, wide])
         self.fp2 = FeaturePropagation([2 * wide, wide, wide])
         self.channels = wide
+        for level in (self.sa2, self.sa3, self.sa4):
+            level.stress_offsets(settings.offset_gain)
 
     @staticmethod
     def prepare(cloud: Floats, settings: Training) -> Arrays:

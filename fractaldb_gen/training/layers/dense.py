@@ -26,6 +26,9 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 class Dense(nn.Linear):
     """A convolution of size 1 in `dimensions` dimensions, applied to the last axis."""
 
+    is_output = False
+    """Whether its outputs are predictions, and not features."""
+
     def __init__(self, inputs: int, outputs: int, dimensions: int, *, bias: bool) -> None:
         super().__init__(inputs, outputs, bias)
         self.weight = nn.Parameter(self.weight.detach().reshape(outputs, inputs, *[1] * dimensions))

@@ -60,6 +60,11 @@ class SetAbstraction(nn.Module):
         self.mlp_module = SharedMLP([3 + features, *widths])
         self.radius = radius
 
+    def stress_offsets(self, gain: float) -> None:
+        """Multiply the weights of the three offsets, which a hundred features would drown."""
+        with torch.no_grad():
+            self.mlp_module.first_conv.weight[:, :3] *= gain
+
     def forward(self, xyz: Tensor, features: Tensor, centres: Tensor, groups: Tensor) -> Tensor:
         """Features (B, centres, C), where `groups` (B, centres, K) are rows of `xyz`."""
         packed = fused.PackedGroups.of(groups, xyz.shape[1]) if fused.applies_to(xyz) else None

@@ -136,5 +136,5 @@ def test_the_loss_against_loops():
     residuals = mean["centre"] + mean["heading_residual"] + mean["size_residual"]
     classes = mean["heading_class"] + mean["size_class"] + mean["class"]
     mean["loss"] = 10 * (mean["vote"] + 0.5 * mean["objectness"] + residuals + 0.1 * classes)
-    terms = detection_loss(out, batch, templates, 0.1)
+    terms = detection_loss(out, batch, templates, Training())
     assert {name: float(term) for name, term in terms.items()} == pytest.approx(mean, rel=1e-4)

@@ -36,6 +36,7 @@ class _ThreeLayers(nn.Module):
         self.conv1 = Dense(width, width, 1, bias=True)
         self.conv2 = Dense(width, width, 1, bias=True)
         self.conv3 = Dense(width, outputs, 1, bias=True)
+        self.conv3.is_output = True
         self.bn1 = NormReLU(width)
         self.bn2 = NormReLU(width)
 

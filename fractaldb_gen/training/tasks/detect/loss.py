@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.batches import Batch
 from fractaldb_gen.training.layers.points import pick, squared_distances
 from fractaldb_gen.training.tasks.detect.head import Parts, at_bin, at_template
@@ -18,7 +19,6 @@ _WEIGHTS = {
     "vote": 1,
     "objectness": 0.5,
     "centre": 1,
-    "heading_class": 0.1,
     "heading_residual": 1,
     "size_class": 0.1,
     "size_residual": 1,
@@ -29,7 +29,7 @@ def detection_loss(
     out: Proposals,
     batch: Batch,
     templates: Tensor,
-    class_weight: float,
+    settings: Training,
 ) -> dict[str, Tensor]:
     """`loss` and its terms. The batch's vote labels are those of the seeds."""
     true_centres = batch["center_label"]
@@ -48,7 +48,7 @@ def detection_loss(
     for name, errors in _box_errors(out.parts, batch, nearest, templates).items():
         terms[name] = _mean(errors, positive)
 
-    weights = _WEIGHTS | {"class": class_weight}
+    weights = _WEIGHTS | {"class": settings.class_weight, "heading_class": settings.heading_weight}
     total = torch.stack([weights[name] * term for name, term in terms.items()]).sum()
     return {"loss": 10 * total} | terms
 

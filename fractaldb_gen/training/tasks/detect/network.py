@@ -59,7 +59,7 @@ class VoteNet(Network):
         return Proposals(seeds.xyz, votes, clusters, parts)
 
     def loss(self, outputs: Proposals, batch: Batch) -> dict[str, Tensor]:
-        return detection_loss(outputs, batch, self.templates, self.settings.class_weight)
+        return detection_loss(outputs, batch, self.templates, self.settings)
 
     def score(self, feed: Iterable[Batch], labels: Labels, *, any_class: bool) -> Scores:
         if any_class:
