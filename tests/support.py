@@ -33,6 +33,13 @@ def small(out, changes=(), **options):
     return fractaldb_gen.build(config=SMALL, set=changes, out=out, **options)
 
 
+def simulated(preset, out, changes=(), **options):
+    """A few scenes of a preset."""
+    few = {"scenes.n": 6, "scenes.val": 2, "categories.points": 500, "instances.per_category": 20}
+    fractaldb_gen.build(preset, set=few | dict(changes), out=out, **options)
+    return fractaldb_gen.open(out)
+
+
 def run(*arguments, status=0):
     """The real command line, in this process."""
     result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
@@ -104,7 +111,7 @@ def mixed(pool, per_category, noise):
     """Instances of the models in an array."""
     outlines, (count, size, _) = np.array([outline(cloud) for cloud in pool]), pool.shape
     fetches = (lambda rows: (pool, rows)), (lambda rows: (outlines, rows))
-    return MixedInstances(*fetches, size, noise, 1, count, count, per_category)
+    return MixedInstances(*fetches, size, noise, count, [], 1, count, per_category)
 
 
 def rows_of(points):

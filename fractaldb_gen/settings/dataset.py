@@ -9,6 +9,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, field, structs, to_builtins
 
+from fractaldb_gen.settings.parsing import NAME_LIST
+
 STAGES = ("categories", "instances", "scenes")
 SPLITS = ("train", "val")
 CREDITS = ("license", "author", "url", "published")
@@ -22,6 +24,9 @@ Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 ModelPoints = Annotated[int, Meta(ge=16, le=10**5)]
 ScenePoints = Annotated[int, Meta(ge=16, le=10**7, description="Points in a scene.")]
 PartName = Annotated[str, Meta(pattern="^[^A-Z]*$")]  # of a `Choices` table, typed in any case
+Length = Annotated[float, Meta(ge=0.01, le=100)]
+Ratio = Annotated[float, Meta(ge=0.01, le=100)]
+PartNames = Annotated[str, Meta(pattern=NAME_LIST)]
 Text = Annotated[str, Meta(min_length=1, max_length=500)]
 License = Annotated[
     Text | None,
@@ -57,21 +62,37 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Categories(Section, frozen=True):
-    """Search for fractal categories: random systems whose models fill space in 3D."""
+    """Make categories of shapes: by default fractals, which are searched for to fill space."""
 
     always_stored = "n sigma points shard_size"
 
-    n: Annotated[int, Meta(ge=1, le=10**6, description="Categories to find.")] = 1000
+    n: Annotated[
+        int, Meta(ge=1, le=10**6, description="Categories to make, if the families have so many.")
+    ] = 1000
     sigma: Annotated[
-        float, Meta(ge=0, description="Variance that a model must pass along every axis.")
+        float, Meta(ge=0, description="Variance that a fractal must pass along every axis.")
     ] = 0.15
     points: Annotated[ModelPoints, Meta(description="Points in a model.")] = 4000
     shard_size: ShardSize = None
-    family: Annotated[PartName, Meta(description="The kind of shape.")] = "ifs"
+    family: Annotated[
+        PartNames, Meta(description="The kind of shape, or several with commas between.")
+    ] = "ifs"
+    classes: Annotated[
+        Literal["all", "sunrgbd", "scannet"],
+        Meta(description="Whose classes of furniture to make. Rooms have the rest as clutter."),
+    ] = "all"
+
+    def __post_init__(self) -> None:
+        structs.force_setattr(self, "family", ",".join(self.families))  # one spelling, one digest
+
+    @property
+    def families(self) -> list[str]:
+        """The names in `family`."""
+        return self.family.replace(",", " ").split() or [self.family]
 
 
 class Instances(Section, frozen=True):
-    """Vary each category by FractalNoiseMix: swap some of its points for another category's."""
+    """Vary each category. For a fractal, FractalNoiseMix swaps some points for another's."""
 
     always_stored = "per_category val noise categories recipe_only shard_size"
 
@@ -82,7 +103,7 @@ class Instances(Section, frozen=True):
         int, Meta(ge=0, le=10**6, description="Validation instances of each category.")
     ] = 50
     noise: Annotated[
-        float, Meta(ge=0, lt=1, description="Share of points taken from another category.")
+        float, Meta(ge=0, lt=1, description="Share of a fractal's points from another category.")
     ] = 0.2
     categories: Annotated[
         Annotated[int, Meta(ge=1, le=10**6)] | None,
@@ -96,6 +117,15 @@ class Scenes(Section, frozen=True):
     """Place instances in rooms, with an exact box for each."""
 
     always_stored = "n val lambda points room max_objects background recipe_only shard_size"
+
+    of_some: ClassVar[dict[str, tuple[str, ...]]] = {
+        "layout": (
+            *("lambda_", "room", "gap", "max_yaw", "stand_ins"),
+            *("min_size", "max_size", "min_aspect", "max_aspect"),
+        ),
+        "sensor": ("background", "camera", "views", "beams"),
+    }
+    """The settings that only some layouts, and only some sensors, read."""
 
     n: Annotated[int, Meta(ge=1, le=10**8, description="Training scenes.")] = 10_000
     val: Annotated[int, Meta(ge=0, le=10**8, description="Validation scenes.")] = 1000
@@ -114,6 +144,33 @@ class Scenes(Section, frozen=True):
     shard_size: ShardSize = None
     layout: Annotated[PartName, Meta(description="Where the objects stand.")] = "paper"
     sensor: Annotated[PartName, Meta(description="Which of their points are seen.")] = "ideal"
+    min_size: Annotated[Length, Meta(description="Least longest side of an object, in m.")] = 0.75
+    max_size: Annotated[Length, Meta(description="Most longest side of an object, in m.")] = 1.25
+    min_aspect: Annotated[Ratio, Meta(description="Least stretch of its y and z against x.")] = 0.9
+    max_aspect: Annotated[Ratio, Meta(description="Most stretch of its y and z against x.")] = 1.1
+    gap: Annotated[
+        float, Meta(ge=0, le=100, description="Least distance between objects, in m.")
+    ] = 0.25
+    max_yaw: Annotated[
+        float, Meta(ge=0, le=180, description="Most that an object is turned, in degrees.")
+    ] = 180.0
+    stand_ins: Annotated[
+        float,
+        Meta(ge=0, le=1, description="Share of named objects whose place another category takes."),
+    ] = 0.1
+    camera: Annotated[
+        Literal["any", "kinect1", "kinect2", "realsense"],
+        Meta(description="The depth camera. With any, each scene draws one."),
+    ] = "any"
+    views: Annotated[int, Meta(ge=1, le=256, description="Views that a scan fuses.")] = 10
+    beams: Annotated[
+        Literal["kitti", "nuscenes", "waymo"], Meta(description="Whose LiDAR to simulate.")
+    ] = "kitti"
+
+    @property
+    def has_segments(self) -> bool:
+        """Whether generated points have classes. The paper's scenes are stored without."""
+        return (self.layout, self.sensor) != ("paper", "ideal")
 
     @property
     def background_points(self) -> int:

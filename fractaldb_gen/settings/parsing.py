@@ -19,6 +19,9 @@ Tree = dict[str, Any]
 
 S = TypeVar("S", bound=msgspec.Struct)
 
+NAME_LIST = "^[^A-Z]+$"
+"""The pattern of a setting that holds names with commas between. A list of them will do too."""
+
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NOTHING = {"", "~", "null"}
 _MAX_DIGITS = 30  # 1e999999999 as a whole number would fill the memory
@@ -135,6 +138,9 @@ def _interpret(value: Any, kind: inspect.Type, key: str) -> Any:
     is_number = isinstance(kind, inspect.IntType | inspect.FloatType)
     if is_number and isinstance(value, float):
         value = str(value)
+    is_name_list = isinstance(kind, inspect.StrType) and kind.pattern == NAME_LIST
+    if is_name_list and isinstance(value, list | tuple):
+        value = ",".join(map(str, value))
     if not isinstance(value, str):
         if isinstance(value, list) and not isinstance(kind, inspect.VarTupleType):
             raise UsageError(f"{key} holds a list, and takes one value.")

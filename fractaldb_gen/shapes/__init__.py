@@ -11,5 +11,9 @@ FAMILIES: "Choices[type[Family]]" = Choices(
     "family",
     {
         "ifs": "fractaldb_gen.shapes.ifs.family:Ifs",
+        "solids": "fractaldb_gen.shapes.solids:Solids",
+        "harmonics": "fractaldb_gen.shapes.harmonics:Harmonics",
+        "furniture": "fractaldb_gen.shapes.furniture.family:Furniture",
+        "traffic": "fractaldb_gen.shapes.traffic:Traffic",
     },
 )

@@ -2,14 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Arrays, Faults, Integers
+from fractaldb_gen.core.arrays import Arrays, Faults, Floats, Integers
 from fractaldb_gen.core.columns import Columns
 from fractaldb_gen.core.random import draw, stream
 from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.shapes.meshes import Mesh, sample_surface
+
+_MESH, _POINTS = -1, -2  # draws of a key, apart from those that its `Dice` make
 
 
 @dataclass
@@ -17,13 +21,18 @@ class Family(ABC):
     """A kind of shape. Its candidates are numbered, and the first accepted ones are categories."""
 
     seed: int
-    settings: Categories
+    settings: Categories  # with this family's own number of categories
 
     version: ClassVar[int] = 1
     """Datasets record it. It must rise if the same settings ever give other bits."""
 
     parameters: ClassVar[Columns] = {}
     """What is stored of a category, besides its points."""
+
+    @classmethod
+    def class_names(cls, settings: Categories) -> list[str]:
+        """The real classes that are its only categories, if any. Their meshes are in metres."""
+        return []
 
     def check_settings(self) -> None:
         """Raise a UsageError if the settings cannot work. By default, all do."""
@@ -38,8 +47,8 @@ class Family(ABC):
         return np.arange(candidates.start, candidates.stop)
 
     @abstractmethod
-    def make(self, keys: Integers, out: Arrays) -> None:
-        """Fill a row of `out` for each random key: the `parameters`, and "points".
+    def make(self, numbers: Integers, out: Arrays) -> None:
+        """Fill a row of `out` for each of these candidates: the `parameters`, and "points".
 
         A model's points lie in [-1, 1], with z up. Their order must be random, because instances
         and scenes take runs of them as samples.
@@ -48,6 +57,38 @@ class Family(ABC):
     def faults(self, arrays: Arrays, imported: bool) -> Faults:
         """Check stored categories against the family's own rules. By default, it has none."""
         yield from ()
+
+    def key_of(self, number: int) -> int:
+        """A candidate's random key."""
+        return draw(self._search_key, number)
+
+    @cached_property
+    def _search_key(self) -> int:
+        return search_key(self.seed)
+
+
+class MeshFamily(Family):
+    """A family that makes a mesh for each instance, and so needs no FractalNoiseMix to vary."""
+
+    @abstractmethod
+    def mesh(self, number: int, key: int) -> Mesh:
+        """The instance of candidate `number` that has this random key."""
+
+    def make(self, numbers: Integers, out: Arrays) -> None:
+        for number, points in zip(numbers.tolist(), out["points"], strict=True):
+            key = draw(self.key_of(number), _MESH)
+            sample_model(self.mesh(number, key), key, points)
+
+
+def half_sides(mesh: Mesh) -> Floats:
+    """Of a mesh's box, when its proportions are kept and its longest side is 2."""
+    return np.array([side / max(mesh.size) for side in mesh.size], np.float32)
+
+
+def sample_model(mesh: Mesh, key: int, points: Floats) -> None:
+    """Fill `points` from a mesh, in a box of its `half_sides`."""
+    vertices = (mesh.vertices * half_sides(mesh)).astype(np.float64)
+    sample_surface(draw(key, _POINTS), vertices, mesh.faces, points)
 
 
 def search_key(seed: int) -> int:

@@ -1,15 +1,19 @@
 """FractalNoiseMix: an instance is most of one model, and a little of another."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from fractaldb_gen.core.arrays import Floats, Integers
 from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.core.names import loosely
 from fractaldb_gen.core.random import draw, permuted
+from fractaldb_gen.shapes.mesh_cache import MeshCache
+from fractaldb_gen.shapes.meshes import Mesh, Size
 from fractaldb_gen.shapes.outlines import instance_bounds
 from fractaldb_gen.shapes.sampling import MAJOR, NOISE, gather_points
 
@@ -37,9 +41,17 @@ class InstanceSource(ABC):
     outlines: Fetch  # of the same models
     size: int  # points in a model
     noise: int  # how many of an instance's points come from the noise model
+    class_count: int  # of the categories that may have instances
+    names: list[str]  # of the first of those, which are real classes
+
+    is_imported: ClassVar[bool] = False
 
     @abstractmethod
     def __len__(self) -> int: ...
+
+    @abstractmethod
+    def rows_of(self, label: int) -> Sequence[int]:
+        """The instances of one category."""
 
     @abstractmethod
     def labels(self, rows: Integers) -> Integers:
@@ -72,6 +84,35 @@ class InstanceSource(ABC):
             bounds[k] = by_axis.min(axis=1), by_axis.max(axis=1)
         return bounds
 
+    def mesh(self, row: int) -> Mesh:
+        """An instance's surface. That of a mix is its major model's, as the noise is only dust."""
+        parents, _keys = self.parents(np.array([row]))
+        return self._model_meshes[int(parents[0, MAJOR])]
+
+    @property
+    def has_real_sizes(self) -> bool:
+        """Whether any instance has a `real_size`."""
+        return False
+
+    def real_size(self, row: int) -> Size | None:
+        """An instance's sides in metres, unless it is free to take any size."""
+        return None
+
+    @cached_property
+    def labels_by_name(self) -> dict[str, int]:
+        """By the names as `loosely` writes them."""
+        return {loosely(name): label for label, name in enumerate(self.names)}
+
+    @cached_property
+    def _model_meshes(self) -> MeshCache:
+        return MeshCache(self._cover_model)
+
+    def _cover_model(self, model: int) -> Mesh:
+        from fractaldb_gen.shapes.patches import surface_of  # its forms take kernels to make
+
+        pool, [slot] = self.models(np.array([model]))
+        return surface_of(pool[slot])
+
 
 @dataclass(frozen=True)
 class MixedInstances(InstanceSource):
@@ -79,11 +120,13 @@ class MixedInstances(InstanceSource):
 
     key: int
     categories: int  # all, which serve as noise
-    used: int  # the first so many have instances
     per_category: int
 
     def __len__(self) -> int:
-        return self.used * self.per_category
+        return self.class_count * self.per_category
+
+    def rows_of(self, label: int) -> Sequence[int]:
+        return range(label * self.per_category, (label + 1) * self.per_category)
 
     def labels(self, rows: Integers) -> Integers:
         return rows // self.per_category
@@ -98,9 +141,33 @@ class StoredInstances(InstanceSource):
     """Imported instances, each a model of its own."""
 
     categories: Integers  # of each instance
+    spans: Floats | None  # each one's longest side in metres, if that was kept
+
+    is_imported = True
 
     def __len__(self) -> int:
         return len(self.categories)
+
+    def rows_of(self, label: int) -> Sequence[int]:
+        return self._rows_by_label.get(label, [])
+
+    @property
+    def has_real_sizes(self) -> bool:
+        return self.spans is not None
+
+    def real_size(self, row: int) -> Size | None:
+        if self.spans is None:
+            return None
+        [(low, high)] = self.bounds(np.array([row]))
+        depth, width, height = ((high - low) * (self.spans[row] / 2)).tolist()
+        return depth, width, height
+
+    @cached_property
+    def _rows_by_label(self) -> dict[int, list[int]]:
+        rows: dict[int, list[int]] = {}
+        for row, label in enumerate(self.categories.tolist()):
+            rows.setdefault(label, []).append(row)
+        return rows
 
     def labels(self, rows: Integers) -> Integers:
         return self.categories[rows]

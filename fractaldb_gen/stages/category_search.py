@@ -14,7 +14,6 @@ from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.shapes.family import Family
 from fractaldb_gen.store import files
 
-_SAVED = "search.json"
 _SAVE_EVERY = 5.0  # seconds
 _ALONE_FOR = 0.03  # seconds: a search that ends sooner needs no workers
 _MAX_PIECE = 2**21  # candidates
@@ -65,10 +64,13 @@ def find_candidates(
     family: Family,
     workers: Workers,
     progress: Progress,
-    work: Path | None,
+    saved: Path | None,
 ) -> Integers:
-    """The numbers of the family's first `settings.n` accepted candidates."""
-    search = _resume(work) or _Search(family.settings.n)
+    """The numbers of the family's first `settings.n` accepted candidates.
+
+    `saved` is the file that keeps the search's place.
+    """
+    search = _resume(saved) or _Search(family.settings.n)
     family.warm_up()
 
     with progress.bar("search", search.wanted) as advance:
@@ -80,16 +82,16 @@ def find_candidates(
                 for newly_found in search.take(results):
                     advance(newly_found, f"accepted, {search.tried:,} candidates tried")
                     now = time.monotonic()
-                    if work and (search.is_done or now > last_saved + _SAVE_EVERY):
-                        files.replace(work / _SAVED, msgspec.json.encode(search))
+                    if saved and (search.is_done or now > last_saved + _SAVE_EVERY):
+                        files.replace(saved, msgspec.json.encode(search))
                         last_saved = now
                     if alone and now > started + _ALONE_FOR:
                         break
     return np.array(search.accepted[: search.wanted], np.int64)
 
 
-def _resume(work: Path | None) -> _Search | None:
-    if work:
+def _resume(saved: Path | None) -> _Search | None:
+    if saved:
         with contextlib.suppress(FileNotFoundError, ValueError, msgspec.MsgspecError):
-            return msgspec.json.decode((work / _SAVED).read_bytes(), type=_Search)
+            return msgspec.json.decode(saved.read_bytes(), type=_Search)
     return None

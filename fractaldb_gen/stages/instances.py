@@ -1,4 +1,4 @@
-"""Instances: variations of the categories, mixed by FractalNoiseMix or imported."""
+"""Instances: variations of the categories, generated or imported."""
 
 from functools import cached_property
 
@@ -8,13 +8,19 @@ from fractaldb_gen.core.arrays import Arrays, Faults
 from fractaldb_gen.core.columns import Column, Columns
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import stream
-from fractaldb_gen.settings.dataset import Categories, Instances
+from fractaldb_gen.settings.dataset import Instances
+from fractaldb_gen.shapes.family import MeshFamily
 from fractaldb_gen.shapes.instances import VERSION, InstanceSource, MixedInstances, StoredInstances
+from fractaldb_gen.shapes.mesh_instances import MeshInstances
 from fractaldb_gen.shapes.outlines import outline
+from fractaldb_gen.stages.categories import CategoryStage
 from fractaldb_gen.stages.stage import Stage, clouds_outside
 from fractaldb_gen.store.cloud_cache import CloudCache
 from fractaldb_gen.store.reader import Reader
 from fractaldb_gen.store.tables import Table
+
+SIZED_SHAPES = "shapes --keep-size"
+"""The importer whose instances also have a "span"."""
 
 _IMPORTED_REACH = 2  # the paper's scripts centre a span of 2 on the centroid
 
@@ -33,39 +39,48 @@ class InstanceStage(Stage):
         return self.manifest.settings.instances
 
     @property
-    def categories(self) -> Categories:
-        assert self.manifest.settings.categories
-        return self.manifest.settings.categories
+    def categories(self) -> CategoryStage:
+        stage = self.earlier["categories"]
+        assert isinstance(stage, CategoryStage)
+        return stage
+
+    @property
+    def category_count(self) -> int:
+        return self.categories.tables[""].items
 
     @property
     def is_input(self) -> bool:
         return bool(self.record.imported)
 
     def label_columns(self, split: str) -> Columns:
-        return {
-            "category": Column({}, "<i4", "the label", valid=range(self.categories.n)),
+        columns = {
+            "category": Column({}, "<i4", "the label", valid=range(self.category_count)),
             "noise_category": Column(
                 {},
                 "<i4",
                 "source of the noise points; -1 for none",
-                valid=range(-1, self.categories.n),
+                valid=range(-1, self.category_count),
             ),
         }
+        if self.record.imported == SIZED_SHAPES:
+            columns["span"] = Column({}, "<f4", "the real longest side, in metres")
+        return columns
 
     def point_columns(self) -> Columns:
-        axes = {"point": self.categories.points, "xyz": 3}
+        axes = {"point": self.categories.settings.points, "xyz": 3}
         return {"points": Column(axes, "<f4", "major points, then noise points")}
 
     def class_names(self) -> list[str]:
-        return self.earlier["categories"].class_names()[: self.categories_used]
+        return self.categories.class_names()[: self.categories_used]
 
     def planned_counts(self) -> list[int]:
-        if self.categories_used > self.categories.n:
+        if self.categories_used > self.category_count:
             raise UsageError(
                 f"instances.categories is {self.categories_used}, but there are only "
-                f"{self.categories.n} categories. Lower --categories."
+                f"{self.category_count} categories. Lower --categories."
             )
-        if self.settings.noise and self.categories.n == 1:
+        is_mixed = self.settings.noise and not self._makes_meshes
+        if is_mixed and self.category_count == 1:
             raise UsageError(
                 "Noise comes from another category, and there is only one. "
                 "Run `instances --noise 0`, or find more categories."
@@ -73,7 +88,13 @@ class InstanceStage(Stage):
         return [self.categories_used * self._per_category(split) for split in self.splits]
 
     def method(self) -> dict[str, int]:
-        return {} if self.record.imported else {"method FractalNoiseMix": VERSION}
+        if self.record.imported:
+            return {}
+        return {"method FractalNoiseMix": VERSION} | self.mesh_method()
+
+    def mesh_method(self) -> dict[str, int]:
+        """The families' versions if they make meshes, which are never stored and so made anew."""
+        return self.categories.method() if self._makes_meshes else {}
 
     def fill(self, table: Table, rows: range, out: Arrays, prepared: None) -> None:
         instances = self.by_split[table.split]
@@ -81,7 +102,7 @@ class InstanceStage(Stage):
         parents, _keys = instances.parents(numbers)
         major, noise = parents.T
         out["category"][:] = major
-        out["noise_category"][:] = noise if instances.noise else -1
+        out["noise_category"][:] = np.where(noise == major, -1, noise)
         if not self.is_recipe:
             instances.points(numbers, out["points"])
 
@@ -89,7 +110,7 @@ class InstanceStage(Stage):
         return {"points": self.by_split[split].points(np.array([row]))[0]}
 
     def faults(self, table: Table, rows: range, arrays: Arrays) -> Faults:
-        count = self.categories.n
+        count = self.category_count
         label = arrays["category"]
         noise = arrays["noise_category"]
         yield "the category is out of range", (label < 0) | (label >= count)
@@ -97,6 +118,8 @@ class InstanceStage(Stage):
         if not self.record.imported:
             label_of_row = np.arange(rows.start, rows.stop) // self._per_category(table.split)
             yield "the category is not its row's", label != label_of_row
+        if "span" in arrays:
+            yield "the span is not a length", ~(np.isfinite(arrays["span"]) & (arrays["span"] > 0))
         if not self.is_recipe:
             reach = _IMPORTED_REACH if self.record.imported else 1
             yield from clouds_outside(arrays["points"], reach)
@@ -104,36 +127,38 @@ class InstanceStage(Stage):
     @cached_property
     def by_split(self) -> dict[str, InstanceSource]:
         """Each split's instances, as scenes use them."""
-        size = self.categories.points
-        noise = round(self.settings.noise * size)
+        size = self.categories.settings.points
+        used = self.categories_used
+        shared = (size, round(self.settings.noise * size), used, self.categories.given_names[:used])
         sources: dict[str, InstanceSource] = {}
         if self.record.imported:
             for split, table in self.tables.items():
                 reader = self.reader(split)
-                labels = reader.read(range(table.items), "category")["category"]
-                sources[split] = StoredInstances(
-                    *_caches(reader), size, noise, labels.astype(np.int64)
-                )
+                stored = reader.read(range(table.items), *self.label_columns(split))
+                labels = stored["category"].astype(np.int64)
+                own = (*_caches(reader), *shared, labels, stored.get("span"))
+                sources[split] = StoredInstances(*own)
             return sources
 
-        models, outlines = _caches(self.earlier["categories"].reader(""))
+        caches = _caches(self.categories.reader(""))
         for split in self.splits:
-            sources[split] = MixedInstances(
-                models,
-                outlines,
-                size,
-                noise,
-                key=stream(self.manifest.seed, "instances", split),
-                categories=self.categories.n,
-                used=self.categories_used,
-                per_category=self._per_category(split),
-            )
+            key = stream(self.manifest.seed, "instances", split)
+            mixed = (*caches, *shared, key, self.category_count, self._per_category(split))
+            if self._makes_meshes:
+                sources[split] = MeshInstances(*mixed, self.categories.catalogue)
+            else:
+                sources[split] = MixedInstances(*mixed)
         return sources
+
+    @property
+    def _makes_meshes(self) -> bool:
+        shares = self.categories.catalogue.shares
+        return any(isinstance(share.family, MeshFamily) for share in shares)
 
     @property
     def categories_used(self) -> int:
         """The first so many categories have instances."""
-        return self.settings.categories or self.categories.n
+        return self.settings.categories or self.category_count
 
     def _per_category(self, split: str) -> int:
         return self.settings.per_category if split == "train" else self.settings.val

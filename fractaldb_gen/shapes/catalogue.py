@@ -1,0 +1,55 @@
+"""Which family each of a dataset's categories comes from."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.shapes import FAMILIES
+from fractaldb_gen.shapes.family import Family
+
+
+class Share(NamedTuple):
+    """A family, and the labels of its categories in the order of its own numbers."""
+
+    name: str
+    family: Family
+    labels: range
+
+
+class Catalogue:
+    """The named classes come first. The other families then take turns, until there are `n`.
+
+    So a category stays what it is when `n` changes.
+    """
+
+    def __init__(self, seed: int, settings: Categories) -> None:
+        types = {name: FAMILIES[name] for name in settings.families}
+        if len(types) < len(settings.families):
+            raise UsageError(f"--family {settings.family} names a family twice.")
+
+        self.names: list[str] = []
+        """Of the first labels. The rest have only their numbers."""
+        labels: dict[str, range] = {}
+        for name, family_type in types.items():
+            if names := family_type.class_names(settings):
+                start = len(self.names)
+                self.names += names[: settings.n - start]
+                labels[name] = range(start, len(self.names))
+        unnamed = [name for name in types if name not in labels]
+        for turn, name in enumerate(unnamed):
+            labels[name] = range(len(self.names) + turn, settings.n, len(unnamed))
+
+        self.shares = [
+            Share(name, types[name](seed, replace(settings, n=len(own))), own)
+            for name, own in labels.items()
+        ]
+
+    def __len__(self) -> int:
+        return sum(len(share.labels) for share in self.shares)
+
+    def origin(self, label: int) -> tuple[Family, int]:
+        """A category's family, and its place among that family's."""
+        [share] = [share for share in self.shares if label in share.labels]
+        return share.family, share.labels.index(label)

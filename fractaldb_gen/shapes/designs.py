@@ -1,0 +1,36 @@
+"""Real things at their real sizes, each kind made by a function."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.shapes.family import MeshFamily
+from fractaldb_gen.shapes.meshes import Mesh
+from fractaldb_gen.shapes.parts import Parts
+
+Design = Callable[[Parts, Dice], None]
+"""It adds the parts of one random thing of a kind, such as a chair, in metres."""
+
+Designs = dict[str, Design]
+
+
+def designed(design: Design, key: int) -> Mesh:
+    """The thing that a design makes with this random key."""
+    parts = Parts()
+    design(parts, Dice(key))
+    return parts.mesh()
+
+
+class NamedFamily(MeshFamily):
+    """A family with one category for each of its designs."""
+
+    designs: ClassVar[Designs]
+    """By the name of the class."""
+
+    @classmethod
+    def class_names(cls, settings: Categories) -> list[str]:
+        return list(cls.designs)
+
+    def mesh(self, number: int, key: int) -> Mesh:
+        return designed(self.designs[self.class_names(self.settings)[number]], key)
