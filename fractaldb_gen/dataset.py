@@ -30,7 +30,10 @@ _NO_OFFSET = np.broadcast_to(0.0, 3)  # read-only, since all generated scenes sh
 
 @dataclass(frozen=True, eq=False)
 class Category:
-    """A model, and what its family made it from. The last three are the family ifs's."""
+    """A model, and what its family made it from. The last three are for the family ifs.
+
+    They are None if the dataset has no such category, and zero if only this one is of another.
+    """
 
     points: Floats  # (points, 3)
     maps: Floats | None = None  # (7, 3, 4), zero where unused
@@ -49,7 +52,7 @@ class Instance:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """A cloud with labelled boxes, in metres with z up. The last three are for imported scans."""
+    """A cloud with labelled boxes, in metres with z up."""
 
     points: Floats  # (points, 3), in random order
     objects: Objects  # (points,): each point's row in `boxes`, or -1 for background
@@ -57,8 +60,9 @@ class Scene:
     labels: NDArray[np.int32]  # (count,)
     instances: NDArray[np.int64]  # (count,): rows in the same split's instances, or -1
     segments: NDArray[np.int16] | None = None  # (points,): rows in `segment_names`, or -1
-    offset: NDArray[np.float64] = field(default_factory=_NO_OFFSET.view)  # to the source's frame
-    name: str | None = None  # the stem of the source's file
+    offset: NDArray[np.float64] = field(default_factory=_NO_OFFSET.view)  # to a scan's own frame
+    name: str | None = None  # the stem of a scan's file
+    viewpoints: Floats | None = None  # (views, 3): where a simulated sensor stood
 
 
 class Items(Sequence[Item], Generic[Item]):
@@ -153,6 +157,7 @@ def _scene(placement: Placement, arrays: Arrays) -> Scene:
         arrays.get("segments"),
         arrays.get("offset", _NO_OFFSET),
         scans.name_of(arrays) if "name" in arrays else None,
+        arrays.get("viewpoints"),
     )
 
 
@@ -192,7 +197,8 @@ class Dataset:
     @property
     def segment_names(self) -> list[str]:
         """A name for each class in `Scene.segments`. Empty if points have no classes."""
-        return list(self.manifest.segment_names or [])
+        scenes = self.stages.get("scenes")
+        return scenes.segment_names() if isinstance(scenes, BoxedStage) else []
 
     @property
     def categories(self) -> CategoryTable:

@@ -5,11 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Floats, Integers
+from fractaldb_gen.core.angles import cos_sin
+from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.shapes.instances import InstanceSource
 
 SLACK = 1e-4
 """What checks allow for rounding, in metres. float32 errs by 3e-5 in the largest room."""
+
+_FLATTEST = np.float32(1e-3)  # an instance is taken to be at least so thick
 
 
 class Placement(NamedTuple):
@@ -22,15 +26,14 @@ class Placement(NamedTuple):
     origins: Floats  # turned by the yaw, and moved here
 
 
-@kernel
-def cos_sin(angle: float) -> tuple[float, float]:
-    """Of an angle in [-pi, pi], by Taylor series, because libm's bits differ by machine."""
-    square = np.float64(angle) * np.float64(angle)
-    cos = sin_over_angle = 1.0
-    for k in range(24, 0, -2):
-        cos = 1 - cos * square / (k * (k - 1))
-        sin_over_angle = 1 - sin_over_angle * square / (k * (k + 1))
-    return cos, sin_over_angle * angle
+def filling(boxes: Array, rows: Integers, instances: InstanceSource) -> Placement:
+    """The placement that stretches each of these instances to fill its box."""
+    bounds = instances.bounds(rows)
+    boxes = boxes.astype(np.float32)
+    sizes = 2 * boxes[:, 3:6] / np.maximum(bounds[:, 1] - bounds[:, 0], _FLATTEST)
+    origins = find_origins(bounds, sizes, boxes)
+    origins[:, 2] += boxes[:, 2] - boxes[:, 5] / 2
+    return Placement(boxes, instances.labels(rows), rows, sizes, origins)
 
 
 @kernel

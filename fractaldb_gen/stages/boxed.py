@@ -36,6 +36,10 @@ class BoxedStage(Stage):
     def placement(self, item: Arrays) -> Placement:
         """One scene's objects, without the padding, from its `label_columns`."""
 
+    @abstractmethod
+    def segment_names(self) -> list[str]:
+        """A name for each class that a point can have. Empty if points have none."""
+
     def box_columns(self) -> Columns:
         """The first of the `label_columns`."""
         most = self.settings.max_objects

@@ -73,6 +73,9 @@ class ScanStage(BoxedStage):
     def class_names(self) -> list[str]:
         return list(self.manifest.class_names or [])
 
+    def segment_names(self) -> list[str]:
+        return list(self.manifest.segment_names or [])
+
     def planned_counts(self) -> list[int]:
         return [self.settings.n, self.settings.val]
 

@@ -3,11 +3,12 @@
 from functools import cached_property
 
 import numpy as np
+from msgspec import structs
 
 from fractaldb_gen.core.arrays import Arrays, Faults
 from fractaldb_gen.core.columns import Column, Columns
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.core.random import draw, stream, subkey
+from fractaldb_gen.core.random import draw, stream
 from fractaldb_gen.scenes.layouts import LAYOUTS
 from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.placement import Placement
@@ -17,7 +18,9 @@ from fractaldb_gen.stages.boxed import BoxedStage
 from fractaldb_gen.stages.instances import InstanceStage
 from fractaldb_gen.store.tables import Table
 
-_LAYOUT = 0  # the layout's draw of a scene's key
+_LAYOUT, _AGAIN = 0, -1  # draws of a scene's key: the layout's, and the key of another attempt
+_ATTEMPTS = 1000
+_MOST_SEGMENTS = 2**15
 
 
 class SceneStage(BoxedStage):
@@ -69,7 +72,18 @@ class SceneStage(BoxedStage):
     def class_names(self) -> list[str]:
         return self.instances.class_names()
 
+    def segment_names(self) -> list[str]:
+        if not self.settings.has_segments:
+            return []
+        return [*self.class_names(), *self.layout.scenery]
+
     def planned_counts(self) -> list[int]:
+        self._refuse_unread_settings()
+        if len(self.segment_names()) > _MOST_SEGMENTS:
+            raise UsageError(
+                f"Points have {_MOST_SEGMENTS:,} classes at most, with those of the scenery. "
+                "Lower `instances --categories`."
+            )
         self.layout.check_settings()
         self.sensors["train"].check_settings()
         if self.settings.val and not self.instances.tables["val"].items:
@@ -82,10 +96,19 @@ class SceneStage(BoxedStage):
         parts = {f"sensor {self.settings.sensor}": self.sensors["train"].version}
         if not self.record.imported:
             parts[f"layout {self.settings.layout}"] = self.layout.version
-        return parts
+        return parts | self.instances.mesh_method()
 
     def fill(self, table: Table, rows: range, out: Arrays, prepared: None) -> None:
-        self.put_scenes(table, rows, [self._place(table.split, row) for row in rows], out)
+        placements = []
+        for i, row in enumerate(rows):
+            if not self.is_recipe:
+                arrays = {name: out[name][i] for name in self._observed_columns}
+            elif self.sensors[table.split].sees_all:
+                arrays = None
+            else:  # only looking tells which objects get a box
+                arrays = self._blank()
+            placements.append(self._make(table.split, row, arrays))
+        self._put_placements(table, placements, out)
 
     def put_scenes(
         self,
@@ -94,30 +117,27 @@ class SceneStage(BoxedStage):
         placements: list[Placement],
         out: Arrays,
     ) -> None:
-        """Fill some rows of a table from their placements, which may be imported ones."""
-        out["count"][:] = [len(placement.boxes) for placement in placements]
-        used = self.used_rows(out)
-        for name in Placement._fields:
-            out[name][:] = table.columns[name].padding
-            out[name][used] = np.concatenate([getattr(one, name) for one in placements])
-        if self.is_recipe:
-            return
-        for i, placement in enumerate(placements):
-            arrays = {name: out[name][i] for name in self._observed_columns}
-            self._observe(table.split, rows[i], placement, arrays)
+        """Fill some rows of a table from their placements, which were imported."""
+        self._put_placements(table, placements, out)
+        if not self.is_recipe:
+            for i, placement in enumerate(placements):
+                arrays = {name: out[name][i] for name in self._observed_columns}
+                self._make(table.split, rows[i], arrays, placement)
 
     def placement(self, item: Arrays) -> Placement:
         count = int(item["count"])
         return Placement(*(item[name][:count] for name in Placement._fields))
 
     def make_points(self, split: str, row: int, labels: Arrays) -> Arrays:
-        return self._observe_anew(split, row, self.placement(labels))
+        arrays = self._blank()
+        self._make(split, row, arrays, self.placement(labels))
+        return arrays
 
     def generate(self, split: str, index: int) -> tuple[Placement, Arrays]:
         """A scene's placement and `point_columns` from the method alone, be it stored or not."""
         self.check_generator()
-        placement = self._place(split, index)
-        return placement, self._observe_anew(split, index, placement)
+        arrays = self._blank()
+        return self._make(split, index, arrays), arrays
 
     def faults(self, table: Table, rows: range, arrays: Arrays) -> Faults:
         yield from self.box_faults(arrays)
@@ -126,27 +146,69 @@ class SceneStage(BoxedStage):
         is_right = np.where(self.used_rows(arrays), is_known, instances == -1)
         yield "an instance is out of range", ~is_right.all(axis=1)
 
-        counts = arrays["count"].clip(min=0)
-        yield from self.layout.faults(arrays["boxes"], counts, bool(self.record.imported))
+        sensor = self.sensors[table.split]
+        if sensor.sees_all:
+            counts = arrays["count"].clip(min=0)
+            yield from self.layout.faults(arrays["boxes"], counts, bool(self.record.imported))
         if not self.is_recipe:
-            yield from self.sensors[table.split].faults(arrays)
+            yield from sensor.faults(arrays)
+        if "segments" in arrays:
+            segments, objects = arrays["segments"], arrays["objects"]
+            is_known = (segments >= -1) & (segments < self.class_count + len(self.layout.scenery))
+            yield "a point's class is out of range", ~is_known.all(axis=1)
+            rows_in_boxes = objects.clip(0, self.settings.max_objects - 1)
+            labels = np.take_along_axis(arrays["labels"], rows_in_boxes, axis=1)
+            differs = (objects >= 0) & (segments != labels)
+            yield "a point's class is not its box's", differs.any(axis=1)
 
     @cached_property
     def _observed_columns(self) -> Columns:
         return self.sensors["train"].columns()
 
-    def _place(self, split: str, index: int) -> Placement:
-        key = subkey(self.sensors[split].split_key, index, _LAYOUT)
-        return self.layout.place(key, self.instances.by_split[split])
-
-    def _observe(self, split: str, index: int, placement: Placement, out: Arrays) -> None:
-        sensor = self.sensors[split]
-        key = draw(sensor.split_key, index)
-        room = self.layout.room(placement)
-        sensor.observe(key, placement, room, self.instances.by_split[split], out)
-
-    def _observe_anew(self, split: str, index: int, placement: Placement) -> Arrays:
+    def _blank(self) -> Arrays:
         columns = self._observed_columns
-        out = {name: np.empty(column.shape, column.dtype) for name, column in columns.items()}
-        self._observe(split, index, placement, out)
-        return out
+        return {name: np.empty(column.shape, column.dtype) for name, column in columns.items()}
+
+    def _make(
+        self,
+        split: str,
+        index: int,
+        out: Arrays | None,
+        known: Placement | None = None,
+    ) -> Placement:
+        """A scene's objects, and its points if there is an `out`. `known` may spare the layout."""
+        sensor = self.sensors[split]
+        instances = self.instances.by_split[split]
+        key = draw(sensor.split_key, index)
+        for _ in range(_ATTEMPTS):
+            world = self.layout.around(known, instances) if known and sensor.sees_all else None
+            world = world or self.layout.arrange(draw(key, _LAYOUT), instances)
+            if world:
+                placement = sensor.observe(key, world, out) if out else world.placement()
+                if placement:
+                    return placement
+            key = draw(key, _AGAIN)
+        raise UsageError(
+            f"In {_ATTEMPTS:,} tries, no object both fitted the layout {self.settings.layout} and "
+            f"was seen by the sensor {self.settings.sensor}. Are the shapes of a size for them?"
+        )
+
+    def _put_placements(self, table: Table, placements: list[Placement], out: Arrays) -> None:
+        out["count"][:] = [len(placement.boxes) for placement in placements]
+        used = self.used_rows(out)
+        for name in Placement._fields:
+            out[name][:] = table.columns[name].padding
+            out[name][used] = np.concatenate([getattr(one, name) for one in placements])
+
+    def _refuse_unread_settings(self) -> None:
+        """A setting of another layout or sensor would be ignored, which is never what was meant."""
+        parts: dict[str, Layout | Sensor] = {"layout": self.layout, "sensor": self.sensors["train"]}
+        for setting in structs.fields(self.settings):
+            is_set = getattr(self.settings, setting.name) != setting.default
+            for kind, part in parts.items():
+                is_of_kind = setting.name in self.settings.of_some[kind]
+                if is_set and is_of_kind and setting.name not in part.own_settings:
+                    raise UsageError(
+                        f"scenes.{setting.encode_name} means nothing to the {kind} "
+                        f"{getattr(self.settings, kind)}. Leave it out."
+                    )

@@ -7,9 +7,9 @@ from scipy import stats
 from support import inside, local, mixed
 
 from fractaldb_gen import UsageError
+from fractaldb_gen.core.angles import cos_sin
 from fractaldb_gen.core.random import draw, subkey
 from fractaldb_gen.scenes.layouts.paper import PaperLayout
-from fractaldb_gen.scenes.placement import cos_sin
 from fractaldb_gen.scenes.sensors.ideal import IdealSensor
 from fractaldb_gen.settings.dataset import Scenes
 

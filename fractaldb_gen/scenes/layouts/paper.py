@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from fractaldb_gen.core.angles import DEGREE
 from fractaldb_gen.core.arrays import Faults, Floats, Integers
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.random import draw, subkey, uniform
-from fractaldb_gen.scenes.layouts.layout import Layout, Room
+from fractaldb_gen.scenes.layouts.bare_room import SCENERY, BareRoom
+from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.placement import (
     SLACK,
     Placement,
@@ -19,35 +21,45 @@ from fractaldb_gen.scenes.placement import (
     footprint_radius,
     tight_boxes,
 )
+from fractaldb_gen.scenes.world import World
 from fractaldb_gen.shapes.instances import InstanceSource
 
-GAP = 0.25
-"""The least distance between the circles around two footprints, in metres."""
-
-WALL_HEIGHT = 2.5
 WALL_MARGIN = 1.0
-"""From the square of centres to the walls. No footprint reaches past 0.93 m from its centre."""
+"""From the square of centres to the walls, unless a footprint reaches farther from its centre."""
 
 RARE = 1e-3
 """The largest share of scenes that may be drawn again for having too many objects."""
 
 # Random placement jams at so many full-sized objects to a square metre, of the room and of the
-# margin that they overhang.
+# margin that they overhang. That is with the paper's sizes and gap, which give each _PAPER_SPACE.
 _JAM_DENSITY = 0.24
 _OVERHANG = 1.5
+_PAPER_SPACE = 1.25 * 1.1 * math.sqrt(2) + 0.25
 
 _BELOW_PI = 3.1415925  # the largest float32 under pi
 _TRIES_PER_OBJECT = 2000
 _RESTARTS = 200
+_ATTEMPTS = 20
 _OBJECTS, _PLACES = 0, 1  # draws of an attempt's key
 
 
 class PaperLayout(Layout):
     """A Poisson number of instances, at uniform sizes, yaws and places."""
 
+    own_settings = (
+        *("lambda_", "room", "gap", "max_yaw"),
+        *("min_size", "max_size", "min_aspect", "max_aspect"),
+    )
+    scenery = SCENERY
+
     def check_settings(self) -> None:
         """Refuse settings under which scenes would often have to be drawn again."""
         settings = self.settings
+        for name in ("size", "aspect"):
+            least, most = getattr(settings, f"min_{name}"), getattr(settings, f"max_{name}")
+            if least > most:
+                raise UsageError(f"--min-{name} {least:g} is above --max-{name} {most:g}.")
+
         crowd = _rare_count(settings.lambda_)
         busy = (
             f"At lambda {settings.lambda_:g}, 1 scene in {1 / RARE:,.0f} "
@@ -58,7 +70,8 @@ class PaperLayout(Layout):
                 f"{busy}, and max_objects is {settings.max_objects}. "
                 f"Use --max-objects {crowd} or more, or lower --lambda."
             )
-        least_side = math.sqrt(crowd / _JAM_DENSITY) - _OVERHANG
+        space = settings.max_size * settings.max_aspect * math.sqrt(2) + settings.gap
+        least_side = (math.sqrt(crowd / _JAM_DENSITY) - _OVERHANG) * space / _PAPER_SPACE
         least_side = math.ceil(10 * least_side) / 10
         if crowd > 1 and least_side > settings.room:
             raise UsageError(
@@ -66,20 +79,34 @@ class PaperLayout(Layout):
                 f"Use --room {least_side:g} or more, or lower --lambda."
             )
 
-    def place(self, key: int, instances: InstanceSource) -> Placement:
-        attempt = 0
-        while True:
+    def arrange(self, key: int, instances: InstanceSource) -> World | None:
+        settings = self.settings
+        sides = (settings.min_size, settings.max_size)
+        aspects = (settings.min_aspect, settings.max_aspect)
+        max_yaw = min(settings.max_yaw * DEGREE, _BELOW_PI)
+        for attempt in range(_ATTEMPTS):  # a second is rare, unless objects have sizes of their own
             objects_key = subkey(key, attempt, _OBJECTS)
-            rows, sizes, yaws = _draw_objects(objects_key, self._count_distribution, len(instances))
+            rows, sizes, yaws = _draw_objects(
+                objects_key, self._count_distribution, len(instances), *sides, *aspects, max_yaw
+            )
+            if instances.has_real_sizes:
+                for k, row in enumerate(rows.tolist()):
+                    if size := instances.real_size(row):
+                        sizes[k] = max(size)
             bounds = instances.bounds(rows)
             boxes = tight_boxes(bounds, sizes, yaws)
-            if _scatter(subkey(key, attempt, _PLACES), boxes, self.settings.room):
+            if _scatter(subkey(key, attempt, _PLACES), boxes, settings.room, settings.gap):
                 origins = find_origins(bounds, sizes, boxes)
-                return Placement(boxes, instances.labels(rows), rows, sizes, origins)
-            attempt += 1  # rare, since settings that would need many attempts are refused
+                placement = Placement(boxes, instances.labels(rows), rows, sizes, origins)
+                return self.around(placement, instances)
+        raise UsageError(
+            f"Objects of these sizes do not fit in a room of {settings.room:g} m. "
+            "Raise --room, or lower --lambda."
+        )
 
-    def room(self, placement: Placement) -> Room:
-        return Room(self.settings.room / 2 + WALL_MARGIN, WALL_HEIGHT)
+    def around(self, placement: Placement, instances: InstanceSource) -> World:
+        half_side = self.settings.room / 2 + _margin(placement.sizes)
+        return BareRoom(instances, (half_side, half_side), math.inf, placement)
 
     def faults(self, boxes: Floats, counts: Integers, imported: bool) -> Faults:
         floating = abs(boxes[..., 2] - boxes[..., 5] / 2) > SLACK
@@ -89,7 +116,10 @@ class PaperLayout(Layout):
 
         outside = abs(boxes[..., :2]) > self.settings.room / 2 + SLACK
         yield "a box is outside the room", outside.any(axis=(1, 2))
-        apart = [_keep_gap(scene[:count]) for scene, count in zip(boxes, counts, strict=True)]
+        apart = [
+            _keep_gap(scene[:count], self.settings.gap)
+            for scene, count in zip(boxes, counts, strict=True)
+        ]
         yield "two boxes are too close", ~np.array(apart)
 
     @cached_property
@@ -119,6 +149,11 @@ def _draw_objects(
     key: int,
     count_distribution: NDArray[np.float64],
     instances: int,
+    min_size: float,
+    max_size: float,
+    min_aspect: float,
+    max_aspect: float,
+    max_yaw: float,
 ) -> tuple[Integers, Floats, Floats]:
     """The instance's row, the size and the yaw of each object."""
     chance = uniform(key, 0, 0.0, 1.0)
@@ -132,20 +167,20 @@ def _draw_objects(
     for k in range(count):
         object_key = draw(key, 1 + k)
         rows[k] = (draw(object_key, 0) & (2**63 - 1)) % instances
-        side = uniform(object_key, 1, 0.75, 1.25)
+        side = uniform(object_key, 1, min_size, max_size)
         sizes[k, 0] = side
-        sizes[k, 1] = side * uniform(object_key, 2, 0.9, 1.1)
-        sizes[k, 2] = side * uniform(object_key, 3, 0.9, 1.1)
-        yaws[k] = uniform(object_key, 4, -_BELOW_PI, _BELOW_PI)
+        sizes[k, 1] = side * uniform(object_key, 2, min_aspect, max_aspect)
+        sizes[k, 2] = side * uniform(object_key, 3, min_aspect, max_aspect)
+        yaws[k] = uniform(object_key, 4, -max_yaw, max_yaw)
     return rows, sizes, yaws
 
 
 @kernel
-def _scatter(key: int, boxes: Floats, room: float) -> bool:
+def _scatter(key: int, boxes: Floats, room: float, gap: float) -> bool:
     """Move the boxes to uniform places that keep the gap. False if none were found."""
     radii = np.empty(len(boxes))
     for k in range(len(boxes)):
-        radii[k] = footprint_radius(boxes[k]) + GAP / 2 + 1e-6  # the gap also holds in float32
+        radii[k] = footprint_radius(boxes[k]) + gap / 2 + 1e-6  # the gap also holds in float32
 
     draws = 0
     for _ in range(_RESTARTS):
@@ -173,11 +208,19 @@ def _scatter(key: int, boxes: Floats, room: float) -> bool:
 
 
 @kernel
-def _keep_gap(boxes: Floats) -> bool:
+def _margin(sizes: Floats) -> float:
+    margin = WALL_MARGIN
+    for size in sizes:
+        margin = max(margin, math.sqrt(size[0] * size[0] + size[1] * size[1]) / 2 + 0.02)
+    return margin
+
+
+@kernel
+def _keep_gap(boxes: Floats, least_gap: float) -> bool:
     for a in range(len(boxes)):
         for b in range(a):
             distance = math.hypot(boxes[a, 0] - boxes[b, 0], boxes[a, 1] - boxes[b, 1])
             gap = distance - footprint_radius(boxes[a]) - footprint_radius(boxes[b])
-            if gap < GAP - SLACK:
+            if gap < least_gap - SLACK:
                 return False
     return True

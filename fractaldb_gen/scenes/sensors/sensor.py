@@ -1,15 +1,18 @@
 """What a sensor provides."""
 
+import functools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from fractaldb_gen.core.arrays import Arrays, Faults
+import numpy as np
+
+from fractaldb_gen.core.arrays import Array, Arrays, Faults
 from fractaldb_gen.core.columns import Column, Columns
-from fractaldb_gen.scenes.layouts.layout import Room
+from fractaldb_gen.core.random import draw, shuffled
 from fractaldb_gen.scenes.placement import Placement
+from fractaldb_gen.scenes.world import World
 from fractaldb_gen.settings.dataset import Scenes
-from fractaldb_gen.shapes.instances import InstanceSource
 
 
 def point_columns(settings: Scenes) -> Columns:
@@ -29,9 +32,15 @@ def point_columns(settings: Scenes) -> Columns:
     }
 
 
+@functools.lru_cache(maxsize=16)
+def shuffle_twice(split_key: int, size: int) -> Array:
+    """A split's order of range(size), twice over, so that each scene can enter it anywhere."""
+    return np.tile(shuffled(draw(split_key, -1), size), 2)
+
+
 @dataclass
 class Sensor(ABC):
-    """A way to see placed objects as points. One serves all the scenes of a split."""
+    """A way to see a world as points. One serves all the scenes of a split."""
 
     settings: Scenes
     split_key: int  # for random numbers that the scenes share
@@ -39,24 +48,30 @@ class Sensor(ABC):
     version: ClassVar[int] = 1
     """Datasets record it. It must rise if the same settings ever give other bits."""
 
+    own_settings: ClassVar[tuple[str, ...]] = ()
+    """Those of `Scenes` that it reads, and that not every sensor does."""
+
+    sees_all: ClassVar[bool] = False
+    """Whether a scene's boxes are always the world's own: all of them, and in its frame."""
+
     def check_settings(self) -> None:
         """Raise a UsageError if the settings cannot work. By default, all do."""
         return
 
     def columns(self) -> Columns:
         """The arrays that `observe` fills. A recipe stores none of them."""
-        return point_columns(self.settings)
+        columns = point_columns(self.settings)
+        if self.settings.has_segments:
+            meaning = "each point's class: a label, or one of the scenery's after them"
+            columns["segments"] = Column({"point": self.settings.points}, "<i2", meaning)
+        return columns
 
     @abstractmethod
-    def observe(
-        self,
-        key: int,
-        placement: Placement,
-        room: Room,
-        instances: InstanceSource,
-        out: Arrays,
-    ) -> None:
-        """Fill one scene's arrays. Draw 0 of the scene's `key` is the layout's: use the others."""
+    def observe(self, key: int, world: World, out: Arrays) -> Placement | None:
+        """Fill one scene's arrays, and return the objects that get a box. None if none would.
+
+        Draw 0 of the scene's `key` is the layout's: use the others.
+        """
 
     def faults(self, arrays: Arrays) -> Faults:
         """Check stored scenes against the sensor's own rules. By default, it has none."""

@@ -1,0 +1,119 @@
+"""A scene before any sensor has seen it: its objects, and all that surrounds them."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fractaldb_gen.core.angles import QUARTER_TURN, cos_sin
+from fractaldb_gen.core.arrays import Array, Integers
+from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.scenes.placement import Placement
+from fractaldb_gen.shapes.instances import InstanceSource
+from fractaldb_gen.shapes.meshes import Mesh, Meshes, sample_surface
+
+
+class Box(NamedTuple):
+    """Its centre and sides in metres. `depth` runs toward the front, which `yaw` turns from +x."""
+
+    x: float
+    y: float
+    z: float
+    depth: float
+    width: float
+    height: float
+    yaw: float = 0.0
+
+
+class Thing(NamedTuple):
+    """A mesh that fills a box."""
+
+    mesh: Mesh
+    box: Box
+    segment: int  # the class of its points
+    row: int = -1  # among the instances, if it is one of the scene's objects
+
+
+class Surface(NamedTuple):
+    """All things of a world as arrays, with the objects first."""
+
+    meshes: Meshes
+    boxes: Array  # (things, 7)
+    segments: Array  # (things,)
+    rows: Integers  # (objects,)
+
+    @classmethod
+    def of(cls, things: list[Thing]) -> "Surface":
+        meshes, boxes, segments, rows = zip(*sorted(things, key=_is_scenery), strict=True)
+        return cls(
+            Meshes.of(meshes),
+            np.array([number for box in boxes for number in box], np.float64).reshape(-1, 7),
+            np.array(segments, np.int16),
+            np.array([row for row in rows if row >= 0], np.int64),
+        )
+
+
+def _is_scenery(thing: Thing) -> bool:
+    return thing.row < 0
+
+
+@dataclass
+class World(ABC):
+    """Its floor is at z = 0, and reaches `half_floor` from the origin along x and y."""
+
+    instances: InstanceSource
+    half_floor: tuple[float, float]
+    ceiling: float  # inf under the sky
+
+    @abstractmethod
+    def placement(self) -> Placement:
+        """All its objects, seen or not."""
+
+    @abstractmethod
+    def things(self) -> list[Thing]:
+        """Its objects, in the placement's order, and its scenery."""
+
+    def walls_of(self, height: float) -> list[Box]:
+        """Boxes with no depth around the floor, whose fronts face inward."""
+        half_x, half_y = self.half_floor
+        return [
+            Box(-half_x, 0.0, height / 2, 0.0, 2 * half_y, height, 0.0),
+            Box(0.0, -half_y, height / 2, 0.0, 2 * half_x, height, QUARTER_TURN),
+            Box(half_x, 0.0, height / 2, 0.0, 2 * half_y, height, math.pi),
+            Box(0.0, half_y, height / 2, 0.0, 2 * half_x, height, -QUARTER_TURN),
+        ]
+
+    @cached_property
+    def surface(self) -> Surface:
+        return Surface.of(self.things())
+
+    def strew_scenery(self, key: int, rows: Array, points: Array) -> Array | None:
+        """Fill these `rows` with points spread by area over the scenery. Returns their classes."""
+        scenery = Surface.of([thing for thing in self.things() if _is_scenery(thing)])
+        strewn = np.empty((len(rows), 3), np.float32)
+        faces = sample_surface(key, *scenery.meshes.joined(box_maps(scenery.boxes)), strewn)
+        points[rows] = strewn
+        return scenery.segments.repeat(np.diff(scenery.meshes.face_starts))[faces]
+
+
+@kernel
+def box_maps(boxes: Array) -> Array:
+    """For each box, the map [A t] that takes the cube [-1, 1] to it."""
+    maps = np.zeros((len(boxes), 3, 4))
+    for k in range(len(boxes)):
+        cos, sin = cos_sin(boxes[k, 6])
+        half_depth, half_width = boxes[k, 3] / 2, boxes[k, 4] / 2
+        maps[k, 0, 0], maps[k, 0, 1] = cos * half_depth, -sin * half_width
+        maps[k, 1, 0], maps[k, 1, 1] = sin * half_depth, cos * half_width
+        maps[k, 2, 2] = boxes[k, 5] / 2
+        for axis in range(3):
+            maps[k, axis, 3] = boxes[k, axis]
+    return maps
+
+
+def turned(yaw: float) -> float:
+    """The same direction in [-pi, pi], exactly."""
+    return math.remainder(yaw, math.tau)
