@@ -11,5 +11,7 @@ LAYOUTS: "Choices[type[Layout]]" = Choices(
     "layout",
     {
         "paper": "fractaldb_gen.scenes.layouts.paper:PaperLayout",
+        "room": "fractaldb_gen.scenes.layouts.room.layout:RoomLayout",
+        "street": "fractaldb_gen.scenes.layouts.street:StreetLayout",
     },
 )

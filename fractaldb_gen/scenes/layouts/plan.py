@@ -1,0 +1,197 @@
+"""A world in the making: choose what to put in it, and stand that where there is room."""
+
+import functools
+import math
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from fractaldb_gen.core.angles import cos_sin
+from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.core.names import loosely
+from fractaldb_gen.core.random import draw, stream
+from fractaldb_gen.scenes.placement import Placement, filling
+from fractaldb_gen.scenes.space import is_free
+from fractaldb_gen.scenes.world import Box, Thing, World, turned
+from fractaldb_gen.settings.dataset import Scenes
+from fractaldb_gen.shapes.clutter import CLUTTER
+from fractaldb_gen.shapes.designs import Design, Designs, designed
+from fractaldb_gen.shapes.meshes import Mesh, Size
+
+Heights = tuple[float, float]
+ANY_HEIGHT = (0.0, math.inf)
+
+_MOST_BOXES = 1024
+_STOCK = 64  # meshes of each design, which all datasets share
+_STOCK_KEY = stream(0, "stock")
+_TRIES = 12  # to find one of the wanted height
+_STRETCH = 0.06  # of a real size, along each axis
+
+
+class Piece(NamedTuple):
+    """A thing that has no place yet."""
+
+    mesh: Mesh
+    size: Size
+    segment: int
+    row: int = -1
+
+
+@dataclass
+class Plan(World):
+    """Layouts ask it for kinds of things, such as a chair, whatever classes the dataset has."""
+
+    settings: Scenes
+    dice: Dice
+    objects: int = 0
+    placed: list[Thing] = field(default_factory=list)
+    _taken: Array = field(default_factory=lambda: np.empty((_MOST_BOXES, 7)))
+    _takers: list[Box] = field(default_factory=list)
+
+    kinds: ClassVar[Designs]
+    """Those that are objects, if the dataset has a class of that name or any other to stand in."""
+
+    flat_kinds: ClassVar[tuple[str, ...]] = ()
+    """Those that no other shape stands in for."""
+
+    scenery: ClassVar[tuple[str, ...]]
+    """As in `Layout`. It includes "clutter"."""
+
+    def things(self) -> list[Thing]:
+        return self.placed
+
+    def placement(self) -> Placement:
+        surface = self.surface
+        return filling(surface.boxes[: self.objects], surface.rows, self.instances)
+
+    # Choosing
+
+    def pick(self, kind: str, heights: Heights = ANY_HEIGHT) -> Piece:
+        """An instance of the class with this name, a stand-in for one, or else clutter."""
+        if kind not in self.kinds:
+            return self._stock(CLUTTER[kind], heights)
+
+        label = self._labels.get(kind)
+        wants_stand_in = not self._labels or self.dice.chance(self.settings.stand_ins)
+        if wants_stand_in and self._has_other_classes and kind not in self.flat_kinds:
+            label = self._other_label()
+        return self._instance(label, kind, heights) or self._stock(self.kinds[kind], heights)
+
+    def segment(self, scenery: str) -> int:
+        """The class of the points on some of the scenery."""
+        return self.instances.class_count + self.scenery.index(scenery)
+
+    def _stock(self, design: Design, heights: Heights) -> Piece:
+        for _ in range(_TRIES):
+            mesh = _stock_mesh(design, self.dice.count(1, _STOCK))
+            if heights[0] <= mesh.size[2] <= heights[1]:
+                break
+        return Piece(mesh, mesh.size, self._clutter)
+
+    def _instance(self, label: int | None, kind: str, heights: Heights) -> Piece | None:
+        """At its real size if it has one, or else at a size that things of this kind have."""
+        rows = () if label is None else self.instances.rows_of(label)
+        if label is None or not len(rows):
+            return None
+        for _ in range(_TRIES):
+            row = int(self.dice.choice(rows))
+            size = self.instances.real_size(row)
+            if size is None or heights[0] <= size[2] <= heights[1]:
+                break
+
+        mesh = self.instances.mesh(row)
+        if size is None:
+            size = self._stock(self.kinds[kind], heights).size
+            if self.instances.is_imported:  # a real thing, whose proportions matter
+                scale = max(size) / max(mesh.size)
+                size = (mesh.size[0] * scale, mesh.size[1] * scale, mesh.size[2] * scale)
+        elif not self.instances.is_imported:
+            depth, width, height = (side * (1 + self.dice.within(_STRETCH)) for side in size)
+            size = (depth, width, height)
+        return Piece(mesh, size, label, row)
+
+    @functools.cached_property
+    def _labels(self) -> dict[str, int]:
+        """Of the kinds that the dataset has a class for."""
+        known = self.instances.labels_by_name
+        return {kind: known[name] for kind in self.kinds if (name := _loosely(kind)) in known}
+
+    @functools.cached_property
+    def _clutter(self) -> int:
+        return self.segment("clutter")
+
+    @property
+    def _has_other_classes(self) -> bool:
+        return self.instances.class_count > len(self._labels)
+
+    def _other_label(self) -> int:
+        label = self.dice.count(0, self.instances.class_count - len(self._labels) - 1)
+        for skipped in sorted(self._labels.values()):
+            if label >= skipped:
+                label += 1
+        return label
+
+    # Placing
+
+    def fits(self, box: Box, apart_from: Thing | None = None) -> bool:
+        """Whether a box is inside the walls and clear of all others, apart from one thing's."""
+        row = self._takers.index(apart_from.box) if apart_from else -1
+        is_low_enough = box.z + box.height / 2 <= self.ceiling + 1e-6
+        count = len(self._takers)
+        return is_low_enough and is_free(self._taken, count, row, *self.half_floor, *box)
+
+    def reserve(self, box: Box) -> None:
+        """Keep later things out of a box."""
+        self._taken[len(self._takers)] = box
+        self._takers.append(box)
+
+    def put(self, piece: Piece, box: Box) -> Thing | None:
+        """Add a thing, whether it fits or not. None if the scene has all that it may have."""
+        is_object = piece.row >= 0
+        if is_object and self.objects == self.settings.max_objects:
+            return None
+        if is_object:
+            self.objects += 1
+        thing = Thing(piece.mesh, box, piece.segment, piece.row)
+        self.placed.append(thing)
+        self.reserve(box)
+        return thing
+
+    def put_if_free(self, piece: Piece, box: Box, apart_from: Thing | None = None) -> Thing | None:
+        """Add a thing if it `fits`."""
+        return self.put(piece, box) if self.fits(box, apart_from) else None
+
+    def add_scenery(self, name: str, mesh: Mesh, box: Box) -> None:
+        """Add what bounds the world, and so is in nothing's way."""
+        self.placed.append(Thing(mesh, box, self.segment(name)))
+
+
+def standing(size: Size, x: float, y: float, yaw: float, bottom: float = 0.0) -> Box:
+    """The box of this size that has its bottom's middle here."""
+    depth, width, height = size
+    return Box(x, y, bottom + height / 2, depth, width, height, turned(yaw))
+
+
+def near(
+    anchor: Box,
+    size: Size,
+    ahead: float,
+    left: float,
+    turn: float = 0.0,
+    bottom: float = 0.0,
+) -> Box:
+    """A box whose place and yaw are given as the anchor sees them, from its centre."""
+    cos, sin = cos_sin(anchor.yaw)
+    x = anchor.x + cos * ahead - sin * left
+    y = anchor.y + sin * ahead + cos * left
+    return standing(size, x, y, anchor.yaw + turn, bottom)
+
+
+_loosely = functools.cache(loosely)
+
+
+@functools.cache
+def _stock_mesh(design: Design, number: int) -> Mesh:
+    return designed(design, draw(_STOCK_KEY, number))

@@ -1,0 +1,1 @@
+"""Furnished rooms: `layout` draws one, `kinds` say what goes in it, and `furnishing` where."""
