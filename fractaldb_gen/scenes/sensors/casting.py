@@ -1,0 +1,231 @@
+"""Find what each ray of a view meets first.
+
+The rays share an origin and lie in a grid. So no tree is built and searched: each triangle is
+tested against the few rows and columns that it can cover, eight rays at a time. Two triangles
+that share an edge test it with the same numbers, and no ray slips between them.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fractaldb_gen.core.arrays import Array, Floats, Integers
+from fractaldb_gen.core.jit import inlined, kernel
+from fractaldb_gen.core.lanes import WIDTH, Lanes, load, lowest, spread, store, where
+from fractaldb_gen.core.vectors import Vector, cross, dot, minus, times, vector_at
+from fractaldb_gen.shapes.meshes import Faces, Meshes, mapped
+
+_BINS = 2048  # in the table from a slope to the columns or rows that may have it
+_NEAREST = 1e-3  # metres ahead. A surface that is nearer is not seen.
+_ACROSS, _UP = 0, 1
+
+
+class Rays(NamedTuple):
+    """A view's directions, in its own frame: x right, y ahead and z up."""
+
+    directions: Floats  # (3, rays + WIDTH): unit vectors, row by row from the bottom left
+    columns: int
+    field: Array  # (2, 2): the least and the most slope, across and up
+    spans: NDArray[np.int32]  # (2, _BINS, 2): the first and last column, or row, at each slope
+
+    @classmethod
+    def of(cls, across: Array, up: Array) -> "Rays":
+        """From each ray's two slopes, x / y and z / y, as arrays (rows, columns)."""
+        length = np.sqrt(across * across + 1 + up * up)
+        directions = np.zeros((3, across.size + WIDTH), np.float32)
+        directions[:, :-WIDTH] = np.reshape([across / length, 1 / length, up / length], (3, -1))
+        field = np.array([(slopes.min() - 1e-4, slopes.max() + 1e-4) for slopes in (across, up)])
+        spans = [_spans(across.T, *field[_ACROSS]), _spans(up, *field[_UP])]
+        return cls(directions, across.shape[1], field, np.array(spans, np.int32))
+
+    @property
+    def size(self) -> int:
+        return len(self.directions[0]) - WIDTH
+
+
+def _spans(slopes: Array, least: float, most: float) -> Array:
+    """For each bin of slopes: the first and the last row of `slopes` that may have one in it."""
+    edges = least + (most - least) / _BINS * np.arange(_BINS + 1)
+    margin = 1e-5  # for rounding
+    highest_so_far = np.maximum.accumulate(slopes.max(axis=1))
+    lowest_to_come = np.minimum.accumulate(slopes.min(axis=1)[::-1])[::-1]
+    first = np.searchsorted(highest_so_far, edges[:-1] - margin)
+    last = np.searchsorted(lowest_to_come, edges[1:] + margin) - 1
+    return np.column_stack([first, last])
+
+
+class Hits(NamedTuple):
+    """What each ray met."""
+
+    ranges: Floats  # inf for nothing
+    things: NDArray[np.int32]  # rows in the maps; 0 for nothing
+    facing: Floats  # the cosine of the angle between the ray and the surface's normal
+
+
+def cast(meshes: Meshes, maps: Array, rays: Rays, pose: Array, reach: float) -> Hits:
+    """See each mesh, after its map [A t], from a pose: [right ahead up origin] as columns.
+
+    Meshes that lie wholly beyond `reach` are left out.
+    """
+    return Hits(*_cast(*meshes, maps, *rays, pose, reach))
+
+
+@kernel
+def _cast(
+    vertices: Floats,
+    faces: Faces,
+    vertex_starts: Integers,
+    face_starts: Integers,
+    maps: Array,
+    directions: Floats,
+    columns: int,
+    field: Array,
+    spans: Array,
+    pose: Array,
+    reach: float,
+) -> tuple[Floats, NDArray[np.int32], Floats]:
+    nearness = np.zeros(directions.shape[1], np.float32)  # 1 / range
+    met = np.zeros(directions.shape[1], np.float32)  # the number of a drawn triangle, from 1
+    owners = np.zeros(len(faces) + 1, np.int32)
+    plane_distances = np.zeros(len(faces) + 1, np.float32)
+    drawn = 0
+
+    to_view = np.empty((3, 4))
+    seen = np.empty((np.diff(vertex_starts).max(), 5), np.float32)  # x, y, z and the two slopes
+    for thing in range(len(maps)):
+        _compose(pose, maps[thing], to_view)
+        if not _may_be_seen(to_view, field, reach):
+            continue
+        first = vertex_starts[thing]
+        for i in range(vertex_starts[thing + 1] - first):
+            x, y, z = mapped(to_view, vertices, first + i)
+            seen[i, 0], seen[i, 1], seen[i, 2] = x, y, z
+            seen[i, 3], seen[i, 4] = x / y, z / y
+
+        for face in range(face_starts[thing], face_starts[thing + 1]):
+            corners = (faces[face, 0], faces[face, 1], faces[face, 2])
+            a = vector_at(seen, corners[0])
+            b = vector_at(seen, corners[1])
+            c = vector_at(seen, corners[2])
+            normal = cross(minus(b, a), minus(c, a))
+            offset = dot(normal, a)
+            if offset >= 0:  # it faces away
+                continue
+            left, right = _span(seen, corners, _ACROSS, field, spans)
+            bottom, top = _span(seen, corners, _UP, field, spans)
+            if left > right or bottom > top:
+                continue
+
+            drawn += 1
+            owners[drawn] = thing
+            plane_distances[drawn] = -offset / math.sqrt(dot(normal, normal))
+            edges = (cross(c, b), cross(a, c), cross(b, a))
+            plane = times(normal, 1 / offset)
+            for row in range(bottom, top + 1):
+                for ray in range(row * columns + left, row * columns + right + 1, WIDTH):
+                    _draw(edges, plane, drawn, directions, ray, nearness, met)
+
+    things = np.empty(len(met) - WIDTH, np.int32)
+    facing = np.empty(len(things), np.float32)
+    for ray in range(len(things)):
+        triangle = np.uint32(met[ray])
+        things[ray] = owners[triangle]
+        facing[ray] = plane_distances[triangle] * nearness[ray]
+    return np.float32(1) / nearness[: len(things)], things, facing
+
+
+@inlined
+def _compose(pose: Array, to_world: Array, to_view: Array) -> None:
+    for row in range(3):
+        axis = (pose[0, row], pose[1, row], pose[2, row])
+        for column in range(4):
+            to_view[row, column] = dot(axis, _column(to_world, column))
+        to_view[row, 3] -= dot(axis, _column(pose, 3))
+
+
+@kernel
+def _column(matrix: Array, column: int) -> Vector:
+    return matrix[0, column], matrix[1, column], matrix[2, column]
+
+
+@kernel
+def _may_be_seen(to_view: Array, field: Array, reach: float) -> bool:
+    """False if a mapped cube is wholly past a side of the view, or out of reach."""
+    sides = (
+        (-1.0, field[_ACROSS, 0], 0.0),
+        (1.0, -field[_ACROSS, 1], 0.0),
+        (0.0, field[_UP, 0], -1.0),
+        (0.0, -field[_UP, 1], 1.0),
+    )
+    for outward in sides:
+        if _least_along(to_view, outward) > 0:
+            return False
+    return _least_along(to_view, (0.0, 1.0, 0.0)) <= reach
+
+
+@kernel
+def _least_along(to_view: Array, direction: Vector) -> float:
+    least = dot(direction, _column(to_view, 3))
+    for column in range(3):
+        least -= abs(dot(direction, _column(to_view, column)))
+    return least
+
+
+@inlined
+def _span(
+    seen: Floats,
+    corners: tuple[int, int, int],
+    axis: int,
+    field: Array,
+    spans: Array,
+) -> tuple[int, int]:
+    """The first and last column, or row, that may meet a triangle's part ahead of the sensor."""
+    least, most = np.inf, -np.inf
+    for n in range(3):
+        corner, after = np.uint64(corners[n]), np.uint64(corners[(n + 1) % 3])
+        is_ahead = seen[corner, 1] >= _NEAREST
+        if is_ahead:
+            slope = seen[corner, 3 + axis]
+            least, most = min(least, slope), max(most, slope)
+        if is_ahead != (seen[after, 1] >= _NEAREST):  # this edge passes the sensor
+            share = (_NEAREST - seen[corner, 1]) / (seen[after, 1] - seen[corner, 1])
+            start, end = seen[corner, 2 * axis], seen[after, 2 * axis]
+            slope = (start + share * (end - start)) / _NEAREST
+            least, most = min(least, slope), max(most, slope)
+
+    low, high = field[axis, 0], field[axis, 1]
+    bins_per_slope = _BINS / (high - low)
+    first_bin = np.uint64(min(max((least - low) * bins_per_slope, 0.0), _BINS - 1))
+    last_bin = np.uint64(min(max((most - low) * bins_per_slope, 0.0), _BINS - 1))
+    is_outside = most < low or least > high
+    return spans[axis, first_bin, 0], -1 if is_outside else spans[axis, last_bin, 1]
+
+
+@inlined
+def _draw(
+    edges: tuple[Vector, Vector, Vector],
+    plane: Vector,
+    number: int,
+    directions: Floats,
+    ray: int,
+    nearness: Floats,
+    met: Floats,
+) -> None:
+    """Let WIDTH rays meet a triangle, where it is nearer than all before it."""
+    length = directions.shape[1]
+    x = load(directions, ray)
+    y = load(directions, length + ray)
+    z = load(directions, 2 * length + ray)
+    inward = lowest(_along(x, y, z, edges[0]), _along(x, y, z, edges[1]))
+    inward = lowest(inward, _along(x, y, z, edges[2]))
+    new = where(inward < 0, spread(0), _along(x, y, z, plane))
+    old = load(nearness, ray)
+    store(nearness, ray, where(old < new, new, old))
+    store(met, ray, where(old < new, spread(number), load(met, ray)))
+
+
+@inlined
+def _along(x: Lanes, y: Lanes, z: Lanes, vector: Vector) -> Lanes:
+    return x * vector[0] + y * vector[1] + z * vector[2]
