@@ -9,6 +9,8 @@ demo: .venv/preview.installed
 	$(BIN)/fractaldb-gen build --preset demo --out demo
 	$(BIN)/fractaldb-gen verify demo
 	$(BIN)/fractaldb-gen preview demo --to demo.png
+	$(BIN)/fractaldb-gen build --preset depth --set scenes.n=200 scenes.val=50 --out demo-depth
+	$(BIN)/fractaldb-gen preview demo-depth --scene 3 --to demo-depth.png
 
 test: .venv/dev.installed
 	$(BIN)/$(PYTEST)
@@ -25,7 +27,7 @@ lint: .venv/dev.installed
 package: .venv/dev.installed
 	bash .ci/check-package
 
-bench: .venv/dev.installed
+bench: .venv/bench.installed
 ifeq ($(ONLY),transfer)
 	$(BIN)/python -m benchmarks.transfer "$(SCANS)" $(UNIT:%=--unit %) $(PRESETS:%=--preset %) $(OPTIONS)
 else

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import trimesh
-from support import RECIPE, run, small
+from support import RECIPE, run, simulated, small
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and PyTorch's threads would spin
 
@@ -19,6 +19,13 @@ def stores(tmp_path_factory):
     small(root / "recipe", RECIPE)
     small(root / "walls", {"scenes.background": 0.25})
     return root
+
+
+@pytest.fixture(scope="session")
+def presets(tmp_path_factory):
+    """A few scenes of each preset that simulates a sensor, by its name. They are recipes."""
+    root = tmp_path_factory.mktemp("presets")
+    return {name: simulated(name, root / name) for name in ("depth", "scan", "lidar")}
 
 
 @pytest.fixture(params=["hdf5", "zarr"])

@@ -13,6 +13,23 @@ from fractaldb_gen.store.manifest import digest_of
 TINY = "869a73a46b1e7208cee4b00a47b7243d839ecb14a99a63c03c4c4e4d41914291"
 WALLS = "0995aa55341d0f9bcf06c0f18a551651ded3d715a768e9e764702354dec95af0"
 PAPER_CATEGORIES = "b3ac5ebaf8ebc8d0f9a5f328135e53f4de512cdda6833fbb6e77c7c3f65114eb"
+SIMULATED = {
+    "depth": "5ec6f80081e95feffd3cbca509bb23237da32079206bccc39cfbd30d514ba543",
+    "scan": "8194334291a6db1844aef3c5eca3a8d22de26cc8b225ead8410d93945556af6d",
+    "lidar": "9c793182e2d3262f833ca85df0001eaffb4be794f59f594a50724111302f60ad",
+}
+STORED = ["scenes.n=12", "scenes.val=1", "scenes.recipe_only=false", "instances.per_category=9"]
+EVERY_FAMILY = ["categories.family=furniture,ifs,solids,harmonics", "scenes.stand_ins=0.3"]
+
+
+def simulated_line(preset, out):
+    changes = STORED + EVERY_FAMILY if preset == "scan" else STORED
+    return ["build", "--preset", preset, "--set", *changes, "--out", out]
+
+
+@pytest.mark.parametrize("preset", SIMULATED)
+def test_golden_digests_of_simulated_scans(tmp_path, preset):
+    assert SIMULATED[preset] in run(*simulated_line(preset, tmp_path)).stdout
 
 
 def test_golden_digests(stores, tmp_path):
@@ -32,6 +49,8 @@ def test_a_cpu_without_avx2_or_fma_gives_the_same_digest(tmp_path):
     walls = ["--config", tmp_path / "c.yaml", "--set", "scenes.background=0.25"]
     assert WALLS in finish(spawn("build", *walls, "--out", tmp_path / "a", env=older))
     assert TINY in finish(spawn("build", "--preset", "tiny", "--out", tmp_path / "b", env=older))
+    for preset, digest in SIMULATED.items():
+        assert digest in finish(spawn(*simulated_line(preset, tmp_path / preset), env=older))
 
 
 @pytest.mark.parametrize(("format", "shard_size", "workers"), [("zarr", 333, 2), ("hdf5", 50, 3)])
@@ -61,18 +80,18 @@ def test_a_manifest_rebuilds_its_dataset_and_the_digests_are_compared(copy, tmp_
 
 def test_a_later_setting_is_stored_only_once_it_is_changed():
     class Later(Scenes, frozen=True):
-        gap: float = 0.25
+        fog: float = 0.25
 
     assert Settings(scenes=Later(n=5)).stored() == Settings(scenes=Scenes(n=5)).stored()
-    assert Later(gap=1.0).stored() == Scenes().stored() | {"gap": 1.0}
+    assert Later(fog=1.0).stored() == Scenes().stored() | {"fog": 1.0}
 
 
 def test_a_setting_of_a_later_release_asks_for_an_upgrade(copy):
     path = copy / "manifest.json"
     tree = json.loads(path.read_text())
     del tree["checksum"]
-    tree["settings"]["scenes"]["gap"] = 1.0
+    tree["settings"]["scenes"]["fog"] = 1.0
     path.write_text(json.dumps(tree | {"checksum": digest_of(tree)}))
     message = refused("verify", copy, "--repair", status=1)
-    assert "`gap`" in message
+    assert "`fog`" in message
     assert "Upgrade" in message

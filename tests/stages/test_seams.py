@@ -5,17 +5,20 @@ import sys
 
 import numpy as np
 import pytest
-from support import RECIPE, ROOT, assert_boxes_fit, refused, run, small
+from support import RECIPE, ROOT, SMALL, assert_boxes_fit, refused, run
 
 import fractaldb_gen
 from fractaldb_gen import shapes
-from fractaldb_gen.core.columns import Column
 from fractaldb_gen.core.random import draw
-from fractaldb_gen.scenes import placement
 from fractaldb_gen.scenes.layouts import LAYOUTS
-from fractaldb_gen.scenes.layouts.layout import Layout, Room
+from fractaldb_gen.scenes.layouts.bare_room import SCENERY, BareRoom
+from fractaldb_gen.scenes.layouts.layout import Layout
+from fractaldb_gen.scenes.placement import filling
 from fractaldb_gen.scenes.sensors import SENSORS
-from fractaldb_gen.scenes.sensors.ideal import IdealSensor
+from fractaldb_gen.scenes.sensors.cameras import pinhole
+from fractaldb_gen.scenes.sensors.returns import Noise
+from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
+from fractaldb_gen.scenes.sensors.station import Station, View
 
 
 @pytest.fixture
@@ -53,41 +56,34 @@ def test_the_documented_family_builds_verifies_and_exports(documented_family, tm
 class Queue(Layout):
     """Three objects along x."""
 
-    def place(self, key, instances):
+    scenery = SCENERY
+
+    def arrange(self, key, instances):
         rows = np.array([draw(key, k) % len(instances) for k in range(3)])
-        sizes = np.ones((3, 3), np.float32)
-        bounds = instances.bounds(rows)
-        boxes = placement.tight_boxes(bounds, sizes, np.zeros(3, np.float32))
-        boxes[:, 0] = [-2, 0, 2]
-        origins = placement.find_origins(bounds, sizes, boxes)
-        return placement.Placement(boxes, instances.labels(rows), rows, sizes, origins)
-
-    def room(self, placement):
-        return Room(half_side=3, height=1)
+        boxes = np.array([[x, 0, 0.5, 1, 1, 1, 0] for x in (-2, 0, 2)])
+        return BareRoom(instances, (3, 3), np.inf, filling(boxes, rows, instances))
 
 
-class Segmenting(IdealSensor):
-    """It adds an array of its own: each point's class."""
+class Overhead(SimulatedSensor):
+    """A camera on the ceiling."""
 
-    def columns(self):
-        return super().columns() | {"segments": Column({"point": self.settings.points}, "<i2", "")}
-
-    def observe(self, key, placement, room, instances, out):
-        super().observe(key, placement, room, instances, out)
-        out["segments"][:] = np.append(placement.labels, -1)[out["objects"]]
+    def station(self, dice, world):
+        down = View(0.0, 0.0, 3.0, 0.0, pitch=np.pi / 2)
+        rays = pinhole(100, 60, 2 * self.settings.points)
+        return Station(View(0.0, 0.0, 0.0, 0.0), [down], rays, Noise(0.1, 10.0, 0.001))
 
 
 @pytest.mark.parametrize("changes", [{}, RECIPE, {"format": "zarr"}], ids=str)
 def test_a_new_layout_and_sensor_work_together(stores, tmp_path, monkeypatch, changes):
     monkeypatch.setitem(LAYOUTS.places, "queue", f"{__name__}:Queue")
-    monkeypatch.setitem(SENSORS.places, "segmenting", f"{__name__}:Segmenting")
-    chosen = {"scenes.layout": "queue", "scenes.sensor": "segmenting", "scenes.background": 0.5}
-    small(tmp_path, changes | chosen)
+    monkeypatch.setitem(SENSORS.places, "overhead", f"{__name__}:Overhead")
+    chosen = {"layout": "queue", "sensor": "overhead", "n": 5, "val": 1, "points": 3000}
+    fractaldb_gen.build(config=SMALL | {"scenes": chosen}, set=changes, out=tmp_path)
     run("verify", tmp_path, "--deep")
 
     scene = fractaldb_gen.open(tmp_path).scenes()[4]
     assert scene.boxes[:, 0].tolist() == [-2, 0, 2]
-    assert abs(scene.points[:, :2]).max() == 3
+    assert scene.viewpoints.tolist() == [[0, 0, 3]]
     on_objects = scene.objects >= 0
     assert (scene.segments[on_objects] == scene.labels[scene.objects[on_objects]]).all()
 

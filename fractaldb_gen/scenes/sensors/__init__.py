@@ -11,5 +11,8 @@ SENSORS: "Choices[type[Sensor]]" = Choices(
     "sensor",
     {
         "ideal": "fractaldb_gen.scenes.sensors.ideal:IdealSensor",
+        "depth": "fractaldb_gen.scenes.sensors.depth:DepthSensor",
+        "scan": "fractaldb_gen.scenes.sensors.scan:ScanSensor",
+        "lidar": "fractaldb_gen.scenes.sensors.lidar:LidarSensor",
     },
 )

@@ -1,0 +1,105 @@
+"""Depth cameras, and how a person holds one."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fractaldb_gen.core.angles import DEGREE, QUARTER_TURN, cos_sin, tangent
+from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.core.random import stream, uniform
+from fractaldb_gen.scenes.sensors.casting import Rays
+from fractaldb_gen.scenes.sensors.returns import Noise
+from fractaldb_gen.scenes.sensors.station import View
+from fractaldb_gen.scenes.space import is_free
+from fractaldb_gen.scenes.world import World, turned
+
+_MOST_RAYS = 640 * 480
+_TRIES = 24  # to find a place to stand
+_HOLDER = (0.25, 0.25, 1.1)  # the space that must be free below a camera, and a little above it
+
+
+class Camera(NamedTuple):
+    """Its field of view in degrees, and its errors."""
+
+    across: float
+    up: float
+    noise: Noise
+
+
+_ANY = Noise(0.4, 8.0, 0.0, warp=0.003, dropout=0.02, least_facing=0.2, dark=0.04)
+
+CAMERAS = {
+    # Nguyen et al. 2012, and the steps of Khoshelham and Elberink 2012
+    "kinect1": Camera(
+        57,
+        43,
+        _ANY._replace(
+            far=10.0,
+            constant=1.504e-3,
+            linear=-1.52e-3,
+            square=1.9e-3,
+            grazing=1.4e-4,
+            lateral=1.4e-3,
+            step=2.85e-3,
+        ),
+    ),
+    # Fankhauser et al. 2015
+    "kinect2": Camera(
+        70.6,
+        60,
+        _ANY._replace(constant=1.5e-3, linear=-5e-4, square=3e-4, grazing=5.6e-4, lateral=8e-4),
+    ),
+    # The D435: a tenth of a pixel's error, over a baseline of 5 cm
+    "realsense": Camera(87, 58, _ANY._replace(near=0.2, far=6.0, square=3.1e-3, warp=0.006)),
+}
+
+_SHARES = {"kinect1": 5, "kinect2": 4, "realsense": 1}  # about as in SUN RGB-D
+
+
+def draw_camera(name: str, dice: Dice) -> Camera:
+    """The camera with this name, or a random one for "any"."""
+    return CAMERAS[dice.weighted(_SHARES) if name == "any" else name]
+
+
+@functools.lru_cache(maxsize=8)
+def pinhole(across: float, up: float, count: int) -> Rays:
+    """About `count` rays, each at a random place in its cell, as a sample of many pixels is."""
+    half_across = tangent(across / 2 * DEGREE)
+    half_up = tangent(up / 2 * DEGREE)
+    count = min(count, _MOST_RAYS)
+    columns = math.ceil(math.sqrt(count * half_across / half_up))
+    rows = math.ceil(count / columns)
+    in_cell = _fractions(stream(0, "pixels"), 2 * rows * columns).reshape(2, rows, columns)
+    x = (np.arange(columns) + in_cell[0]) * (2 / columns) - 1
+    z = (np.arange(rows)[:, None] + in_cell[1]) * (2 / rows) - 1
+    return Rays.of(x * half_across, z * half_up)
+
+
+@kernel
+def _fractions(key: int, count: int) -> Array:
+    return np.array([uniform(key, n, 0.0, 1.0) for n in range(count)])
+
+
+def looking_at(dice: Dice, world: World, target: int, farthest: float) -> View | None:
+    """From a free place, at about a person's height, roughly toward one of the objects."""
+    boxes = world.surface.boxes
+    target_x, target_y, target_z, depth, width = boxes[target, :5].tolist()
+    nearest = 1.0 + max(depth, width) / 2
+    for attempt in range(_TRIES):
+        # People step back as far as the room lets them.
+        share = (1 - attempt / _TRIES) * dice.between(0.3, 1.0)
+        distance = nearest + share * max(farthest - nearest, 1)
+        bearing = dice.within(math.pi)
+        cos, sin = cos_sin(bearing)
+        x, y = target_x - distance * cos, target_y - distance * sin
+        z = dice.between(1.0, 1.65)
+        if is_free(boxes, len(boxes), -1, *world.half_floor, x, y, z - 0.4, *_HOLDER, 0.0):
+            yaw = turned(bearing - QUARTER_TURN + dice.within(0.3))
+            slope_to_target = (z - target_z) / distance
+            pitch = min(max(slope_to_target * dice.between(0.4, 0.9), 0.0), 0.45)
+            return View(x, y, z, yaw, pitch + dice.between(0, 0.12), dice.within(0.04))
+    return None
