@@ -35,7 +35,7 @@ class Source(NamedTuple):
     templates: Floats = np.ones((1, 3), np.float32)  # one size for all classes, or one for each
     heading_bins: int = 12  # 1 for boxes along the axes
     augmentation: Augmentation = SUNRGBD
-    scanned: bool = False  # its floor is not at z = 0
+    scanned: bool = False  # by a real or a simulated sensor, so its floor may not be at z = 0
     imported: scans.Sizes | None = None  # for imported scans, whose boxes may also overlap
 
     @classmethod
@@ -44,15 +44,20 @@ class Source(NamedTuple):
         if isinstance(root, Source):
             return root
         db = opened(root)
-        if not db.settings.holds_scans:
-            return cls(db.scenes(split), db.class_names)
-        return cls(
-            db.scenes(split),
-            db.class_names,
-            templates=scans.size_templates(db),
-            scanned=True,
-            imported=scans.largest_sizes(db),
-        )
+        scenes = db.scenes(split)
+        source = cls(scenes, db.class_names)
+        if db.settings.holds_scans:
+            source = source._replace(scanned=True, imported=scans.largest_sizes(db))
+        elif scenes.settings.sensor != "ideal":
+            source = source._replace(scanned=True)
+        if db.settings.holds_scans or scenes.settings.layout != "paper":  # sizes go with classes
+            source = source._replace(templates=scans.size_templates(db))
+        return source
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether it is a whole split of generated scenes, to which more can be added."""
+        return isinstance(self.scenes, SceneTable) and not self.imported
 
 
 class Loader(Generic[Output]):
@@ -100,7 +105,7 @@ class SceneLoader(Loader[Sample]):
     def __init__(
         self, source: Source, num_points: int | None, *, random: bool, endless: bool
     ) -> None:
-        if endless and source.scanned:
+        if endless and source.scanned and not source.is_generated:
             raise UsageError(
                 "`endless` makes new scenes from a dataset's categories, and scans have none. "
                 "Use `augment` to vary them."

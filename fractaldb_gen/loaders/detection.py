@@ -123,7 +123,7 @@ class DetectionLoader(SceneLoader):
     def _check_fits(self, count: int, source: Source) -> None:
         if count <= self.max_objects:
             return
-        if source.scanned:
+        if source.scanned and not source.is_generated:
             raise UsageError(
                 f"A scan here has {count} boxes, and max_objects is {self.max_objects}. Raise it."
             )

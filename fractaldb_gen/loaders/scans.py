@@ -15,6 +15,7 @@ VOTES_PER_POINT = 3
 
 _SMALLEST_TEMPLATE = 0.01  # metres. VoteNet's loss divides by a template.
 _SCENES_AT_ONCE = 1024
+_ENOUGH_SCENES = 100 * _SCENES_AT_ONCE
 
 
 class Sizes(NamedTuple):
@@ -50,11 +51,11 @@ def mean_sizes(labelled: Iterable[tuple[Array, Array]], classes: int) -> Floats:
 
 
 def labelled_boxes(scenes: Sequence[Scene]) -> Iterator[tuple[Array, Array]]:
-    """All boxes and their labels, some at a time. A table gives them without its points."""
+    """Boxes and their labels, enough for means. A table gives them without its points."""
     if not isinstance(scenes, SceneTable):
         yield from ((scene.boxes, scene.labels) for scene in scenes)
         return
-    for start in range(0, len(scenes), _SCENES_AT_ONCE):
+    for start in range(0, min(len(scenes), _ENOUGH_SCENES), _SCENES_AT_ONCE):
         boxes = scenes.column("boxes", start, start + _SCENES_AT_ONCE)
         labels = scenes.column("labels", start, start + _SCENES_AT_ONCE)
         is_box = labels >= 0  # and not padding

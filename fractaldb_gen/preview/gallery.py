@@ -17,7 +17,7 @@ _REACH = (-1.35, 1.35)  # of a model that spans 2, seen aslant
 
 def draw(request: Request) -> Figure:
     categories = request.db.categories[:_MOST_CATEGORIES]
-    names = request.db.manifest.class_names
+    names = request.db.stages["categories"].class_names()
     columns = min(_MOST_COLUMNS, len(categories))
     rows = math.ceil(len(categories) / columns)
     figure = Figure((1.75 * columns, 1.9 * rows))
@@ -28,8 +28,8 @@ def draw(request: Request) -> Figure:
         points = category.points[:_MOST_POINTS]
         by_height = matplotlib.colormaps["viridis"](0.45 * (points[:, 2] + 1))
         draw_points(axes, points, by_height, ASLANT, size=0.5)
-        name = names[label][:_LONGEST_NAME] if names else label
-        title = str(name) if category.score is None else f"{name}: {category.score:.3f}"
+        name = names[label][:_LONGEST_NAME]
+        title = f"{name}: {category.score:.3f}" if category.score else name
         axes.set_title(title, size=8, pad=0)
         axes.set(xlim=_REACH, ylim=_REACH)
         axes.set_axis_off()

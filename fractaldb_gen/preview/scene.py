@@ -48,7 +48,8 @@ def _draw_cloud(axes: Axes, scene: Scene, view: Array) -> None:
     colours = palette(len(scene.boxes))[objects]
     background = objects < 0  # drawn first, so that walls hide no object
     scale = 1.0
-    if scene.name is not None and background.any():
+    is_scan = scene.name is not None or scene.viewpoints is not None
+    if is_scan and background.any():
         # A scan is mostly background, and may be sparse: shade it by height, in larger dots.
         heights = Normalize()(points[background, 2])
         colours[background] = np.interp(heights, [0, 1], _FLOOR_TO_CEILING)[:, None]

@@ -17,7 +17,8 @@ def draw(request: Request) -> Figure:
     figure = Figure((11, 7), layout="constrained")
     counts, sizes, scores, classes = figure.subplots(2, 2).flat
     if db.settings.categories and db.categories[0].score is not None:
-        _draw_scores(scores, db.categories.column("score"))
+        all_scores = db.categories.column("score")
+        _draw_scores(scores, all_scores[all_scores > 0])  # the other families have none
     if not db.settings.scenes or not len(db.scenes(split)):
         for axes in figure.axes:
             axes.set_visible(axes.has_data())

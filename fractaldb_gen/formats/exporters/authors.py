@@ -28,8 +28,11 @@ class AuthorsFiles(Exporter):
         db, stages = self.db, self.db.manifest.stages
         if not db.settings.categories:
             raise UsageError("The authors' layout is for fractals, and these are imported scans.")
-        if stages["categories"].imported == "shapes":
+        is_from_maps = stages["categories"].imported in (None, "authors")
+        if not is_from_maps or db.settings.categories.family != "ifs":
             raise UsageError("The authors' layout is for fractals, and these shapes have no maps.")
+        if db.settings.scenes and db.settings.scenes.has_segments:
+            raise UsageError("The authors' layout holds only the paper's layout and sensor.")
         categories = {"": range(len(db.categories))}
         batches = [
             Batch(
@@ -88,8 +91,8 @@ class AuthorsFiles(Exporter):
 
     def _write_maps(self, _split: str, label: int) -> None:
         category = self.db.categories[label]
-        if category.maps is None or category.probabilities is None:
-            raise UsageError("The authors' layout holds only the family ifs.")
+        assert category.maps is not None
+        assert category.probabilities is not None
         matrices = category.maps[..., :3].reshape(-1, 9)
         shifts = category.maps[..., 3]
         rows = np.column_stack([matrices, shifts, category.probabilities])

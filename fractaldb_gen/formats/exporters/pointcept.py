@@ -21,9 +21,10 @@ class Pointcept(Exporter):
         if scene.segments is None:
             labels = np.append(scene.labels, np.int32(-1))  # the last is the background's
             segments = labels.take(scene.objects)
-            objects = scene.objects
         else:
             segments = scene.segments
+        objects = scene.objects
+        if scene.segments is not None and self.db.settings.holds_scans:
             objects = self._objects_of_one_class(scene, scene.segments)
         arrays = {
             "coord": scene.points,
