@@ -14,21 +14,30 @@ _TO_Z_UP = {
 }
 """For each up axis, the axes that become x, y and z. Each is a turn, and never a mirror."""
 
+_TO_FACING_X = {"x": "x y z", "y": "y -x z", "-x": "-x -y z", "-y": "-y x z"}
+"""The same for each way that an upright shape may face."""
+
+
+def to_facing_x(vectors: Array, front: str) -> Array:
+    """(rows, 3) turned about z, so that the axis `front` becomes x."""
+    columns, signs = _columns_and_signs(_TO_FACING_X[front])
+    return vectors[:, columns] * signs
+
 
 def to_upright(vectors: Array, up: str) -> Array:
     """(rows, 3) along our axes, of the same along those of a file whose up axis is `up`."""
-    columns, signs = _columns_and_signs(up)
+    columns, signs = _columns_and_signs(_TO_Z_UP[up])
     return vectors[:, columns] * signs
 
 
 def from_upright(vectors: Array, up: str) -> Array:
     """The reverse of `to_upright`."""
-    columns, signs = _columns_and_signs(up)
+    columns, signs = _columns_and_signs(_TO_Z_UP[up])
     return (vectors * signs)[:, np.argsort(columns)]
 
 
-def _columns_and_signs(up: str) -> tuple[list[int], list[int]]:
-    axes = _TO_Z_UP[up].split()
+def _columns_and_signs(turn: str) -> tuple[list[int], list[int]]:
+    axes = turn.split()
     columns = ["xyz".index(axis[-1]) for axis in axes]
     signs = [-1 if axis.startswith("-") else 1 for axis in axes]
     return columns, signs

@@ -40,6 +40,17 @@ class ShapeImport(_Import, frozen=True):
         Up | None,
         Meta(description="The files' up axis. By default z, and y in glTF."),
     ] = None
+    keep_size: Annotated[
+        bool, Meta(description="Give each shape its real size in scenes, and not a random one.")
+    ] = False
+    unit: Annotated[
+        Unit | None,
+        Meta(description="The files' unit, for --keep-size. By default m, if that makes sense."),
+    ] = None
+    front: Annotated[
+        Literal["x", "y", "-x", "-y"],
+        Meta(description="Which way the shapes face, once they are upright."),
+    ] = "x"
 
 
 class AuthorsImport(_Import, frozen=True):

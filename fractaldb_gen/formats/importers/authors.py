@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Arrays
+from fractaldb_gen.core.arrays import Arrays
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.random import stream
@@ -122,7 +122,7 @@ def _rows_of(models: list[Model]) -> dict[ModelName, int]:
 
 
 def _models_part(models: ModelsBySplit, points: int, settings: AuthorsImport) -> Part:
-    def read(model: Model) -> Array:
+    def read(model: Model) -> Arrays:
         key = stream(settings.seed, "models", model.path.stem)
         geometry = read_geometry(model.path)
         if not settings.points and len(geometry.points) != points:
@@ -133,7 +133,7 @@ def _models_part(models: ModelsBySplit, points: int, settings: AuthorsImport) ->
         cloud = sample(geometry, key, points, model.path)
         if abs(cloud).max() > _REACH:
             raise UsageError(f"{model.path} is not scaled to a span of 2 around the origin.")
-        return cloud
+        return {"points": cloud}
 
     return instances_part(models, read)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from fractaldb_gen.core.arrays import Array, Arrays
+from fractaldb_gen.core.arrays import Arrays
 from fractaldb_gen.formats.importers.writing import Part
 from fractaldb_gen.settings.dataset import Instances
 from fractaldb_gen.store.tables import Table
@@ -30,13 +30,14 @@ def instance_settings(models: ModelsBySplit, classes: int) -> Instances:
     )
 
 
-def instances_part(models: ModelsBySplit, read: Callable[[Model], Array]) -> Part:
-    """The stage of instances, where `read` gives the points of each."""
+def instances_part(models: ModelsBySplit, read: Callable[[Model], Arrays]) -> Part:
+    """The stage of instances, where `read` gives the "points" of each, and any "span"."""
 
     def fill(table: Table, rows: range, out: Arrays) -> None:
         out["noise_category"][:] = -1
         for i, model in enumerate(models[table.split][rows.start : rows.stop]):
             out["category"][i] = model.label
-            out["points"][i] = read(model)
+            for name, array in read(model).items():
+                out[name][i] = array
 
     return Part([len(models["train"]), len(models["val"])], lambda _stage: fill)

@@ -16,13 +16,17 @@ from fractaldb_gen.formats.importers.models import Model, instance_settings, ins
 from fractaldb_gen.formats.importers.sampling import sample
 from fractaldb_gen.formats.importers.writing import Part
 from fractaldb_gen.formats.readers.geometry import read_geometry
+from fractaldb_gen.formats.scans import METRES_IN
 from fractaldb_gen.pipeline.summary import Summary
 from fractaldb_gen.settings.dataset import Categories, Settings
 from fractaldb_gen.settings.imports import ShapeImport
 from fractaldb_gen.shapes.ifs import orbits
+from fractaldb_gen.stages.instances import SIZED_SHAPES
 from fractaldb_gen.store.tables import Table
 
 _SHARD = 256  # meshes are slow to read, so small shards spread them over the workers
+_SPANS = (0.001, 100.0)  # metres
+_LIKELY_SPANS = (0.02, 8.0)  # of a shape whose unit is taken to be metres
 
 
 def import_shapes(
@@ -34,21 +38,26 @@ def import_shapes(
     progress: Progress = SILENT,
 ) -> Summary:
     """Make the dataset `out`, with a category for each class and an instance for each shape."""
+    if settings.unit and not settings.keep_size:
+        raise UsageError("--unit matters only with --keep-size. Add that, or leave it out.")
     names, models = find_shapes(source, progress)
 
-    def read(model: Model) -> Array:
+    def read(model: Model) -> Arrays:
         key = stream(settings.seed, "shapes", names[model.label], model.path.stem)
         geometry = read_geometry(model.path)
         points = sample(geometry, key, settings.points, model.path)
         points = axes.to_upright(points, settings.up or geometry.up or "z")
-        return _normalised(points, model.path)
+        points, span = _normalised(axes.to_facing_x(points, settings.front), model.path)
+        if settings.keep_size:
+            return {"points": points, "span": np.array(_in_metres(span, settings, model.path))}
+        return {"points": points}
 
     firsts = {model.label: model for model in reversed(models["train"])}
 
     def fill_categories(_table: Table, rows: range, arrays: Arrays) -> None:
         arrays["maps"][:] = arrays["probabilities"][:] = 0
         for i, label in enumerate(rows):
-            arrays["points"][i] = read(firsts[label])
+            arrays["points"][i] = read(firsts[label])["points"]
             arrays["score"][i] = orbits.score(arrays["points"][i])
 
     instances = replace(instance_settings(models, len(names)), shard_size=_SHARD)
@@ -58,14 +67,24 @@ def import_shapes(
         "categories": Part([len(names)], lambda _stage: fill_categories),
         "instances": instances_part(models, read),
     }
-    return writing.write_dataset(out, "shapes", whole, names, parts, workers, progress)
+    kind = SIZED_SHAPES if settings.keep_size else "shapes"
+    return writing.write_dataset(out, kind, whole, names, parts, workers, progress)
 
 
-def _normalised(points: Array, path: Path) -> Array:
-    """Centred, and scaled alike on all axes to a longest side of 2."""
+def _normalised(points: Array, path: Path) -> tuple[Array, float]:
+    """Centred, and scaled alike on all axes to a longest side of 2. Also that side as it was."""
     low, high = points.min(axis=0), points.max(axis=0)
     span = (high - low).max()
     if not 0 < span < np.inf:
         raise UsageError(f"{path}: the points sampled from it have no extent.")
     scaled: Array = (points - (low + high) / 2) * (2 / span)
-    return scaled.clip(-1, 1)
+    return scaled.clip(-1, 1), float(span)
+
+
+def _in_metres(span: float, settings: ShapeImport, path: Path) -> float:
+    metres = span * METRES_IN[settings.unit or "m"]
+    least, most = _SPANS if settings.unit else _LIKELY_SPANS
+    if not least <= metres <= most:
+        advice = "Check --unit." if settings.unit else "Give the files' --unit: m, cm or mm."
+        raise UsageError(f"{path} would be {metres:g} m long. {advice}")
+    return metres

@@ -174,3 +174,54 @@ def test_a_class_without_shapes_is_refused(tmp_path):
     root = write_files(tmp_path / "in", {"b/fine.off": QUADS, "c/a.txt": ""})
     message = refused("import", "shapes", root, "--out", tmp_path / "db")
     assert f"{root / 'c'} has no training shape" in message
+
+
+@pytest.mark.parametrize("layout", ["paper", "room", "street"])
+@pytest.mark.parametrize("sensor", ["ideal", "depth", "scan", "lidar"])
+def test_shapes_keep_their_size_in_every_layout_and_sensor(tmp_path, layout, sensor):
+    files = {"Night stand/a.off": box_off(400, 500, 600), "crate/a.off": box_off(900, 700, 800)}
+    load(tmp_path, files, "--keep-size", "--unit", "mm", "--points", 1000)
+    line = f"scenes --layout {layout} --sensor {sensor} --n 3 --val 0 --points 4000"
+    run(*line.split(), "--out", tmp_path / "db")
+    run("verify", tmp_path / "db", "--deep")
+
+    db = fractaldb_gen.open(tmp_path / "db")
+    sizes = {"Night stand": [0.4, 0.5, 0.6], "crate": [0.9, 0.7, 0.8]}
+    for scene in db.scenes():
+        for box, label in zip(scene.boxes, scene.labels, strict=True):
+            np.testing.assert_allclose(box[3:6], sizes[db.class_names[label]], rtol=1e-4)
+
+
+def test_shapes_of_no_known_size_keep_their_proportions_in_a_room(tmp_path):
+    load(tmp_path, {"bed/a.off": box_off(20, 14, 8)})
+    run("scenes", "--layout", "room", "--n", 5, "--val", 0, "--out", tmp_path / "db")
+    sizes = np.concatenate([s.boxes[:, 3:6] for s in fractaldb_gen.open(tmp_path / "db").scenes()])
+    np.testing.assert_allclose(sizes / sizes[:, :1], [[1, 0.7, 0.4]] * len(sizes), rtol=1e-4)
+    assert ((sizes[:, 0] > 1.8) & (sizes[:, 0] < 2.4)).all()
+
+
+@pytest.mark.parametrize("front", ["x", "y", "-x", "-y"])
+def test_a_shapes_front_is_turned_to_x(tmp_path, front):
+    ahead = np.eye(3)["xy".index(front[-1])] * (-1 if front.startswith("-") else 1)
+    left = np.cross([0, 0, 1], ahead)
+    cloud = np.array([[0, 0, 0], 2 * ahead, left, [0, 0, 1]] * 4, float)
+    db = load(tmp_path, {"arrow/a.npy": npy(cloud)}, "--front", front, "--points", 16)
+    points = db.instances()[0].points
+    corners = {tuple(row) for row in (points - points.min(axis=0)).tolist()}
+    assert corners == {(0, 0, 0), (2, 0, 0), (0, 1, 0), (0, 0, 1)}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--keep-size", "would be 900 m long. Give the files' --unit"),
+        ("--keep-size --unit m", "would be 900 m long. Check --unit"),
+        ("--unit mm", "only with --keep-size"),
+    ],
+)
+def test_a_size_that_cannot_be_meant_is_refused(tmp_path, options, message):
+    source = write_files(tmp_path / "in", {"crate/a.off": box_off(900, 700, 800)})
+    assert message in refused(
+        "import", "shapes", source, "--out", tmp_path / "db", *options.split()
+    )
+    assert not (tmp_path / "db").exists()
