@@ -23,10 +23,16 @@ _LEAST_FRAMES = 5
 @click.command(context_settings={"show_default": True})
 @click.argument("source", metavar="SCANS", type=options.EXISTING_FOLDER)
 @options.from_settings(ScanImport, "unit", "up")
-@click.option("--preset", "presets", multiple=True, default=["paper"], help="Data to pre-train on.")
-@click.option("--pretrain-steps", type=click.IntRange(1), default=12_000)
-@click.option("--finetune-steps", type=click.IntRange(1), default=2000)
-@click.option("--search-steps", type=click.IntRange(1), default=4000, help="Most to try a rate.")
+@click.option(
+    "--preset",
+    "presets",
+    multiple=True,
+    default=["depth"],
+    help="Data to pre-train on: a name, then any KEY=VALUE.",
+)
+@click.option("--pretrain-steps", type=click.IntRange(1), default=10_000)
+@click.option("--finetune-steps", type=click.IntRange(0), default=1000, help="0 uses no label.")
+@click.option("--search-steps", type=click.IntRange(1), default=2000, help="Most to try a rate.")
 @click.option("--seeds", type=click.IntRange(1), default=3)
 @click.option("--work", type=options.PATH, default="build/transfer", help="Where runs are kept.")
 @options.workers
@@ -42,8 +48,9 @@ def main(source: Path, work: Path, workers: int | None, **arguments: Any) -> Non
         raise click.UsageError(f"This needs {_LEAST_FRAMES} training scans, and one to validate.")
     outcome = Study(scans, work, workers=Workers(workers), **arguments).run()
     click.echo(f"\nOn the {len(db.scenes('val'))} validation scans:\n\n{scores_table(outcome)}")
-    held_out = len(held_out_rows(frames))
-    click.echo(f"\nmAP@0.25 on {held_out} held-out training scans:\n\n{rates_table(outcome)}")
+    if outcome.by_rate:
+        held_out = len(held_out_rows(frames))
+        click.echo(f"\nmAP@0.25 on {held_out} held-out training scans:\n\n{rates_table(outcome)}")
 
 
 def _imported(source: Path, work: Path, given: dict[str, str]) -> Path:

@@ -9,6 +9,7 @@ import numpy as np
 import fractaldb_gen
 from benchmarks.transfer.runs import Rows, Run, Trial, run_all
 from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.store.manifest import digest_of
 
 SCRATCH = "scratch"
 ANY_CLASS, NAMED_CLASSES = "none, any class", "none, by class"
@@ -52,9 +53,9 @@ def next_rates(scores: dict[float, float]) -> list[float]:
 class Study:
     scans: Path
     work: Path
-    presets: tuple[str, ...]
+    presets: tuple[str, ...]  # each may be followed by settings, as in "depth scenes.points=4096"
     pretrain_steps: int
-    finetune_steps: int
+    finetune_steps: int  # with none, only the rows without real labels are made
     search_steps: int  # the most in a run that tries a rate
     seeds: int
     workers: Workers
@@ -63,13 +64,11 @@ class Study:
         """Pre-train, choose each cell's rate on the training split, then train and score."""
         for preset in self.presets:
             for seed in range(self.seeds):
-                recipe = {"scenes.recipe_only": True}
-                out = self._generated(preset, seed)
-                fractaldb_gen.build(preset, set=recipe, seed=seed, out=out, overwrite=True)
+                self._generate(preset, seed)
         trials = self._trials_without_labels()
         run_all([trial for cell in trials for trial in trials[cell]], self.workers)
 
-        by_rate = self._try_rates()
+        by_rate = self._try_rates() if self.finetune_steps else {}
         everything = np.arange(self._frames)
         for cell, tried in by_rate.items():
             runs = [
@@ -85,8 +84,15 @@ class Study:
     def _frames(self) -> int:
         return len(fractaldb_gen.open(self.scans).scenes("train"))
 
+    def _generate(self, preset: str, seed: int) -> None:
+        """Pre-training is endless, so the stored scenes only give each class's mean size."""
+        name, *changes = preset.split()
+        changes += ["scenes.recipe_only=true", "scenes.n=1000", "scenes.val=0"]
+        out = self._generated(preset, seed)
+        fractaldb_gen.build(name, set=changes, seed=seed, out=out, overwrite=True)
+
     def _generated(self, preset: str, seed: int) -> Path:
-        return self.work / "data" / f"{preset}-{seed}"
+        return self.work / "data" / f"{digest_of(preset)[:16]}-{seed}"
 
     def _pretraining(self, preset: str, seed: int) -> Run:
         title = f"{preset}, seed {seed}, pre-trained"
