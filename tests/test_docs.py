@@ -15,7 +15,7 @@ FEW = ["--n", 8, "--val", 2]
 SHRINK = {
     "categories": ["--n", 8],
     "scenes": FEW,
-    "build": ["--set", "categories.n=8", "scenes.n=8", "scenes.val=2"],
+    "build": ["--set", "categories.n=20", "scenes.n=8", "scenes.val=2"],
     "train": ["--batch-size", 2, "--centres", 32, "--proposals", 4, "--steps", 1, "--no-compile"],
     "export": ["--limit", 2],
 }

@@ -241,9 +241,9 @@ def test_a_stopped_search_goes_on_from_where_it_was(tmp_path, monkeypatch):
     monkeypatch.setattr("fractaldb_gen.stages.category_search._SAVE_EVERY", 0)
     settings, counts, limit = Categories(300, 0.1), [], 150
     with pytest.raises(KeyboardInterrupt):
-        find_candidates(Ifs(0, settings), Workers(1), Impatient(), tmp_path)
+        find_candidates(Ifs(0, settings), Workers(1), Impatient(), tmp_path / "saved")
     saved, counts, limit = sum(counts[:-1]), [], 300
-    numbers = find_candidates(Ifs(0, settings), Workers(2), Impatient(), tmp_path)
+    numbers = find_candidates(Ifs(0, settings), Workers(2), Impatient(), tmp_path / "saved")
     assert counts[0] == saved > 0
     assert sum(counts) == 300
     assert numbers.tolist() == search(0, settings, 0, 300_000)[:300].tolist()

@@ -26,17 +26,18 @@ class PaperScenes:
         self.layout = PaperLayout(Scenes(**settings))
         self.sensor = IdealSensor(Scenes(**settings), split_key=2)
 
+    def world(self, index):
+        return self.layout.arrange(subkey(2, index, 0), self.instances)
+
     def placement(self, index):
-        return self.layout.place(subkey(2, index, 0), self.instances)
+        return self.world(index).placement()
 
     def scene(self, index):
-        placement = self.placement(index)
         total = self.sensor.settings.points
         points = np.full((total, 3), np.nan, np.float32)
         objects = np.full(total, -9, np.int16)
-        room = self.layout.room(placement)
         out = {"points": points, "objects": objects}
-        self.sensor.observe(draw(2, index), placement, room, self.instances, out)
+        placement = self.sensor.observe(draw(2, index), self.world(index), out)
         return placement, points, objects
 
 

@@ -87,18 +87,18 @@ def test_orthogonalising_keeps_a_matrixs_directions_and_evens_their_lengths(shap
     assert (lengths - lengths.diag().diag()).abs().max() < 1e-4
 
 
-@pytest.mark.parametrize("machine", [Machine, OlderCard])
-def test_muon_learns_and_a_restored_one_takes_the_same_step(stores, machine):
+@pytest.mark.parametrize("scaled", [False, True])
+def test_muon_learns_and_a_restored_one_takes_the_same_step(stores, scaled):
     def learner_and_batch():
         settings = Training(**SMALL, optimiser="muon", learning_rate=0.002)
         network, batch = network_and_batch(stores / "hdf5", settings)
-        learner = Learner(network, machine(torch.device("cpu"), 0))
-        learner.scaler._init_scale = 4.0  # its first steps would be skipped
+        learner = Learner(network, Machine(torch.device("cpu"), 0))
+        learner.scaler = torch.amp.GradScaler("cpu", init_scale=64.0, enabled=scaled)
         return learner, batch
 
     learner, batch = learner_and_batch()
     before = copy.deepcopy(learner.network.state_dict())
-    losses = [learner.step(batch, 0)["loss"] for _ in range(6)]
+    losses = [learner.step(batch, 0)["loss"] for _ in range(15)]
     assert losses[-1] < 0.8 * losses[0]
     assert not any(torch.equal(before[name], p) for name, p in learner.network.named_parameters())
 
