@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from fractaldb_gen.core import boxes as box_math
-from fractaldb_gen.core.arrays import Array, Arrays, Floats
+from fractaldb_gen.core.arrays import Array, Arrays, Floats, Mask
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import axes
 from fractaldb_gen.formats.readers.geometry import read_geometry
@@ -69,6 +69,7 @@ class Scan:
     points: Floats  # (points, 3), without the rays that met nothing
     frame: Frame
     properties: Arrays  # such as "label", with a row for each point
+    has_return: Mask  # for each row of the file, whether it is among the points
 
 
 def read_scan(path: Path, unit: str | None = None, up: str | None = None) -> Scan:
@@ -84,7 +85,8 @@ def read_scan(path: Path, unit: str | None = None, up: str | None = None) -> Sca
     _check_span(metres, unit, path)
     frame = Frame(unit or "m", up, _offset(metres))
     points = np.ascontiguousarray(metres - frame.offset, np.float32)
-    return Scan(points, frame, geometry.properties)
+    has_return = np.ones(len(points), bool) if geometry.has_return is None else geometry.has_return
+    return Scan(points, frame, geometry.properties, has_return)
 
 
 def write_boxes(

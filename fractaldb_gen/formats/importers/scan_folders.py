@@ -10,6 +10,7 @@ from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.formats import sheets, sources
 from fractaldb_gen.formats.importers import splits
 from fractaldb_gen.formats.labels import LABEL_ENDINGS, kitti, labelcloud, lines, point_classes
+from fractaldb_gen.formats.labels.point_classes import PointClasses
 from fractaldb_gen.formats.readers import MESH_ENDINGS, READERS, xyz
 
 _CLOUD_ENDINGS = [ending for ending in READERS if ending not in MESH_ENDINGS]
@@ -23,35 +24,36 @@ class ScanFiles(NamedTuple):
     """The files of one scan."""
 
     cloud: Path
-    labels: Path | None
+    name: str
+    labels: Path | None = None  # of boxes
+    point_labels: Path | None = None  # if the cloud does not hold them itself
 
 
 class Source(NamedTuple):
     """What a source holds."""
 
     scans: dict[str, list[ScanFiles]]  # by split, in natural order
-    point_classes: Path | None
+    point_classes: PointClasses | None
 
 
-def find_scans(source: Path, progress: Progress) -> Source:
+def sort_files(files: list[Path], source: Path, progress: Progress) -> Source:
     """Sort a source's files, by their names and the first lines of text files."""
-    files = list(sources.walk(source))
     candidates = [path for path in files if not _is_other(path, source)]
     clouds, label_files = _clouds_and_labels(candidates, source)
     if not clouds:
         raise UsageError(f"{source} has no cloud ({', '.join(_CLOUD_ENDINGS)}).")
-    for cloud in clouds:
-        if not sources.is_plain_text(cloud.stem):
-            raise UsageError(f"{str(cloud)!r} has a name that is not plain UTF-8 text. Rename it.")
     labels = _match(label_files, clouds, source)
 
     used = {*clouds, *label_files}
     if skipped := [path for path in candidates if path not in used]:
         progress.note(f"Left out {len(skipped):,} files that are no scans, such as {skipped[0]}.")
 
-    scans = [ScanFiles(cloud, labels.get(cloud)) for cloud in clouds]
+    scans = [ScanFiles(cloud, cloud.stem, labels.get(cloud)) for cloud in clouds]
     lists = [path for path in files if path.parent.name.lower() == _LISTS_FOLDER]
-    return Source(_split(scans, lists, source, progress), _point_classes(files))
+    groups = groups_by_folder(scans, source)
+    if not groups["val"]:
+        groups = _groups_by_list(groups, lists) or groups
+    return Source(choose_splits(groups, source, progress), find_point_classes(files))
 
 
 def _route(path: Path, source: Path) -> list[str]:
@@ -65,12 +67,13 @@ def _is_other(path: Path, source: Path) -> bool:
     return any(name in _OTHER_FOLDERS for name in _route(path, source))
 
 
-def _point_classes(files: list[Path]) -> Path | None:
+def find_point_classes(files: list[Path]) -> PointClasses | None:
+    """Those of the source's `point_classes.txt`, of which it may have like copies."""
     found = [path for path in files if path.name.lower() == point_classes.FILE_NAME]
     for other in found[1:]:
         if sources.read_text(other).split() != sources.read_text(found[0]).split():
             raise UsageError(f"{found[0]} and {other} differ. Keep one.")
-    return found[0] if found else None
+    return point_classes.read_point_classes(found[0]) if found else None
 
 
 # Clouds and labels
@@ -156,16 +159,12 @@ def _label_places(cloud: Path, source: Path) -> set[tuple[str, ...]]:
 # Splits
 
 
-def _split(
-    scans: list[ScanFiles],
-    lists: list[Path],
-    source: Path,
-    progress: Progress,
-) -> dict[str, list[ScanFiles]]:
-    groups = _groups_by_folder(scans, source)
-    if not groups["val"]:
-        groups = _groups_by_list(groups, lists) or groups
+Groups = defaultdict[str | None, list[ScanFiles]]
+"""Scans by "train", "val", "test" or "unlisted", and None for those that nothing places."""
 
+
+def choose_splits(groups: Groups, source: Path, progress: Progress) -> dict[str, list[ScanFiles]]:
+    """The training and the validation scans. Notes say what is left out."""
     if groups[None] and (groups["train"] or groups["val"]):
         raise UsageError(f"{groups[None][0].cloud} is in no split's folder, and other scans are.")
     train = groups["train"] + groups[None]
@@ -174,7 +173,7 @@ def _split(
     if not train:
         raise UsageError(f"{source} has no training scan. Give the folder of its scans instead.")
 
-    test_lacks_labels = any(scan.labels for scan in train) and not any(s.labels for s in test)
+    test_lacks_labels = _has_labels(train) and not _has_labels(test)
     if test and (val or test_lacks_labels):
         reason = "there are validation scans" if val else "they have no labels"
         progress.note(f"Left out {len(test):,} test scans, such as {test[0].cloud}: {reason}.")
@@ -190,19 +189,20 @@ def _split(
     return {"train": train, "val": val}
 
 
-_Groups = defaultdict[str | None, list[ScanFiles]]
-"""Scans by "train", "val", "test" or "unlisted", and None for those that nothing places."""
+def _has_labels(scans: list[ScanFiles]) -> bool:
+    return any(scan.labels or scan.point_labels for scan in scans)
 
 
-def _groups_by_folder(scans: list[ScanFiles], source: Path) -> _Groups:
-    groups: _Groups = defaultdict(list)
+def groups_by_folder(scans: list[ScanFiles], source: Path) -> Groups:
+    """By the first folder on each scan's route that names a split."""
+    groups: Groups = defaultdict(list)
     for scan in scans:
         named = filter(None, map(splits.named_by, _route(scan.cloud, source)))
         groups[next(named, None)].append(scan)
     return groups
 
 
-def _groups_by_list(by_folder: _Groups, lists: list[Path]) -> _Groups | None:
+def _groups_by_list(by_folder: Groups, lists: list[Path]) -> Groups | None:
     """The splits that `ImageSets/train.txt` and `val.txt` give, if both are there."""
     paths = {splits.named_by(path.stem): path for path in lists}
     if not {"train", "val"} <= paths.keys():
@@ -217,7 +217,7 @@ def _groups_by_list(by_folder: _Groups, lists: list[Path]) -> _Groups | None:
             if split_of.setdefault(stem, split) != split:
                 raise UsageError(f"{paths['train']} and {paths['val']} both list {stem!r}.")
 
-    groups: _Groups = defaultdict(list)
+    groups: Groups = defaultdict(list)
     groups["test"] = by_folder["test"]
     for scan in scans:
         groups[split_of.get(scan.cloud.stem, "unlisted")].append(scan)

@@ -90,6 +90,9 @@ def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
             )
 
     point_labels = point_classes.labels_of(scan.properties)
+    if files.point_labels:
+        in_file = point_classes.read_label_file(files.point_labels, len(scan.has_return))
+        point_labels = in_file[scan.has_return]
     whole = LabelledScan(scan.points, point_labels, boxes, labels.names, scan.frame.offset, False)
     if not labels.covers or settings.whole_sweeps:
         return whole

@@ -13,7 +13,8 @@ from fractaldb_gen.core.random import shuffled, stream
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.importers import writing
-from fractaldb_gen.formats.importers.scan_folders import ScanFiles, find_scans
+from fractaldb_gen.formats.importers.benchmark_folders import find_scans
+from fractaldb_gen.formats.importers.scan_folders import ScanFiles
 from fractaldb_gen.formats.importers.scan_survey import Survey, read_labelled, survey_scans
 from fractaldb_gen.formats.importers.writing import Part
 from fractaldb_gen.formats.labels import point_classes
@@ -40,9 +41,11 @@ def import_scans(
     progress: Progress = SILENT,
 ) -> Summary:
     """Make the dataset `out`, with a scene for each cloud of `source`."""
-    scans, classes_file = find_scans(source, progress)
-    classes = point_classes.read_point_classes(classes_file) if classes_file else None
+    scans, classes = find_scans(source, progress)
     all_scans = scans["train"] + scans["val"]
+    for cloud, name, *_ in all_scans:
+        if not sources.is_plain_text(name):
+            raise UsageError(f"{str(cloud)!r} has a name that is not plain UTF-8 text. Rename it.")
     survey = survey_scans(all_scans, settings, classes, Workers(workers), progress)
     scenes = _scene_settings(scans, survey, settings)
     _check_empty_boxes(survey, progress)
@@ -54,7 +57,7 @@ def import_scans(
 
     def read(files: ScanFiles) -> Scan:
         whole = read_labelled(files, settings)
-        name = unicodedata.normalize("NFC", files.cloud.stem)
+        name = unicodedata.normalize("NFC", files.name)
         kept = shuffled(stream(settings.seed, "scans", name), len(whole.points))[: scenes.points]
         labels = np.array([label_of[name] for name in whole.names], np.int32)
         segments = None

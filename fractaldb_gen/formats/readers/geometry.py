@@ -22,6 +22,7 @@ class Geometry:
     properties: Arrays = field(default_factory=dict)  # such as "label", with a row for each point
     up: str | None = None  # the up axis, where the format prescribes one
     declared: type = np.float64  # the header's type of coordinates, though text may be finer
+    has_return: Array | None = None  # by row of the file, if some rows were left out
 
 
 def from_columns(columns: Arrays) -> Geometry:
@@ -84,6 +85,6 @@ def _checked(geometry: Geometry) -> Geometry:
 
 def _without_missing_returns(cloud: Geometry) -> Geometry:
     """Sensors write NaN or infinity for a ray that met nothing."""
-    seen = np.isfinite(cloud.points).all(axis=1)
+    seen = np.asarray(np.isfinite(cloud.points).all(axis=1))
     properties = {name: column[seen] for name, column in cloud.properties.items()}
-    return replace(cloud, points=cloud.points[seen], properties=properties)
+    return replace(cloud, points=cloud.points[seen], properties=properties, has_return=seen)

@@ -5,7 +5,7 @@ from support import write_files
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT
-from fractaldb_gen.formats.importers.scan_folders import find_scans
+from fractaldb_gen.formats.importers.benchmark_folders import find_scans
 
 CLOUD = "0 0 0\n1 2 3\n"
 BOX = "0 0 0 1 1 1 0 chair\n"
@@ -39,7 +39,7 @@ def test_each_cloud_finds_its_labels(tmp_path, labels_of):
     others |= {"training/calib/0.txt": "P2: 1 2 3 4", ".DS_Store": "", "a.png": ""}
     scans = find(tmp_path, labels_of, others)
     expected = {tmp_path / cloud: name and tmp_path / name for cloud, name in labels_of.items()}
-    assert dict(scans["train"] + scans["val"]) == expected
+    assert {scan.cloud: scan.labels for scan in scans["train"] + scans["val"]} == expected
 
 
 LISTS = {"ImageSets/train.txt": "a\r\nc\r\n", "ImageSets/val.txt": "b"}
