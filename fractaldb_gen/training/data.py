@@ -3,11 +3,13 @@
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fractaldb_gen import dataset
 from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike, local_path
+from fractaldb_gen.dataset import Scene
 from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.store import manifest
 from fractaldb_gen.store.manifest import digest_of
@@ -40,7 +42,9 @@ class Data:
 
     def source(self, split: str) -> Source:
         """The labelled scenes of a split."""
-        return self._sources.get(split) or Source.of(self.path, split)
+        if split not in self._sources:
+            self._sources[split] = Source.of(self.path, split)
+        return self._sources[split]
 
 
 def origin_of_templates(templates: Floats) -> str:
@@ -61,6 +65,20 @@ def _origin_of_categories(db: dataset.Dataset) -> str | None:
 
 
 @dataclass(frozen=True)
+class Chosen(Sequence[Scene]):
+    """Some rows of a sequence of scenes."""
+
+    scenes: Sequence[Scene]
+    rows: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.scenes[self.rows[index]]
+
+
+@dataclass(frozen=True)
 class Split:
     """A split of some data, or chosen `rows` of it."""
 
@@ -69,6 +87,14 @@ class Split:
     rows: Sequence[int] | None = None
     most: int | None = None
     """Take no more rows than this, evenly spaced, since tables may be sorted by class."""
+
+    def source(self) -> Source:
+        """Its scenes."""
+        whole = self.data.source(self.name)
+        rows = self.rows_among(len(whole.scenes))
+        if rows == range(len(whole.scenes)):
+            return whole
+        return whole._replace(scenes=Chosen(whole.scenes, rows))
 
     def rows_among(self, size: int) -> Sequence[int]:
         """The rows to use, where the whole split has `size`."""

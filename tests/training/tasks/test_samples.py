@@ -6,7 +6,8 @@ import fractaldb_gen
 from fractaldb_gen.core import boxes
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.data import Data, Split
-from fractaldb_gen.training.tasks.detect.samples import DetectionSamples, Limited
+from fractaldb_gen.training.tasks.detect.samples import DetectionSamples
+from fractaldb_gen.training.tasks.limits import Limited
 
 
 def test_limited_scenes_and_boxes_are_fixed_subsets(stores):

@@ -1,15 +1,8 @@
 """VoteNet's samples, with the backbone's inputs, of all of a split or of part of it."""
 
-import dataclasses
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Floats
-from fractaldb_gen.core.random import draw, shuffled, stream
-from fractaldb_gen.dataset import Scene, SceneTable
+from fractaldb_gen.dataset import SceneTable
 from fractaldb_gen.loaders import VoteNetDataset
 from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.loaders.detection import View
@@ -20,49 +13,10 @@ from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.batches import Sample
 from fractaldb_gen.training.data import NoLabelsError, Split
 from fractaldb_gen.training.labels import Labels
+from fractaldb_gen.training.tasks.limits import limited
 from fractaldb_gen.training.votenet_files import Scans
 
 PAPER_POINTS = 40_000
-
-
-@dataclasses.dataclass(frozen=True)
-class Chosen(Sequence[Scene]):
-    """Some rows of a sequence of scenes."""
-
-    scenes: Sequence[Scene]
-    rows: Sequence[int]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.scenes[self.rows[index]]
-
-
-class Limited(Sequence[Scene]):
-    """Section 4.5's settings: a fixed share of the scenes, and a fixed few boxes of each."""
-
-    def __init__(self, scenes: Sequence[Scene], settings: Training) -> None:
-        self.scenes = scenes
-        self.most_boxes = settings.boxes_per_scene
-        self.key = stream(settings.seed, "limited")
-        count = max(1, round(settings.scene_share * len(scenes)))
-        self.rows = shuffled(draw(self.key, -1), len(scenes))[:count]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, index: Any) -> Any:
-        row = int(self.rows[index])
-        scene = self.scenes[row]
-        kept = shuffled(draw(self.key, row), len(scene.boxes))[: self.most_boxes]
-        new_numbers = np.full(len(scene.boxes) + 1, -1, np.int16)  # the last is for -1
-        new_numbers[kept] = np.arange(len(kept))
-        objects = new_numbers[scene.objects]
-        if objects.ndim == 2:  # a point that lost one of its boxes votes for another of them
-            objects = np.where(objects < 0, objects.max(axis=1, keepdims=True), objects)
-        per_box = {name: getattr(scene, name)[kept] for name in ("boxes", "labels", "instances")}
-        return dataclasses.replace(scene, objects=objects, **per_box)
 
 
 class DetectionSamples(VoteNetDataset):
@@ -72,7 +26,7 @@ class DetectionSamples(VoteNetDataset):
         whole = split.data.source(split.name)
         if not whole.class_names:
             raise NoLabelsError(f"{split.data.path} has no boxes. Import it with its label files.")
-        source = _narrowed(whole, split, settings, training=training)
+        source = _narrowed(split, settings, training=training)
         if len(source.scenes) and not any(len(scene.boxes) for scene in source.scenes):
             raise NoLabelsError(f"The {split.name} scans of {split.data.path} have no boxes.")
         self.settings = settings
@@ -117,12 +71,10 @@ def _as_learnt(placed: Floats, source: Source, settings: Training) -> Floats:
     return boxes.frontless(placed, source.heading_bins)
 
 
-def _narrowed(source: Source, split: Split, settings: Training, *, training: bool) -> Source:
+def _narrowed(split: Split, settings: Training, *, training: bool) -> Source:
     """The source with only the scenes and boxes that the split and the settings choose."""
-    rows = split.rows_among(len(source.scenes))
-    if rows != range(len(source.scenes)):
-        source = source._replace(scenes=Chosen(source.scenes, rows))
-    if not training or not rows:
+    source = split.source()
+    if not training or not source.scenes:
         return source
     hides_labels = split.rows is not None and source.scanned  # the other rows' must stay unseen
     swaps_sides = settings.heading == "quarter" and len(source.templates) > 1
@@ -132,9 +84,7 @@ def _narrowed(source: Source, split: Split, settings: Training, *, training: boo
             for placed, labels in labelled_boxes(source.scenes)
         )
         source = source._replace(templates=mean_sizes(labelled, len(source.class_names)))
-    if settings.scene_share < 1 or settings.boxes_per_scene:
-        source = source._replace(scenes=Limited(source.scenes, settings))
-    return source
+    return limited(source, settings)
 
 
 def _limits(source: Source) -> tuple[int, int]:
