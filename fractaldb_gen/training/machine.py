@@ -86,6 +86,8 @@ def machine(
     threads: int | None = None,
 ) -> Iterator[Machine]:
     """Set PyTorch up for a block. Under torchrun, this process joins the group."""
+    # oneDNN keeps the code of 1,024 shapes of product, and a sparse network meets more in turn.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
     place = choose_device(device)
     cores = max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
     if workers is None:
