@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 import pickle
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,18 +21,35 @@ from fractaldb_gen.training.data import origin_of_templates
 from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.machine import choose_device
 from fractaldb_gen.training.tasks import TASKS
-from fractaldb_gen.training.tasks.base import Network, Weights
+from fractaldb_gen.training.tasks.base import BACKBONE, Network, Weights
 
 LAST, BEST = "checkpoint.tar", "best.tar"
-BACKBONE = "backbone_net."
-"""What the names of a backbone's tensors start with."""
+SPARSE_NET = "backbone_net.net."
+"""What the names of SR-UNet's tensors start with."""
+
+SPARSE_STEM = "conv0p1s1.kernel"
 
 _WHOLE_NETWORK = (BACKBONE, "vgen.", "pnet.")
+
+# PointContrast and CSC save their Hydra configs beside their weights.
+_CONFIG_CLASSES = [
+    *("omegaconf.dictconfig.DictConfig", "omegaconf.listconfig.ListConfig"),
+    *("omegaconf.base.ContainerMetadata", "omegaconf.base.Metadata", "omegaconf.nodes.AnyNode"),
+    *("collections.defaultdict", "typing.Any"),
+    *(f"builtins.{name}" for name in ("dict", "list", "int", "str")),
+]
+
+
+class _Unread:
+    """Is loaded in place of each of those, and runs nothing."""
+
+    def __init__(self, *_arguments: Any) -> None:
+        pass
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A file of ours, of the original VoteNet or of CSC.
+    """A file of ours, of the original VoteNet, of PointContrast or of CSC.
 
     Ours hold the original's `epoch`, `loss`, `model_state_dict` and `optimizer_state_dict`, and
     what `describe` and the run's folder add.
@@ -54,7 +72,8 @@ class Checkpoint:
         }
         if any(name.startswith(_WHOLE_NETWORK) for name in weights):
             return weights
-        return {BACKBONE + name: value for name, value in weights.items()}  # a backbone alone
+        prefix = SPARSE_NET if SPARSE_STEM in weights else BACKBONE  # it is a backbone alone
+        return {prefix + name: value for name, value in weights.items()}
 
     @property
     def weights_digest(self) -> str:
@@ -92,7 +111,8 @@ class Checkpoint:
             origins = (self.entries["data"],)
         else:  # or, of VoteNet's files, their number
             origins = (origin_of_templates(templates),)
-        return Labels(self.entries["class_names"], origins, heading_bins, templates)
+        are_of_points = self.entries.get("classes_of_points", False)
+        return Labels(self.entries["class_names"], origins, heading_bins, templates, are_of_points)
 
 
 def describe(network: Network) -> dict[str, Any]:
@@ -101,6 +121,7 @@ def describe(network: Network) -> dict[str, Any]:
     return {
         "settings": msgspec.to_builtins(network.settings),
         "class_names": labels.class_names,
+        "classes_of_points": labels.are_of_points,
         "origins": list(labels.origins),
         "head": [len(labels.class_names), labels.heading_bins, len(labels.templates)],
         "templates": labels.templates.tolist(),
@@ -115,7 +136,8 @@ def load(place: PathLike) -> Checkpoint:
     if not path.is_file():
         raise UsageError(f"There is no checkpoint at {path}.")
     try:
-        entries = torch.load(path, map_location="cpu", weights_only=True)
+        with torch.serialization.safe_globals([(_Unread, name) for name in _CONFIG_CLASSES]):
+            entries = torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, ValueError, OSError):
         raise UsageError(f"{path} is damaged, or holds more than tensors and numbers.") from None
     checkpoint = Checkpoint(path, entries if isinstance(entries, dict) else {})
@@ -149,7 +171,7 @@ def start_from(checkpoint: Checkpoint, network: Network) -> str:
     state = network.state_dict()
     _check_backbone(checkpoint, network)
     labels = checkpoint.labels if checkpoint.is_ours else None
-    weights, adapted = network.adapt(checkpoint.weights, labels)
+    weights, adapted = network.adapt(_with_height_input(checkpoint.weights, network), labels)
     fitting = {
         name: weights[name]
         for name, tensor in state.items()
@@ -169,13 +191,25 @@ def start_from(checkpoint: Checkpoint, network: Network) -> str:
     return " ".join(filter(None, report))
 
 
+def _with_height_input(weights: Weights, network: Network) -> Weights:
+    """A backbone that had no height gets weights of 0 for it, and so computes what it did."""
+    name, ours = next(network.backbone_net.named_parameters(BACKBONE.rstrip(".")))
+    theirs = weights[name]
+    if theirs.shape[1] != ours.shape[1] - 1:
+        return weights
+    return weights | {name: torch.cat([theirs, torch.zeros_like(theirs[:, :1])], dim=1)}
+
+
 def _check_backbone(checkpoint: Checkpoint, network: Network) -> None:
     """Refuse weights of another backbone, or of another width, of which nothing would be kept."""
-    name, ours = next(network.backbone_net.named_parameters())
-    theirs = checkpoint.weights.get(BACKBONE + name)
+    parameters = network.backbone_net.named_parameters(BACKBONE.rstrip("."))
+    (first, _), (second, by_channel) = itertools.islice(parameters, 2)
     settings = network.settings
-    if theirs is None:
+    if not checkpoint.weights.keys() >= {first, second}:
         raise UsageError(f"{checkpoint.path} holds no weights of a {settings.backbone} backbone.")
-    if len(theirs) != len(ours):
-        width = settings.width * len(theirs) / len(ours)
+    ratio = len(checkpoint.weights[second]) / len(by_channel)
+    if ratio != 1 and first.startswith(SPARSE_NET):
+        raise UsageError(f"{checkpoint.path} has other channels. Give its --width and --unet.")
+    if ratio != 1:
+        width = settings.width * ratio
         raise UsageError(f"{checkpoint.path} has width {width:g}, not {settings.width}.")

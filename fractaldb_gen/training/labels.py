@@ -21,6 +21,7 @@ class Labels:
     heading_bins: int = 1
     templates: Floats = field(default_factory=lambda: np.ones((1, 3), np.float32))
     """Sizes (1, 3) that serve all classes, or (classes, 3)."""
+    are_of_points: bool = False  # and not of boxes or shapes
 
     def shared_with(self, other: "Labels") -> dict[int, int]:
         """For each class that `other` has too, its label here and its label there."""

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from fractaldb_gen.core.arrays import Arrays, Floats
+from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.settings.training import Training
-from fractaldb_gen.training.backbones.base import Backbone, Seeds
+from fractaldb_gen.training.backbones.base import Backbone, Cloud, Seeds
 from fractaldb_gen.training.layers import neighbours
+from fractaldb_gen.training.layers.dense import Dense
 from fractaldb_gen.training.layers.pointnet import FeaturePropagation, SetAbstraction
 from fractaldb_gen.training.layers.points import pick
 
@@ -55,11 +56,12 @@ class PointNet2(Backbone):
         self.fp1 = FeaturePropagation([2 * wide, wide, wide])
         self.fp2 = FeaturePropagation([2 * wide, wide, wide])
         self.channels = wide
+        self._inputs = inputs
         for level in (self.sa2, self.sa3, self.sa4):
             level.stress_offsets(settings.offset_gain)
 
     @staticmethod
-    def prepare(cloud: Floats, settings: Training) -> Arrays:
+    def prepare(cloud: Floats, settings: Training) -> Cloud:
         """The `points`, with rows of them for `centres` and `seeds`.
 
         `groups1` to `groups4` are rows of each level's input. For each centre of its level,
@@ -84,7 +86,35 @@ class PointNet2(Backbone):
         index_type = np.uint16 if len(cloud) <= 2**16 else np.int32
         return {"points": cloud} | {name: rows.astype(index_type) for name, rows in indices.items()}
 
-    def forward(self, clouds: dict[str, Tensor]) -> Seeds:
+    @staticmethod
+    def prepare_points(cloud: Floats, settings: Training) -> Cloud:
+        """Also `nearest1` for the first level's centres, and `nearest0` for the points."""
+        prepared = PointNet2.prepare(cloud, settings)
+        centres = cloud[prepared["centres"]]
+        prepared["nearest0"] = neighbours.three_nearest(cloud, centres)
+        prepared["nearest1"] = neighbours.three_nearest(centres, centres[: len(prepared["seeds"])])
+        return prepared
+
+    def forward(self, clouds: Cloud) -> Seeds:
+        return self._down_and_up(clouds, [self.fp1, self.fp2])
+
+    def add_point_layers(self, outputs: int) -> None:
+        """Two more levels up, as in PointNet++'s segmentation network."""
+        wide, middle = self.channels, self.channels // 2
+        self.fp3 = FeaturePropagation([wide + middle, wide, middle])
+        self.fp4 = FeaturePropagation([middle + self._inputs, middle, middle])
+        self.final = Dense(middle, outputs, 1, bias=True)
+        self.final.is_output = True
+
+    def describe_points(self, clouds: Cloud) -> Tensor:
+        described = self._down_and_up(clouds, [self.fp1, self.fp2, self.fp3, self.fp4])
+        outputs: Tensor = self.final(described.features)
+        return outputs
+
+    def last_point_layer(self, state: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
+        return {name: state[name] for name in (f"{prefix}final.weight", f"{prefix}final.bias")}
+
+    def _down_and_up(self, clouds: Cloud, layers_up: list[FeaturePropagation]) -> Seeds:
         xyz = [clouds["points"][..., :3]]  # of the input, then of each level
         features = [clouds["points"][..., 3:]]
         centres = pick(xyz[0], clouds["centres"])
@@ -92,6 +122,9 @@ class PointNet2(Backbone):
             groups = clouds[f"groups{n}"]
             xyz.append(centres[:, : groups.shape[1]])
             features.append(layer(xyz[n - 1], features[n - 1], xyz[n], groups))
-        third = self.fp1(xyz[3], features[3], features[4], clouds["nearest3"])
-        second = self.fp2(xyz[2], features[2], third, clouds["nearest2"])
-        return Seeds(xyz[2], second)
+
+        coarse = Seeds(xyz.pop(), features.pop())
+        for layer_up in layers_up:
+            nearest = clouds[f"nearest{len(xyz) - 1}"]
+            coarse = Seeds(xyz[-1], layer_up(xyz.pop(), features.pop(), *coarse, nearest))
+        return coarse

@@ -99,12 +99,19 @@ class FeaturePropagation(nn.Module):
         super().__init__()
         self.mlp = SharedMLP(widths)
 
-    def forward(self, xyz: Tensor, skip: Tensor, coarse: Tensor, nearest: Tensor) -> Tensor:
-        """The points of `coarse` are the first of `xyz`, and `nearest` has three for each point."""
-        distances = (pick(xyz, nearest) - xyz[:, :, None]).norm(dim=-1, keepdim=True)
+    def forward(
+        self,
+        xyz: Tensor,
+        skip: Tensor,
+        coarse_xyz: Tensor,
+        coarse: Tensor,
+        nearest: Tensor,
+    ) -> Tensor:
+        """`nearest` has three rows of the coarser level for each point."""
+        distances = (pick(coarse_xyz, nearest) - xyz[:, :, None]).norm(dim=-1, keepdim=True)
         weights = 1 / (distances + 1e-8)
         weights = weights / weights.sum(2, keepdim=True)
         interpolated = (pick(coarse.to(xyz.dtype), nearest) * weights).sum(2)
-        joined = torch.cat([interpolated.to(skip.dtype), skip], -1)
+        joined = torch.cat([interpolated.to(coarse.dtype), skip.to(coarse.dtype)], -1)
         out: Tensor = self.mlp(self.mlp.first_conv(joined))
         return out

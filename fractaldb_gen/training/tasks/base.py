@@ -10,12 +10,13 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from fractaldb_gen.core.arrays import Array, Integers
+from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import shuffled
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training import batches
 from fractaldb_gen.training.backbones import BACKBONES
+from fractaldb_gen.training.backbones.base import Cloud
 from fractaldb_gen.training.batches import Batch, Samples
 from fractaldb_gen.training.data import Split
 from fractaldb_gen.training.labels import Labels
@@ -23,8 +24,18 @@ from fractaldb_gen.training.labels import Labels
 Scores = dict[str, Any]
 Weights = dict[str, Tensor]
 
+BACKBONE = "backbone_net."
+"""What the names of a backbone's tensors start with."""
+
 _FLOOR_PERCENTILE = 0.99
 _ORIGIN_STEP = 100  # metres
+
+
+def with_height(xyz: Array, settings: Training) -> Floats:
+    """A cloud as backbones take it: with each point's height above the floor, if they want it."""
+    if settings.height:
+        xyz = np.column_stack([xyz, xyz[:, 2] - np.percentile(xyz[:, 2], _FLOOR_PERCENTILE)])
+    return xyz.astype(np.float32, order="C")
 
 
 class OneCloud(NamedTuple):
@@ -119,17 +130,16 @@ class Network(nn.Module, ABC):
 
         xyz = xyz[rows, :3].astype(np.float64)
         origin = (np.median(xyz, axis=0) / _ORIGIN_STEP).round() * _ORIGIN_STEP
-        cloud = xyz - origin  # float32 cannot hold map coordinates
-        if self.settings.height:
-            floor = np.percentile(cloud[:, 2], _FLOOR_PERCENTILE)
-            cloud = np.column_stack([cloud, cloud[:, 2] - floor])
-
+        cloud = with_height(xyz - origin, self.settings)  # float32 cannot hold map coordinates
         backbone = type(self.backbone_net)
-        sample = {"cloud": backbone.prepare(cloud.astype(np.float32, order="C"), self.settings)}
+        sample = {"cloud": self._prepare(cloud)}
         device = next(self.parameters()).device
         return OneCloud(
             batches.to_device(batches.collate([sample], backbone), device), rows, origin
         )
+
+    def _prepare(self, cloud: Floats) -> Cloud:
+        return self.backbone_net.prepare(cloud, self.settings)
 
     def shared_classes(self, labels: Labels, advice: str = "") -> Integers:
         """For each class of `labels`, the network's label for it, or -1. Some must be shared."""
@@ -142,3 +152,19 @@ class Network(nn.Module, ABC):
                 f" {advice}".strip()
             )
         return np.array([shared.get(label, -1) for label in range(len(labels.class_names))])
+
+
+class PointNetwork(Network):
+    """A task whose backbone gives so many `outputs` for every point."""
+
+    def __init__(self, settings: Training, labels: Labels, outputs: int) -> None:
+        super().__init__(settings, labels)
+        self.backbone_net.add_point_layers(outputs)
+
+    def features(self, points: ArrayLike) -> tuple[Integers, Tensor]:
+        """The rows of a fair sample of a cloud, and the outputs for them."""
+        batch, rows, _ = self.one_cloud(points)
+        return rows, self.backbone_net.describe_points(batch["cloud"])[0]
+
+    def _prepare(self, cloud: Floats) -> Cloud:
+        return self.backbone_net.prepare_points(cloud, self.settings)
