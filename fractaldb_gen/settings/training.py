@@ -93,6 +93,12 @@ class Training(Section, frozen=True):
     optimiser: Annotated[
         Literal["adamw", "muon"], Meta(description="What steps the hidden layers' matrices.")
     ] = "adamw"
+    voxel: Annotated[
+        float, Meta(ge=0.001, le=10, description="Side of SR-UNet's voxels and CSC's unit, in m.")
+    ] = 0.025
+    unet: Annotated[
+        Literal["full", "narrow"], Meta(description="SR-UNet's form. The narrow one is for CPUs.")
+    ] = "full"
 
 
 FIRST_RECIPE: dict[str, Any] = {
@@ -105,7 +111,10 @@ FIRST_RECIPE: dict[str, Any] = {
 }
 """How a run was trained if its checkpoint lacks these settings."""
 
-RECIPE = ("learning_rate", "heading_weight", "offset_gain", "optimiser", *FIRST_RECIPE)
+RECIPE = (
+    *("learning_rate", "heading_weight", "offset_gain", "optimiser", "voxel", "unet"),
+    *FIRST_RECIPE,
+)
 """A run that resumes keeps its own values of these, whatever the defaults have become."""
 
 FREE_ON_RESUMING = ("steps", "epochs", "validations", "cpu_bfloat16")
@@ -123,12 +132,16 @@ _SCRATCH = {"epochs": 180, "learning_rate": 0.008, "schedule": "mmdet3d"}
 _SCANNET = {"num_points": 40_000, "proposals_from": "votes"}
 _SUNRGBD = {"num_points": 20_000, "proposals_from": "votes"}
 _CPU = {"batch_size": 8, "schedule": "cosine", "neighbours": 16, "class_weight": 1}
+_CPU |= {"unet": "narrow", "voxel": 0.06}
 # A short run would end before the original's recipe has begun to learn places and headings.
 _QUICK_START = {"optimiser": "muon", "offset_gain": 6, "heading_weight": 1, "learning_rate": 0.002}
 _CPU_SCANS = _CPU | _QUICK_START | {"num_points": 2048, "centres": 256, "proposals": 64}
 # Only density tells an object's category from its noise, and farthest-point sampling evens
 # density out, unless the points are few.
 _CPU_FRACTALS = _CPU | {"learning_rate": 0.003, "num_points": 512, "centres": 128, "proposals": 16}
+_CPU_SPARSE = _CPU_SCANS | {"backbone": "sr-unet", "learning_rate": 0.004}
+_CPU_VIEWS = {"task": "pointcontrast", "batch_size": 4, "voxel": 0.08}
+_CPU_SEGMENTS = {"task": "segment", "batch_size": 4, "voxel": 0.08, "num_points": 4096}
 
 PRESETS = {
     "paper": Preset({}, 0.0004),
@@ -139,6 +152,9 @@ PRESETS = {
     "cpu": Preset(_CPU_FRACTALS | {"steps": 6000}, 0.0003),
     "cpu-pretrain": Preset(_CPU_SCANS | {"steps": 10_000}, 0.0003),
     "cpu-finetune": Preset(_CPU_SCANS | {"steps": 4000}, 0.0003),
+    "cpu-sparse": Preset(_CPU_SPARSE | {"steps": 2000}, 0.0004),
+    "cpu-contrast": Preset(_CPU_SPARSE | _CPU_VIEWS | {"steps": 1500}, 0.0004),
+    "cpu-segment": Preset(_CPU_SPARSE | _CPU_SEGMENTS | {"steps": 3000}, 0.0004),
 }
 
 

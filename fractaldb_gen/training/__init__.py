@@ -19,6 +19,7 @@ TARGETS: Choices[Callable[["Checkpoint"], "Converted"]] = Choices(
         "sunrgbd": f"{__name__}.convert:for_sunrgbd",
         "scannet": f"{__name__}.convert:for_scannet",
         "csc": f"{__name__}.convert:for_csc",
+        "pointcontrast": f"{__name__}.convert:for_pointcontrast",
     },
 )
 """The codebases that `convert` writes for."""

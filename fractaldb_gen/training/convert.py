@@ -9,8 +9,10 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike, local_path
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training import TARGETS, checkpoints, votenet_files
-from fractaldb_gen.training.checkpoints import BACKBONE, Checkpoint
+from fractaldb_gen.training.checkpoints import SPARSE_NET, SPARSE_STEM, Checkpoint
 from fractaldb_gen.training.labels import Labels
+from fractaldb_gen.training.layers.unet import FULL, UNet
+from fractaldb_gen.training.tasks.base import BACKBONE
 from fractaldb_gen.training.tasks.detect.network import VoteNet
 
 Converted = tuple[dict[str, Any], str]
@@ -48,17 +50,44 @@ def for_scannet(checkpoint: Checkpoint) -> Converted:
 
 
 def for_csc(checkpoint: Checkpoint) -> Converted:
-    """For Contrastive Scene Contexts, which loads a backbone without a height input."""
-    report = "Wrote the backbone to {to}."
-    if _has_height(checkpoint):
-        report += " Its height input was dropped: --no-height trains without one."
+    """For Contrastive Scene Contexts, which loads either backbone, without a height input."""
+    if SPARSE_NET + SPARSE_STEM in checkpoint.weights:
+        return for_pointcontrast(checkpoint)
+    report = _backbone_report(had_height=_has_height(checkpoint))
     weights = checkpoint.weights | {_FIRST_WEIGHT: checkpoint.weights[_FIRST_WEIGHT][:, :3].clone()}
     backbone = {
         name.removeprefix(BACKBONE): tensor
         for name, tensor in weights.items()
-        if name.startswith(BACKBONE)
+        if name.startswith((f"{BACKBONE}sa", f"{BACKBONE}fp1", f"{BACKBONE}fp2"))
     }
     return {"state_dict": backbone}, report
+
+
+def for_pointcontrast(checkpoint: Checkpoint) -> Converted:
+    """SR-UNet alone. Its kernels' offsets are in MinkowskiEngine 0.4's order already."""
+    net = {
+        name.removeprefix(SPARSE_NET): tensor
+        for name, tensor in checkpoint.weights.items()
+        if name.startswith(SPARSE_NET)
+    }
+    if SPARSE_STEM not in net:
+        raise UsageError(f"{checkpoint.path} holds no weights of an sr-unet backbone.")
+    had_height = net[SPARSE_STEM].shape[1] > 3
+    net[SPARSE_STEM] = net[SPARSE_STEM][:, :3].clone()
+    with torch.device("meta"):
+        original = UNet(3, net["final.bias"].shape[1], FULL).state_dict()
+    if _shapes(net) != _shapes(original):
+        raise UsageError("Only --unet full at --width 1 fits other codebases.")
+    return {"state_dict": net}, _backbone_report(had_height=had_height)
+
+
+def _shapes(weights: dict[str, torch.Tensor]) -> dict[str, torch.Size]:
+    return {name: tensor.shape for name, tensor in weights.items()}
+
+
+def _backbone_report(*, had_height: bool) -> str:
+    dropped = " Its height input was dropped: --no-height trains without one."
+    return "Wrote the backbone to {to}." + (dropped if had_height else "")
 
 
 def _for_votenet(checkpoint: Checkpoint, dataset: str, labels: Labels) -> Converted:

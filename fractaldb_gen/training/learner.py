@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.batches import Batch
 from fractaldb_gen.training.layers.dense import Dense, NormReLU
+from fractaldb_gen.training.layers.sparse import SparseConv
 from fractaldb_gen.training.machine import Machine
 from fractaldb_gen.training.muon import Muon
 from fractaldb_gen.training.tasks.base import Network
@@ -18,6 +19,7 @@ _EPOCHS = 180
 _RATE_DROPS = {"votenet": (80, 120, 160), "finetune": (40, 80, 120, 160), "mmdet3d": (120, 160)}
 _MOMENTUM_HALF_LIFE = 20  # epochs
 _MIN_MOMENTUM = 0.001
+_RAW_INPUTS = 4  # the most that a first layer has
 _WARM_UP = 0.03  # of a run with the cosine schedule
 
 
@@ -50,7 +52,8 @@ class Learner:
         self._autocast = torch.autocast(host.device.type, dtype, enabled=dtype != torch.float32)
         self.scaler = torch.amp.GradScaler(host.device.type, enabled=dtype == torch.float16)
         self._momentum: float | None = None
-        if compile:  # fusing batch norm into its neighbours halves the traffic to memory
+        # Fusing batch norm into its neighbours halves the traffic to memory.
+        if compile and network.backbone_net.compiles:
             network.backbone_net.compile(dynamic=False)
         self._forward: nn.Module = network
         if host.world_size > 1:
@@ -103,11 +106,18 @@ def _optimizer(network: Network, product_type: torch.dtype) -> torch.optim.Optim
     decay = network.settings.weight_decay
     if network.settings.optimiser == "adamw":
         return torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
-    # The first layer's inputs, and the outputs of the last, each have a scale of their own.
-    layers = [module for module in network.modules() if isinstance(module, Dense)]
-    hidden = [layer.weight for layer in layers[1:] if not layer.is_output]
+    hidden = [weight for weight in map(_hidden_weight, network.modules()) if weight is not None]
     dtype = torch.float32 if product_type == torch.float16 else product_type  # norms would overflow
     return Muon(network.parameters(), hidden, decay, dtype)
+
+
+def _hidden_weight(layer: nn.Module) -> Tensor | None:
+    """None for a layer whose inputs or outputs each have a scale of their own."""
+    if isinstance(layer, Dense) and layer.in_features > _RAW_INPUTS and not layer.is_output:
+        return layer.weight
+    if isinstance(layer, SparseConv) and layer.kernel.shape[1] > _RAW_INPUTS:
+        return layer.kernel
+    return None
 
 
 def _on_cpu(tensors: dict[str, Tensor]) -> dict[str, Tensor]:

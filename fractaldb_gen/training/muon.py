@@ -43,7 +43,8 @@ class Muon(torch.optim.AdamW):
             if not state:
                 state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
             state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
-            ahead = matrix.grad.lerp(state["momentum"], _MOMENTUM).flatten(1)  # Nesterov's
+            ahead = matrix.grad.lerp(state["momentum"], _MOMENTUM)  # Nesterov's
+            ahead = ahead.squeeze().flatten(0, -2)  # a sparse kernel's offsets count as inputs
             direction = orthogonalised(ahead.to(self._dtype)).reshape(matrix.shape)
 
             length = group["lr"] * _ADAM_STEP * math.sqrt(max(ahead.shape))

@@ -11,5 +11,6 @@ BACKBONES: "Choices[type[Backbone]]" = Choices(
     "backbone",
     {
         "pointnet2": f"{__name__}.pointnet2:PointNet2",
+        "sr-unet": f"{__name__}.sr_unet:SrUnet",
     },
 )

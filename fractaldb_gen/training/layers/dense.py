@@ -38,7 +38,7 @@ class Dense(nn.Linear):
 
 
 class NormReLU(nn.BatchNorm1d):
-    """Batch norm over the last axis, then ReLU.
+    """Batch norm over the last axis, then ReLU unless `relu` is off.
 
     Its momentum is the tensor `rate`, so that a change recompiles nothing.
     """
@@ -47,8 +47,9 @@ class NormReLU(nn.BatchNorm1d):
     running_var: Tensor
     num_batches_tracked: Tensor
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, *, relu: bool = True) -> None:
         super().__init__(channels)
+        self.relu = relu
         self.rate = nn.Buffer(torch.tensor(0.1), persistent=False)
 
     def forward(
@@ -68,11 +69,12 @@ class NormReLU(nn.BatchNorm1d):
         arguments = rows, mean, variance, self.weight, self.bias, self.training
         if packed:
             out = fused.norm_relu(*arguments, self.eps, packed, pool)
-        elif fused.applies_to(rows) and not pool:
+        elif fused.applies_to(rows) and self.relu and not pool:
             out = fused.norm_relu(*arguments, self.eps).view(input.shape)
         else:
             out = functional.batch_norm(*arguments, momentum=1.0, eps=self.eps).view(input.shape)
-            out = (out.max(-2).values if pool else out).relu()
+            out = out.max(-2).values if pool else out
+            out = out.relu() if self.relu else out
         if self.training:
             self.running_mean.lerp_(mean, self.rate)
             self.running_var.lerp_(variance, self.rate)
