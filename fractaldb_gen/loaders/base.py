@@ -37,6 +37,7 @@ class Source(NamedTuple):
     augmentation: Augmentation = SUNRGBD
     scanned: bool = False  # by a real or a simulated sensor, so its floor may not be at z = 0
     imported: scans.Sizes | None = None  # for imported scans, whose boxes may also overlap
+    segment_names: Sequence[str] = ()  # of the classes of points, if they have any
 
     @classmethod
     def of(cls, root: "Root | Source", split: str) -> "Source":
@@ -45,7 +46,7 @@ class Source(NamedTuple):
             return root
         db = opened(root)
         scenes = db.scenes(split)
-        source = cls(scenes, db.class_names)
+        source = cls(scenes, db.class_names, segment_names=db.segment_names)
         if db.settings.holds_scans:
             source = source._replace(scanned=True, imported=scans.largest_sizes(db))
         elif scenes.settings.sensor != "ideal":

@@ -6,7 +6,14 @@ from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import draw
 from fractaldb_gen.loaders.arguments import whole_number
-from fractaldb_gen.loaders.augment import FAC, IDENTITY, first_row, going_round, transform
+from fractaldb_gen.loaders.augment import (
+    FAC,
+    IDENTITY,
+    Augmentation,
+    first_row,
+    going_round,
+    transform,
+)
 from fractaldb_gen.loaders.base import Root, Sample, SceneLoader, Source
 from fractaldb_gen.loaders.distinct import distinct_points
 
@@ -32,14 +39,16 @@ class TwoViewDataset(SceneLoader):
 
     def __init__(
         self,
-        root: Root,
+        root: Root | Source,
         split: str = "train",
         num_points: int | None = None,
         shared: int | None = None,
         *,
         augment: bool = True,
         endless: bool = False,
+        augmentation: Augmentation = FAC,
     ) -> None:
+        self.augmentation = augmentation
         self.shared = None if shared is None else whole_number("shared", shared, 0)
         self.augment = augment
         super().__init__(Source.of(root, split), num_points, random=augment, endless=endless)
@@ -82,7 +91,7 @@ class TwoViewDataset(SceneLoader):
         }
 
     def _matrix(self, key: int, view: int) -> Floats:
-        return FAC.matrix(draw(key, view)) if self.augment else IDENTITY
+        return self.augmentation.matrix(draw(key, view)) if self.augment else IDENTITY
 
     def _sizes(self, scene_size: int) -> tuple[int, int]:
         """The number of points in a view, and of rows in `matches`."""

@@ -12,5 +12,9 @@ TASKS: "Choices[type[Network]]" = Choices(
     {
         "detect": f"{__name__}.detect.network:VoteNet",
         "classify": f"{__name__}.classify:Classifier",
+        "segment": f"{__name__}.segment:Segmenter",
+        "pointcontrast": f"{__name__}.contrast.networks:PointContrast",
+        "csc": f"{__name__}.contrast.networks:SceneContexts",
+        "fac": f"{__name__}.contrast.networks:Fac",
     },
 )
