@@ -99,7 +99,7 @@ def evaluate(run: Path, data: Path, as_json: bool, **arguments: Any) -> None:
 @votenet.command()
 @_run
 @click.argument("scans", metavar="SCAN...", type=options.PATH, nargs=-1, required=True)
-@click.option("--to", metavar="DIR", type=options.PATH, required=True, help="Where boxes go.")
+@click.option("--to", metavar="DIR", type=options.PATH, required=True, help="Where results go.")
 @click.option(
     "--unit",
     type=click.Choice(get_args(Unit), case_sensitive=False),
@@ -119,11 +119,14 @@ def evaluate(run: Path, data: Path, as_json: bool, **arguments: Any) -> None:
 )
 @_device
 def predict(run: Path, scans: tuple[Path, ...], to: Path, **arguments: Any) -> None:
-    """Write DIR/<stem>.txt for each SCAN, with lines of `x y z dx dy dz yaw name score`."""
+    """Write DIR/<stem>.txt for each SCAN, with lines of `x y z dx dy dz yaw name score`.
+
+    After --task segment, write DIR/<stem>.labels, with each point's class on a line.
+    """
     from fractaldb_gen.training.predict import predict
 
-    boxes = predict(run, scans, to, **arguments, progress=meters.progress())
-    click.echo(f"Wrote {boxes:,} boxes to {to}.")
+    amount = predict(run, scans, to, **arguments, progress=meters.progress())
+    click.echo(f"Wrote {amount} to {to}.")
 
 
 @votenet.command()
@@ -132,7 +135,7 @@ def predict(run: Path, scans: tuple[Path, ...], to: Path, **arguments: Any) -> N
     "--target",
     type=click.Choice(list(TARGETS)),
     required=True,
-    help="The original VoteNet on one of its datasets, or CSC's backbone.",
+    help="The original VoteNet on one of its datasets, or a backbone for PointContrast or CSC.",
 )
 @click.option("--to", metavar="FILE", type=options.PATH, required=True, help="The file to write.")
 def convert(run: Path, target: str, to: Path) -> None:
