@@ -11,7 +11,7 @@ import click
 
 from benchmarks.harness import HEADER, Row
 
-USUAL = ["search", "builds", "reads", "sensors", "formats", "trainer"]
+USUAL = ["search", "builds", "reads", "sensors", "formats", "trainer", "sparse"]
 LONG = ["scale", "kills", "learning"]
 _WORST_ROWS = 8
 
