@@ -133,4 +133,11 @@ class Pointwise(nn.Module):
         self.bias = nn.Parameter(torch.empty(1, outputs).uniform_(-reach, reach)) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
+        if not x.is_cpu:
+            return self._product(x)
+        # In bfloat16, oneDNN would generate and keep code for each new number of voxels.
+        with torch.autocast("cpu", enabled=False):
+            return self._product(x.to(self.kernel.dtype)).to(x.dtype)
+
+    def _product(self, x: Tensor) -> Tensor:
         return x @ self.kernel if self.bias is None else torch.addmm(self.bias, x, self.kernel)

@@ -108,3 +108,17 @@ def test_a_voxel_keeps_its_first_point_and_a_seed_has_its_voxels_outputs():
 def test_a_cloud_of_too_many_voxels_is_refused():
     with pytest.raises(UsageError, match="Raise --voxel"):
         voxelise(np.float32([[0, 0, 0], [0, 500, 0]]), 0.025)
+
+
+def test_no_product_in_bfloat16_has_a_shape_that_each_batch_changes():
+    """oneDNN keeps code for each shape, so a long run would slow down and fill the memory."""
+    backbone, batch = SrUnet(SETTINGS), batch_of(clouds_of(1, 3))
+    with torch.profiler.profile(record_shapes=True) as profile:
+        with torch.autocast("cpu"):
+            features = backbone(batch).features
+        features.float().sum().backward()
+    products = [event for event in profile.events() if event.name == "aten::mm"]
+    in_bfloat16 = [event for event in products if "BFloat16" in event.input_dtypes[0]]
+    sides = {side for event in in_bfloat16 for side in event.input_shapes[0]}
+    assert len(sides) > 5
+    assert {side for side in sides if side % 16} == {4}
