@@ -1,5 +1,6 @@
 """The comparison of scratch with pre-training: who gets which steps, rates and frames."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -134,12 +135,15 @@ class Study:
         return tried
 
     def _run_on_scans(self, cell: Cell, rate: float, seed: int, among: np.ndarray) -> Run:
-        """Scratch gets the steps of pre-training and fine-tuning together."""
-        steps = self.finetune_steps
+        """Scratch gets the steps of pre-training and of the longest fine-tuning together.
+
+        Fine-tuning makes as many passes over few labels as over all. More would only overfit.
+        """
         init = None
         if cell.start == SCRATCH:
-            steps += self.pretrain_steps
+            steps = self.pretrain_steps + self.finetune_steps
         else:
+            steps = math.ceil(SHARES[cell.labels] * self.finetune_steps)
             init = self._pretraining(cell.start, seed)
         title = f"{cell.start}, seed {seed}, {cell.labels} of the labels, rate {rate:g}"
         rows = self._labelled_rows(cell.labels, seed, among)

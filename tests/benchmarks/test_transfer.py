@@ -60,6 +60,7 @@ def test_rates_are_chosen_on_frames_that_were_not_trained_on(tmp_path, monkeypat
     }
     for trial in trials:
         assert len(trial.held_out) == pytest.approx(229 / 5, abs=1)
-        assert trial.run.steps == (10 if trial.run.init else 20)
+        fine_tuning = 1 if len(trial.run.rows) == 23 else 10
+        assert trial.run.steps == (fine_tuning if trial.run.init else 20)
         assert not set(trial.held_out) & set(trial.run.rows)
         assert len(trial.run.rows) in (23, 229 - len(trial.held_out))
