@@ -53,6 +53,8 @@ def test_a_pages_links_and_commands_work(page, stores, tmp_path, monkeypatch):
                 run(*line[1:], "--dry-run", "--overwrite")  # at its true size
             if "--task" in line:
                 smaller = [*smaller, "--num-points", 64]
+            if "--epochs" in line:  # it cannot go with --steps
+                smaller = ["--epochs" if word == "--steps" else word for word in smaller]
             run(*line[1:], *smaller)
     for block in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL):
         (tmp_path / "config.yaml").write_text(block)
