@@ -19,6 +19,11 @@ MAX_OBJECTS = 64
 _FLOOR_PERCENTILE = 0.99  # of a scan's z, as in VoteNet: a few stray points lie lower
 
 
+def floor_of(z: Array) -> Any:
+    """Where the floor of a scan with these z is, in their type."""
+    return np.percentile(z, _FLOOR_PERCENTILE)
+
+
 class DetectionConfig:
     """The class names and heading bins of a dataset config, under the originals' names."""
 
@@ -113,7 +118,7 @@ class DetectionLoader(SceneLoader):
             cloud[:, 3:6] = 0  # mid grey, less the mean colour that the consumers subtract
         if self.use_height:
             z = cloud[:, 2]
-            floor = np.percentile(z, _FLOOR_PERCENTILE) if self.source.scanned else 0
+            floor = floor_of(z) if self.source.scanned else 0
             np.subtract(z, floor, out=cloud[:, -1])
         return cloud
 

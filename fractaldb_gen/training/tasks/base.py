@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import shuffled
+from fractaldb_gen.loaders.detection import floor_of
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training import batches
 from fractaldb_gen.training.backbones import BACKBONES
@@ -27,14 +28,13 @@ Weights = dict[str, Tensor]
 BACKBONE = "backbone_net."
 """What the names of a backbone's tensors start with."""
 
-_FLOOR_PERCENTILE = 0.99
 _ORIGIN_STEP = 100  # metres
 
 
 def with_height(xyz: Array, settings: Training) -> Floats:
     """A cloud as backbones take it: with each point's height above the floor, if they want it."""
     if settings.height:
-        xyz = np.column_stack([xyz, xyz[:, 2] - np.percentile(xyz[:, 2], _FLOOR_PERCENTILE)])
+        xyz = np.column_stack([xyz, xyz[:, 2] - floor_of(xyz[:, 2])])
     return xyz.astype(np.float32, order="C")
 
 
