@@ -16,7 +16,6 @@ from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.imports import ScanImport
 from fractaldb_gen.store.manifest import digest_of
 
-METRICS = ("mAP@0.25", "mAP@0.5")
 _LEAST_FRAMES = 5
 
 
@@ -28,7 +27,13 @@ _LEAST_FRAMES = 5
     "presets",
     multiple=True,
     default=["depth"],
-    help="Data to pre-train on: a name, then any KEY=VALUE.",
+    help="Data to pre-train on: a name, then any STAGE.KEY=VALUE, and task=TASK.",
+)
+@click.option(
+    "--trainer",
+    type=click.Choice(["cpu-finetune", "cpu-sparse", "cpu-segment"]),
+    default="cpu-finetune",
+    help="The preset on the scans, which gives the network and the task.",
 )
 @click.option("--pretrain-steps", type=click.IntRange(1), default=10_000)
 @click.option("--finetune-steps", type=click.IntRange(0), default=1000, help="0 uses no label.")
@@ -46,11 +51,14 @@ def main(source: Path, work: Path, workers: int | None, **arguments: Any) -> Non
     frames = len(db.scenes("train"))
     if frames < _LEAST_FRAMES or not db.scenes("val"):
         raise click.UsageError(f"This needs {_LEAST_FRAMES} training scans, and one to validate.")
-    outcome = Study(scans, work, workers=Workers(workers), **arguments).run()
-    click.echo(f"\nOn the {len(db.scenes('val'))} validation scans:\n\n{scores_table(outcome)}")
+    study = Study(scans, work, workers=Workers(workers), **arguments)
+    outcome = study.run()
+    click.echo(f"\nOn the {len(db.scenes('val'))} validation scans:\n")
+    click.echo(scores_table(outcome, study.metrics))
     if outcome.by_rate:
         held_out = len(held_out_rows(frames))
-        click.echo(f"\nmAP@0.25 on {held_out} held-out training scans:\n\n{rates_table(outcome)}")
+        click.echo(f"\n{study.metrics[0]} on {held_out} held-out training scans:\n")
+        click.echo(rates_table(outcome))
 
 
 def _imported(source: Path, work: Path, given: dict[str, str]) -> Path:
@@ -66,13 +74,13 @@ def _imported(source: Path, work: Path, given: dict[str, str]) -> Path:
     return scans
 
 
-def scores_table(outcome: Outcome) -> str:
+def scores_table(outcome: Outcome, metrics: tuple[str, ...]) -> str:
     """In Markdown: the mean and standard deviation over the seeds, then each seed's score."""
-    lines = [f"| Real labels | Start | Rate | {' | '.join(METRICS)} |", "|---" * 5 + "|"]
+    lines = [f"| Real labels | Start | Rate | {' | '.join(metrics)} |", "|---" * 5 + "|"]
     order = list(dict.fromkeys(cell.labels for cell in outcome.by_seed))
     for cell in sorted(outcome.by_seed, key=lambda cell: order.index(cell.labels)):
         rate = f"{best_rate(outcome.by_rate[cell]):g}" if cell in outcome.by_rate else ""
-        spreads = [_spread([seed[metric] for seed in outcome.by_seed[cell]]) for metric in METRICS]
+        spreads = [_spread([seed[metric] for seed in outcome.by_seed[cell]]) for metric in metrics]
         lines.append(f"| {cell.labels} | {cell.start} | {rate} | {' | '.join(spreads)} |")
     return "\n".join(lines)
 

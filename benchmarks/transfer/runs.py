@@ -16,6 +16,9 @@ from fractaldb_gen.store.manifest import digest_of
 from fractaldb_gen.training.evaluate import evaluate
 from fractaldb_gen.training.train import train
 
+METRICS = {"detect": ("mAP@0.25", "mAP@0.5"), "segment": ("mIoU", "accuracy")}
+"""By the task on the scans. The first of each chooses the rates."""
+
 Rows = tuple[int, ...] | None
 """Of the training split. None is all of them."""
 
@@ -34,6 +37,7 @@ class Run:
     rows: Rows = None
     init: "Run | None" = None
     endless: bool = False
+    changes: tuple[tuple[str, Any], ...] = ()  # further settings of the trainer
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -44,7 +48,13 @@ class Run:
             "validations": 0,  # it would look at `val`, and the last checkpoint is the one scored
             "heading": "quarter",  # mAP is blind to a box's front, and many scans' boxes have none
         }
-        return given | ({"learning_rate": self.rate} if self.rate else {})
+        if self.rate:
+            given["learning_rate"] = self.rate
+        return given | dict(self.changes)
+
+    @property
+    def task(self) -> str:
+        return resolve(self.preset, self.settings).task
 
     @property
     def folder(self) -> Path:
@@ -96,6 +106,13 @@ class Trial:
         return json.loads(saved.read_bytes())
 
 
+def train_all(runs: Iterable[Run], workers: Workers) -> None:
+    """Runs that others start from."""
+    with workers.running(Run.train, list(runs)) as finished:
+        for run, _ in finished:
+            click.echo(f"{run.title}: done", err=True)
+
+
 def run_all(trials: Iterable[Trial], workers: Workers) -> dict[Trial, dict[str, Any]]:
     """Each trial's scores. The longest start first, so that the workers end together."""
     longest_first = sorted(trials, key=lambda trial: trial.run.steps, reverse=True)
@@ -104,6 +121,7 @@ def run_all(trials: Iterable[Trial], workers: Workers) -> dict[Trial, dict[str, 
         for trial, scores in finished:
             results[trial] = scores
             place = "val" if trial.held_out is None else "held-out train"
-            line = f"{trial.run.title}: mAP@0.25 {scores['mAP@0.25']:.3f} on {place}"
+            metric = METRICS[trial.run.task][0]
+            line = f"{trial.run.title}: {metric} {scores[metric]:.3f} on {place}"
             click.echo(f"[{len(results)}/{len(longest_first)}] {line}", err=True)
     return results

@@ -1,5 +1,6 @@
 """The comparison of scratch with pre-training: who gets which steps, rates and frames."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import fractaldb_gen
-from benchmarks.transfer.runs import Rows, Run, Trial, run_all
+from benchmarks.transfer.runs import METRICS, Rows, Run, Trial, run_all, train_all
 from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.settings.training import Training, resolve
 from fractaldb_gen.store.manifest import digest_of
 
 SCRATCH = "scratch"
@@ -18,6 +20,7 @@ SHARES = {"a tenth": 0.1, "all": 1.0}
 
 RATES = (0.00003, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03)
 _FIRST_RATES = {"scratch": (0.001, 0.003, 0.01), "pre-trained": (0.0003, 0.001, 0.003)}
+_PRESET_OF_TASK = {"detect": "cpu-sparse", "segment": "cpu-segment"}  # or else, cpu-contrast
 _BLOCKS = 25
 _HELD_OUT_EVERY = 5
 
@@ -31,7 +34,7 @@ class Cell(NamedTuple):
 
 class Outcome(NamedTuple):
     by_seed: dict[Cell, list[dict[str, Any]]]  # scores on the validation split
-    by_rate: dict[Cell, dict[float, float]]  # mAP@0.25 on the held-out part of the training split
+    by_rate: dict[Cell, dict[float, float]]  # the score on the held-out part of the training split
 
 
 def held_out_rows(count: int) -> np.ndarray:
@@ -50,24 +53,47 @@ def next_rates(scores: dict[float, float]) -> list[float]:
     return [rate for rate in RATES[max(best - 1, 0) : best + 2] if rate not in scores]
 
 
+def _is_for_trainer(word: str) -> bool:
+    """As `task=csc` is. A setting of the data names its stage: `scenes.points=4096`."""
+    key, is_setting, _ = word.partition("=")
+    return bool(is_setting) and "." not in key
+
+
+def _data_words(preset: str) -> list[str]:
+    return [word for word in preset.split() if not _is_for_trainer(word)]
+
+
+def _class_names(data: Path, task: str) -> set[str]:
+    db = fractaldb_gen.open(data)
+    return set(db.segment_names if task == "segment" else db.class_names)
+
+
 @dataclass(frozen=True)
 class Study:
     scans: Path
     work: Path
-    presets: tuple[str, ...]  # each may be followed by settings, as in "depth scenes.points=4096"
+    presets: tuple[
+        str, ...
+    ]  # each may be followed by settings: "depth scenes.points=4096 task=csc"
     pretrain_steps: int
     finetune_steps: int  # with none, only the rows without real labels are made
     search_steps: int  # the most in a run that tries a rate
     seeds: int
     workers: Workers
+    trainer: str = "cpu-finetune"  # the preset that gives the network, and the task on the scans
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return METRICS[self._on_scans.task]
 
     def run(self) -> Outcome:
         """Pre-train, choose each cell's rate on the training split, then train and score."""
         for preset in self.presets:
             for seed in range(self.seeds):
                 self._generate(preset, seed)
+        starts = itertools.product(self.presets, range(self.seeds))
+        train_all(itertools.starmap(self._pretraining, starts), self.workers)
         trials = self._trials_without_labels()
-        run_all([trial for cell in trials for trial in trials[cell]], self.workers)
 
         by_rate = self._try_rates() if self.finetune_steps else {}
         everything = np.arange(self._frames)
@@ -82,34 +108,55 @@ class Study:
         return Outcome(by_seed, by_rate)
 
     @property
+    def _on_scans(self) -> Training:
+        return resolve(self.trainer, {})
+
+    @property
     def _frames(self) -> int:
         return len(fractaldb_gen.open(self.scans).scenes("train"))
 
     def _generate(self, preset: str, seed: int) -> None:
         """Pre-training is endless, so the stored scenes only give each class's mean size."""
-        name, *changes = preset.split()
+        name, *changes = _data_words(preset)
         changes += ["scenes.recipe_only=true", "scenes.n=1000", "scenes.val=0"]
         out = self._generated(preset, seed)
         fractaldb_gen.build(name, set=changes, seed=seed, out=out, overwrite=True)
 
     def _generated(self, preset: str, seed: int) -> Path:
-        return self.work / "data" / f"{digest_of(preset)[:16]}-{seed}"
+        return self.work / "data" / f"{digest_of(_data_words(preset))[:16]}-{seed}"
 
     def _pretraining(self, preset: str, seed: int) -> Run:
-        title = f"{preset}, seed {seed}, pre-trained"
-        data = self._generated(preset, seed)
-        return Run(self.work, title, data, "cpu-pretrain", self.pretrain_steps, seed, endless=True)
+        """By default it learns the task of the scans. Another task gets the same backbone."""
+        ours = self._on_scans
+        changes = dict(word.split("=") for word in preset.split() if _is_for_trainer(word))
+        task = changes.get("task", ours.task)
+        trainer = self.trainer if task == ours.task else _PRESET_OF_TASK.get(task, "cpu-contrast")
+        changes |= {"backbone": ours.backbone, "voxel": ours.voxel}
+        return Run(
+            self.work,
+            f"{preset}, seed {seed}, pre-trained",
+            self._generated(preset, seed),
+            trainer,
+            self.pretrain_steps,
+            seed,
+            endless=True,
+            changes=tuple(changes.items()),
+        )
 
     def _trials_without_labels(self) -> dict[Cell, list[Trial]]:
         """Classes are scored only if the generated data names some that the scans have."""
-        names = set(fractaldb_gen.open(self.scans).class_names)
+        task = self._on_scans.task
+        names = _class_names(self.scans, task)
         trials = {}
         for preset in self.presets:
             runs = [self._pretraining(preset, seed) for seed in range(self.seeds)]
-            trials[Cell(preset, ANY_CLASS)] = [
-                Trial(run, self.scans, any_class=True) for run in runs
-            ]
-            if names.intersection(fractaldb_gen.open(runs[0].data).class_names):
+            if runs[0].task != task:
+                continue
+            if task == "detect":
+                trials[Cell(preset, ANY_CLASS)] = [
+                    Trial(run, self.scans, any_class=True) for run in runs
+                ]
+            if names & _class_names(runs[0].data, task):
                 trials[Cell(preset, NAMED_CLASSES)] = [Trial(run, self.scans) for run in runs]
         return trials
 
@@ -130,7 +177,7 @@ class Study:
             trials = [Trial(run, self.scans, tuple(held_out.tolist())) for run in runs]
             scores = run_all(trials, self.workers)
             for (cell, rate), trial in zip(wanted, trials, strict=True):
-                tried[cell][rate] = scores[trial]["mAP@0.25"]
+                tried[cell][rate] = scores[trial][self.metrics[0]]
             wanted = [(cell, rate) for cell in cells for rate in next_rates(tried[cell])]
         return tried
 
@@ -147,7 +194,7 @@ class Study:
             init = self._pretraining(cell.start, seed)
         title = f"{cell.start}, seed {seed}, {cell.labels} of the labels, rate {rate:g}"
         rows = self._labelled_rows(cell.labels, seed, among)
-        return Run(self.work, title, self.scans, "cpu-finetune", steps, seed, rate, rows, init)
+        return Run(self.work, title, self.scans, self.trainer, steps, seed, rate, rows, init)
 
     def _labelled_rows(self, labels: str, seed: int, among: np.ndarray) -> Rows:
         """A seed picks the same frames for every start."""

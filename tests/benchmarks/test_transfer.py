@@ -8,6 +8,7 @@ from support import make_scan, stamps
 
 from benchmarks.transfer import __main__ as command
 from benchmarks.transfer import study
+from fractaldb_gen.settings.training import resolve
 
 
 def write_rooms(folder, split, count):
@@ -64,3 +65,18 @@ def test_rates_are_chosen_on_frames_that_were_not_trained_on(tmp_path, monkeypat
         assert trial.run.steps == (fine_tuning if trial.run.init else 20)
         assert not set(trial.held_out) & set(trial.run.rows)
         assert len(trial.run.rows) in (23, 229 - len(trial.held_out))
+
+
+@pytest.mark.parametrize("trainer", ["cpu-finetune", "cpu-sparse", "cpu-segment"])
+def test_every_start_has_the_network_that_the_scans_are_learnt_by(tmp_path, trainer):
+    presets = ("depth scenes.points=4096", "depth scenes.points=4096 task=csc")
+    plan = study.Study(tmp_path, tmp_path, presets, 30, 10, 20, 1, None, trainer)
+    on_scans = resolve(trainer, {})
+    runs = [plan._pretraining(preset, 0) for preset in presets]
+
+    assert [run.task for run in runs] == [on_scans.task, "csc"]
+    assert runs[0].data == runs[1].data
+    for run in runs:
+        settings = resolve(run.preset, run.settings)
+        for name in ("backbone", "voxel", "unet", "width", "height"):
+            assert getattr(settings, name) == getattr(on_scans, name)
