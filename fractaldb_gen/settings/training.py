@@ -140,7 +140,7 @@ _CPU_SCANS = _CPU | _QUICK_START | {"num_points": 2048, "centres": 256, "proposa
 # density out, unless the points are few.
 _CPU_FRACTALS = _CPU | {"learning_rate": 0.003, "num_points": 512, "centres": 128, "proposals": 16}
 _CPU_SPARSE = _CPU_SCANS | {"backbone": "sr-unet", "learning_rate": 0.004}
-_CPU_VIEWS = {"task": "pointcontrast", "batch_size": 4, "voxel": 0.08}
+_CPU_VIEWS = {"task": "csc", "batch_size": 4, "voxel": 0.08}
 _CPU_SEGMENTS = {"task": "segment", "batch_size": 4, "voxel": 0.08, "num_points": 4096}
 
 PRESETS = {
