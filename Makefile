@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
+OLDEST := .venv/python3.10
 PYTEST := pytest -q -n auto --maxprocesses 4
 
-.PHONY: demo test test-lowest lint package bench gpu-check
+.PHONY: demo test test-lowest test-3.10 lint package bench gpu-check
 
 demo: .venv/preview.installed
 	$(BIN)/fractaldb-gen build --preset demo --out demo
@@ -17,6 +18,10 @@ test: .venv/dev.installed
 
 test-lowest: $(LOWEST)/installed
 	$(LOWEST)/bin/$(PYTEST)
+
+test-3.10: $(OLDEST)/installed
+	$(OLDEST)/bin/$(PYTEST) tests/test_python_3_10.py tests/pipeline/test_reproducibility.py \
+		tests/formats tests/preview/test_pictures.py -k 'not zarr and not avx2'
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
@@ -48,6 +53,13 @@ $(LOWEST)/installed: .venv/dev.installed
 	$(BIN)/uv pip compile pyproject.toml --all-extras --resolution lowest-direct --no-deps \
 		--python $(BIN)/python --quiet --output-file $(LOWEST)/versions.txt
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/versions.txt --editable '.[dev]'
+	touch $@
+
+# What most detection codebases are held at. There is no PyTorch, for the same reason.
+$(OLDEST)/installed: .venv/dev.installed
+	PYENV_VERSION=3.10 $(BIN)/uv venv --quiet --clear --python 3.10 $(OLDEST)
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --editable '.[preview,shapes]' \
+		'numpy==1.26.*' pytest pytest-xdist
 	touch $@
 
 $(BIN)/python:

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -15,7 +16,8 @@ def stores(tmp_path_factory):
     """One dataset in each format and as a recipe. Tests must not change them."""
     root = tmp_path_factory.mktemp("stores")
     small(root / "hdf5", shard_size=5)
-    small(root / "zarr", shard_size=5, format="zarr")
+    if sys.version_info >= (3, 11):
+        small(root / "zarr", shard_size=5, format="zarr")
     small(root / "recipe", RECIPE)
     small(root / "walls", {"scenes.background": 0.25})
     return root

@@ -61,7 +61,7 @@ def from_sunrgbd(rows: Array) -> tuple[Array, Array]:
 
 def _corner_axes(centres: Any, sizes: Any, yaws: Any, library: Any) -> tuple[Any, Any, Any]:
     """x, y and z of the corners, each (..., 8). `library` is NumPy or PyTorch."""
-    signs = library.asarray(_SIGNS, dtype=sizes.dtype, device=sizes.device)
+    signs = np.array(_SIGNS, sizes.dtype) if library is np else sizes.new_tensor(_SIGNS)
     half = sizes[..., None, :] / 2 * signs
     cos, sin = library.cos(yaws)[..., None], library.sin(yaws)[..., None]
     return (

@@ -28,6 +28,7 @@ class DatasetBuilder:
         workers: Workers,
         progress: Progress,
     ) -> None:
+        manifest.container.check_writable()
         self.folder = folder
         self.manifest = manifest
         self.workers = workers

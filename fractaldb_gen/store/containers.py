@@ -7,11 +7,13 @@ serve both. The reader never parses either format, so a damaged header cannot cr
 
 import io
 import math
+import sys
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from fractaldb_gen.core.columns import Column
+from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.store.tables import Table
 
 _ABSENT_CHUNK = 2**64 - 1
@@ -31,6 +33,9 @@ class Container(Protocol):
     """A file format."""
 
     media_type: str
+
+    def check_writable(self) -> None:
+        """Raise a UsageError if this Python cannot write it. Any can read it."""
 
     def path(self, table: Table, shard: int, array: str) -> str:
         """The file that holds an array of a shard, relative to the dataset's folder."""
@@ -68,6 +73,9 @@ class Hdf5:
 
     media_type = "application/x-hdf5"
 
+    def check_writable(self) -> None:
+        pass
+
     def path(self, table: Table, shard: int, array: str) -> str:
         return f"{table.name}/{shard:05d}.h5"
 
@@ -103,6 +111,13 @@ class Zarr:
     """Zarr v3 with the sharding codec: a file is its chunks, then their index and its CRC."""
 
     media_type = "application/octet-stream"
+
+    def check_writable(self) -> None:
+        if sys.version_info < (3, 11):
+            raise UsageError(
+                "Writing Zarr needs Python 3.11 or later, as Zarr 3 does. Use --format hdf5, which "
+                "gives the same digest, or write it under a later Python: this one can read it."
+            )
 
     def path(self, table: Table, shard: int, array: str) -> str:
         return f"{table.name}.zarr/{array}/c/{shard}" + "/0" * len(table.columns[array].shape)

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import io
 import os
 import uuid
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ WORK = ".work"
 """The folder of locks, receipts and temporary files. It is gone from a finished dataset."""
 
 _SYNC_THREADS = 32
+_HASHED_AT_ONCE = 2**18  # bytes
 
 
 class File(Struct, frozen=True):
@@ -32,8 +34,16 @@ class File(Struct, frozen=True):
     @classmethod
     def at(cls, path: Path) -> "File":
         """For the file at a path, which is read whole."""
-        with path.open("rb", buffering=0) as file:
-            return cls(path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest())
+        with path.open("rb") as file:
+            return cls.read(file)
+
+    @classmethod
+    def read(cls, file: io.BufferedIOBase) -> "File":
+        """For a file that has just been opened."""
+        digest = hashlib.sha256()
+        while block := file.read(_HASHED_AT_ONCE):
+            digest.update(block)
+        return cls(file.tell(), digest.hexdigest())
 
 
 def inside(folder: Path, name: str) -> Path:

@@ -1,6 +1,5 @@
 """Where a dataset's bytes are read from. All reading goes through a `Source`."""
 
-import hashlib
 import io
 import os
 from abc import ABC, abstractmethod
@@ -69,8 +68,7 @@ class Source(ABC):
         if not thorough:
             return None
         with self.open(name) as file:
-            found = hashlib.file_digest(file, "sha256").hexdigest()
-        return None if found == expected.sha256 else "wrong checksum"
+            return None if File.read(file) == expected else "wrong checksum"
 
 
 class LocalFolder(Source):

@@ -43,7 +43,7 @@ def test_a_cpu_without_avx2_or_fma_gives_the_same_digest(tmp_path):
         "NUMBA_CPU_NAME": "generic",
         "NUMBA_CACHE_DIR": str(tmp_path / "cache"),
         "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA",
-        "NPY_DISABLE_CPU_FEATURES": " ".join(np._core._multiarray_umath.__cpu_dispatch__),
+        "NPY_DISABLE_CPU_FEATURES": " ".join(np.show_config("dicts")["SIMD Extensions"]["found"]),
     }
     (tmp_path / "c.yaml").write_text(json.dumps(SMALL))
     walls = ["--config", tmp_path / "c.yaml", "--set", "scenes.background=0.25"]
@@ -63,7 +63,7 @@ def test_one_digest_for_any_format_shard_size_and_workers(tmp_path, format, shar
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
 
 
-def test_a_recipe_has_one_digest_too(stores, tmp_path):
+def test_a_recipe_has_the_same_digest_in_zarr(stores, tmp_path):
     digest = small(tmp_path, RECIPE, format="zarr", shard_size=2).digest
     assert digest == fractaldb_gen.open(stores / "recipe").digest
 

@@ -1,5 +1,6 @@
 """What each export format provides, and what all of them share."""
 
+import io
 import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -74,6 +75,12 @@ class Exporter:
 
     def write_text(self, name: str, text: str) -> None:
         self.path(name).write_text(text, "utf-8")
+
+    def write_npz(self, name: str, **arrays: Any) -> None:
+        """By way of memory: where NumPy 1 fails to write one, it also prints a traceback."""
+        archive = io.BytesIO()
+        np.savez(archive, **arrays)
+        self.path(name).write_bytes(archive.getbuffer())
 
     def write_classes(self, names: list[str]) -> None:
         """Write classes.json. Names stay data: no generated code holds one."""

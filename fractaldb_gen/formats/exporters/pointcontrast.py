@@ -28,7 +28,7 @@ class PointContrast(Exporter):
 
         names = [f"{split}/{index:06d}_{side}.npz" for side in (0, 1)]
         for name, view in zip(names, views, strict=True):
-            np.savez(self.path(name), pcd=self.columns(scene, view))
+            self.write_npz(name, pcd=self.columns(scene, view))
 
         shared = np.count_nonzero(views[0] & views[1])
         overlap = shared / max(np.count_nonzero(view) for view in views)

@@ -67,15 +67,15 @@ class VoteNetFiles(Exporter):
         return super().batches()
 
     def write_scene(self, split: str, index: int, scene: Scene) -> None:
-        stem = self.path(f"fractal_{split}/{index:06d}")
+        stem = f"fractal_{split}/{index:06d}"
         voted_for = scene.objects
         if self.db.settings.holds_scans:  # the boxes of scans may overlap
             voted_for = holders(scene.points, scene.objects, scene.boxes)
         offsets, flags = votes(scene.points, voted_for, scene.boxes)
         flagged = np.concatenate([flags[:, None], offsets], axis=1, dtype=np.float32)
-        np.savez(f"{stem}_pc.npz", pc=with_columns(scene.points, *GREY))
-        np.savez(f"{stem}_votes.npz", point_votes=flagged)
-        np.save(f"{stem}_bbox.npy", boxes.to_sunrgbd(scene.boxes, scene.labels))
+        self.write_npz(f"{stem}_pc.npz", pc=with_columns(scene.points, *GREY))
+        self.write_npz(f"{stem}_votes.npz", point_votes=flagged)
+        np.save(self.path(f"{stem}_bbox.npy"), boxes.to_sunrgbd(scene.boxes, scene.labels))
 
     def finish(self, results: Results) -> None:
         (self.folder / "fractal_val").mkdir(exist_ok=True)  # VoteNet lists it even if it is empty

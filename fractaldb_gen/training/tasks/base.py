@@ -3,12 +3,13 @@
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
+from typing_extensions import Self
 
 from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.errors import UsageError

@@ -137,7 +137,7 @@ def test_ply_has_a_colour_for_each_object_and_the_background(stores, tmp_path):
 @pytest.mark.parametrize("name", list(EXPORTERS))
 def test_exports_are_alike_from_any_store_and_any_workers(stores, tmp_path, monkeypatch, name):
     monkeypatch.setattr("fractaldb_gen.formats.exporters.running._TASK_ITEMS", 2)
-    a = export(name, stores / "zarr", tmp_path / "a", "--workers", 1)
+    a = export(name, stores / "hdf5", tmp_path / "a", "--workers", 1)
     b = export(name, stores / "recipe", tmp_path / "b", "--workers", 2)
     assert contents(a) == contents(b)
     assert len(contents(a)) >= 17

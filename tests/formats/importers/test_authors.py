@@ -43,7 +43,7 @@ def test_the_export_has_the_authors_layout(exported, stores):
     assert list(first_object) == ["size", "c_pos", "theta", "class_name", "file_name"]
 
 
-@pytest.mark.parametrize("options", [[], ["--format", "zarr", "--recipe-only"]])
+@pytest.mark.parametrize("options", [[], ["--format", "zarr", "--recipe-only"]], ids=str)
 def test_a_round_trip_keeps_maps_and_layouts(exported, stores, tmp_path, options):
     old, new = fractaldb_gen.open(stores / "hdf5"), load(exported, tmp_path / "db", *options)
     for name in ("maps", "probabilities"):

@@ -34,7 +34,8 @@ def regions_of(xyz: Array, objects: Array) -> Integers:
 
 def _clustered(xyz: Array, count: int) -> Integers:
     """By k-means, from the first points."""
-    with warnings.catch_warnings(action="ignore"):  # of empty clusters, which do no harm
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of empty clusters, which do no harm
         centres, _ = kmeans2(xyz[:_FITTED], xyz[:count], minit="matrix")
     return np.asarray(vq(xyz, centres)[0], np.int64)
 

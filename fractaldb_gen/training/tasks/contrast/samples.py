@@ -50,7 +50,7 @@ class ViewSamples(Loader[Sample]):
         views = self.views.sample(index, key)
         prepare = BACKBONES[self.settings.backbone].prepare_points
         first, second = (with_height(xyz, self.settings) for xyz in views["points"])
-        upright = views["points"] @ np.linalg.inv(views["transforms"]).mT  # as in the scene
+        upright = views["points"] @ np.linalg.inv(views["transforms"]).swapaxes(1, 2)
         matches = views["matches"][:MOST_MATCHES]
         sample = {
             "first": prepare(first, self.settings),
