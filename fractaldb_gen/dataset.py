@@ -233,10 +233,10 @@ def load(source: Source, manifest_name: str = MANIFEST) -> Dataset:
     db = Dataset(source, manifests.load(source, manifest_name))
     for stage in db.stages.values():
         if fault := stage.record_fault():
-            raise DamagedManifestError(f"{source}/{manifest_name} is damaged ({fault}).")
+            raise DamagedManifestError(source, f"{source}/{manifest_name} is damaged ({fault}).")
     return db
 
 
 def open(path: PathLike = DEFAULT_FOLDER) -> Dataset:
-    """Open a dataset of either format, stored or a recipe."""
+    """Open a dataset of either format, stored or a recipe, at a path or a URL."""
     return load(source_at(path))

@@ -43,13 +43,13 @@ def summary_text(summary: "Summary") -> str:
     return "\n".join(lines)
 
 
-def verdict_text(verdict: "Verdict", repairing: bool) -> str:
+def verdict_text(verdict: "Verdict", can_repair: bool) -> str:
     """A line for each fault, then OK or FAILED."""
     lines = [f"repaired {fault}" for fault in verdict.repaired]
     lines += map(str, verdict.faults)
     if verdict.ok:
         lines.append(f"OK: {verdict.files:,} files, digest {verdict.digest}")
     else:
-        advice = " --repair rebuilds damaged files." if verdict.digest and not repairing else ""
+        advice = " --repair rebuilds damaged files." if verdict.digest and can_repair else ""
         lines.append(f"FAILED: {len(verdict.faults):,} faults.{advice}")
     return "\n".join(lines)

@@ -14,7 +14,7 @@ from fractaldb_gen.settings.dataset import SPLITS, Section
 
 @click.command(epilog=f"FORMAT is one of {', '.join(EXPORTERS)}.")
 @click.argument("name", metavar="FORMAT", type=click.Choice(list(EXPORTERS)))
-@options.folder
+@options.folder_or_url
 @click.option("--to", metavar="PATH", type=options.PATH, required=True, help="A new folder.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Scenes of each split, at most.")
 @options.workers
@@ -50,13 +50,13 @@ for _name, _section in IMPORT_SETTINGS.items():
 
 
 @click.command()
-@options.folder
+@options.folder_or_url
 @click.option("--to", metavar="FILE.png", type=options.PATH, required=True, help="The picture.")
 @click.option("--scene", type=int, metavar="I", help="Draw this scene. By default the first.")
 @click.option("--categories", is_flag=True, help="Draw a gallery of categories.")
 @click.option("--stats", is_flag=True, help="Draw a sheet of statistics.")
 @click.option("--split", type=click.Choice(SPLITS), default="train", show_default=True)
-def preview(folder: Path, to: Path, scene: int | None, split: str, **flags: bool) -> None:
+def preview(folder: str, to: Path, scene: int | None, split: str, **flags: bool) -> None:
     """Draw a scene with its boxes, the categories or statistics. It needs the `preview` extra."""
     flags["scene"] = scene is not None
     kinds = [kind for kind, wanted in flags.items() if wanted]

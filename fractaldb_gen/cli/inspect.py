@@ -1,4 +1,4 @@
-"""The commands that look at a dataset."""
+"""The commands that look at a finished dataset, or pass it on."""
 
 import json
 from pathlib import Path
@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from fractaldb_gen.cli import display, meters, options
+from fractaldb_gen.core.paths import url_scheme
 from fractaldb_gen.settings.dataset import CREDITS, Settings
 
 
@@ -17,12 +18,12 @@ def echo_json(result: Any) -> None:
 
 
 @click.command()
-@options.folder
+@options.folder_or_url
 @click.option("--deep", is_flag=True, help="Also regenerate every item, and compare the bits.")
 @click.option("--repair", is_flag=True, help="Rebuild the damaged or missing files.")
 @options.as_json
 @options.workers
-def verify(folder: Path, as_json: bool, **arguments: Any) -> None:
+def verify(folder: str, as_json: bool, **arguments: Any) -> None:
     """Check the files against the manifest, and the content against the method."""
     from fractaldb_gen.pipeline import verify as pipeline
 
@@ -30,20 +31,21 @@ def verify(folder: Path, as_json: bool, **arguments: Any) -> None:
     if as_json:
         echo_json(verdict)
     else:
-        click.echo(display.verdict_text(verdict, arguments["repair"]))
+        can_repair = not (arguments["repair"] or url_scheme(folder))
+        click.echo(display.verdict_text(verdict, can_repair))
     raise SystemExit(0 if verdict.ok else 1)
 
 
 @click.command()
-@options.folder
+@options.folder_or_url
 @options.as_json
-def info(folder: Path, as_json: bool) -> None:
+def info(folder: str, as_json: bool) -> None:
     """Show a dataset's settings, tables, size and digest."""
     from fractaldb_gen.pipeline.summary import summarise
     from fractaldb_gen.store import manifest
-    from fractaldb_gen.store.sources import LocalFolder
+    from fractaldb_gen.store.sources import source_at
 
-    source = LocalFolder(folder)
+    source = source_at(folder)
     summary = summarise(source, manifest.load(source))
     if as_json:
         echo_json(summary)
@@ -68,4 +70,17 @@ def describe(folder: Path, **arguments: Any) -> None:
     click.echo(display.settings_text(pipeline.describe(folder, credits, meters.progress())))
 
 
-COMMANDS = [verify, info, describe]
+@click.command()
+@click.argument("origin", metavar="FROM")
+@click.argument("to")
+def copy(origin: str, to: str) -> None:
+    """Publish or fetch a finished dataset. FROM and TO are each a folder or a URL.
+
+    The same command again resumes. A URL needs the `remote` extra.
+    """
+    from fractaldb_gen.pipeline import copy as pipeline
+
+    click.echo(display.summary_text(pipeline.copy(origin, to, meters.progress())))
+
+
+COMMANDS = [verify, info, describe, copy]

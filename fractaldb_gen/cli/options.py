@@ -31,6 +31,7 @@ PATH = _LocalPath(path_type=Path)
 EXISTING_FOLDER = _LocalPath(exists=True, file_okay=False, path_type=Path)
 
 folder = click.argument("folder", metavar="[DIR]", type=PATH, default=DEFAULT_FOLDER)
+folder_or_url = click.argument("folder", metavar="[DIR|URL]", default=DEFAULT_FOLDER)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 workers = click.option(
     "--workers",

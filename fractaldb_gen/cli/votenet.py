@@ -15,7 +15,7 @@ from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.tasks import TASKS
 
 _run = click.argument("run", type=options.PATH)
-_data = click.argument("data", type=options.PATH)
+_data = click.argument("data")
 _device = options.together(
     click.option("--device", type=click.Choice(["cuda", "cpu"]), help="By default CUDA, if any."),
     click.option(
@@ -37,8 +37,9 @@ _workers = click.option(
 def votenet() -> None:
     """Pre-train, fine-tune, score and apply VoteNet. It needs the `train` extra.
 
-    DATA is a dataset of ours, or SUN RGB-D or ScanNet as VoteNet's scripts prepare them. RUN is a
-    run's folder, which means its last checkpoint, or a checkpoint's file, such as RUN/best.tar.
+    DATA is a dataset of ours, at a path or a URL, or SUN RGB-D or ScanNet as VoteNet's scripts
+    prepare them. RUN is a run's folder, which means its last checkpoint, or a checkpoint's file,
+    such as RUN/best.tar.
     """
 
 
@@ -65,7 +66,7 @@ def votenet() -> None:
     metavar="SECONDS",
     help="Time between checkpoints.",
 )
-def train(data: Path, out: Path, **arguments: Any) -> None:
+def train(data: str, out: Path, **arguments: Any) -> None:
     """Train on DATA. The same command again resumes from RUN/checkpoint.tar."""
     given = options.given(Training, arguments)
     parsing.parse(Training, given)  # refuse a bad value before PyTorch has loaded
@@ -83,7 +84,7 @@ def train(data: Path, out: Path, **arguments: Any) -> None:
 @options.as_json
 @_device
 @_workers
-def evaluate(run: Path, data: Path, as_json: bool, **arguments: Any) -> None:
+def evaluate(run: Path, data: str, as_json: bool, **arguments: Any) -> None:
     """Score RUN on DATA's validation split, in the classes that they share by name."""
     from fractaldb_gen.training.evaluate import evaluate, summary
 

@@ -18,7 +18,7 @@ from fractaldb_gen.store.content import content_term
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.manifest import MANIFEST, Manifest
 from fractaldb_gen.store.reader import Reader
-from fractaldb_gen.store.sources import LocalFolder, Source
+from fractaldb_gen.store.sources import DiskSource, LocalFolder, Source
 from fractaldb_gen.store.tables import ShardId, Table, empty_rows
 from fractaldb_gen.store.writer import Fill
 
@@ -41,7 +41,7 @@ class Fault(Struct, frozen=True):
 class Inspector:
     """With `deep`, it also regenerates every stored item and compares the bits."""
 
-    source: LocalFolder
+    source: DiskSource
     manifest: Manifest
     workers: Workers
     progress: Progress
@@ -105,11 +105,15 @@ class Inspector:
         ):
             for (table, shard), found in results:
                 faults += found
+                if not (stage.is_input or stage.is_recipe):  # which are read again
+                    self.source.forget(self.manifest.shard_paths(table, shard))
                 advance(len(table.rows(shard)), f"{len(faults)} faults" if faults else "")
         return sorted(faults, key=lambda fault: (fault.file, fault.item or 0))
 
     def _unlisted_shards(self, table: Table) -> list[Fault]:
         """A reader that joins HDF5 shards by name would take these for part of the table."""
+        if not isinstance(self.source, LocalFolder):
+            return []  # a web server lists no folder
         found = sorted((self.source.path / table.name).glob("*.h5"))
         names = [f"{table.name}/{path.name}" for path in found]
         unlisted = [name for name in names if name not in self.manifest.files]

@@ -1,11 +1,10 @@
 """`verify`: find a dataset's faults, and repair those that can be."""
 
-from pathlib import Path
-
 from msgspec import Struct
 
 from fractaldb_gen import dataset
-from fractaldb_gen.core.errors import FractalError
+from fractaldb_gen.core.errors import FractalError, UsageError
+from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.pipeline.builder import DatasetBuilder
@@ -13,7 +12,7 @@ from fractaldb_gen.pipeline.inspection import Fault, Inspector
 from fractaldb_gen.store import release
 from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import BACKUP, MANIFEST, DamagedManifestError, Manifest
-from fractaldb_gen.store.sources import LocalFolder
+from fractaldb_gen.store.sources import LocalFolder, Source, source_at
 
 
 class Verdict(Struct):
@@ -27,7 +26,7 @@ class Verdict(Struct):
 
 
 def verify(
-    folder: Path,
+    folder: PathLike,
     *,
     deep: bool = False,
     repair: bool = False,
@@ -35,13 +34,18 @@ def verify(
     progress: Progress = SILENT,
 ) -> Verdict:
     """Check a dataset. Without `repair`, or on a healthy dataset, nothing is written."""
-    source = LocalFolder(folder)
+    source = source_at(folder)
+    if repair and not isinstance(source, LocalFolder):
+        raise UsageError(f"--repair takes a local folder. {source.repair_advice}")
     manifest = _load_or_backup(source)
-    inspector = Inspector(source, manifest, Workers(workers), progress, deep)
-    faults = inspector.faults()
+    listed = manifest.files | release.expected_files(manifest)
+    with source.passing_downloads(listed) as on_disk:
+        inspector = Inspector(on_disk, manifest, Workers(workers), progress, deep)
+        faults = inspector.faults()
 
     attempted: list[Fault] = []
     if repair and faults and manifest.digest:
+        assert isinstance(source, LocalFolder)
         with locked(source.path, "folder", progress):
             if _load_or_backup(source) != manifest:
                 raise FractalError(f"{source} changed while it was being checked. Try again.")
@@ -55,7 +59,7 @@ def verify(
     return Verdict(not faults, manifest.digest, len(manifest.files), faults, repaired)
 
 
-def _load_or_backup(source: LocalFolder) -> Manifest:
+def _load_or_backup(source: Source) -> Manifest:
     try:
         return dataset.load(source).manifest
     except DamagedManifestError as damage:

@@ -23,7 +23,7 @@ class Request(NamedTuple):
     scene: int
 
 
-def preview(folder: Path, to: Path, kind: str | None, scene: int = 0, split: str = "train") -> None:
+def preview(folder: str, to: Path, kind: str | None, scene: int = 0, split: str = "train") -> None:
     """Save a kind of `PICTURES` at `to`. None draws a scene if there are any, or the categories."""
     if to.suffix.lower() != ".png":
         raise UsageError(f"{to} must end in .png.")

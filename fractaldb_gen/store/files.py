@@ -5,7 +5,7 @@ import hashlib
 import io
 import os
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -101,17 +101,7 @@ def sync_folders(folder: Path, names: Iterable[str]) -> None:
 
 def write(folder: Path, contents: dict[str, bytes]) -> None:
     """Write small files of a locked dataset, by their names in it."""
-    _write_through(folder / WORK, folder, contents)
-
-
-def replace(path: Path, data: bytes) -> None:
-    """Write a lone file, outside any dataset."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    _write_through(path.parent, path.parent, {path.name: data})
-
-
-def _write_through(work: Path, folder: Path, contents: dict[str, bytes]) -> None:
-    drafts = {name: temporary(work) for name in contents}
+    drafts = {name: temporary(folder / WORK) for name in contents}
     try:
         for name, data in contents.items():
             drafts[name].write_bytes(data)
@@ -120,6 +110,23 @@ def _write_through(work: Path, folder: Path, contents: dict[str, bytes]) -> None
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Write a lone file, outside any dataset."""
+    make_whole(path, lambda draft: draft.write_bytes(data))
+
+
+def make_whole(path: Path, write: Callable[[Path], object]) -> None:
+    """Have `write` make a lone file under another name, and then give it `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = temporary(path.parent)
+    try:
+        write(draft)
+        sync(draft)
+        publish(path.parent, {path.name: draft})
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def remove(folder: Path, names: list[str]) -> None:

@@ -26,8 +26,6 @@ CARD = "README.md"
 CROISSANT = "croissant.json"
 RELEASE_FILES = [CARD, CROISSANT, SUMS, BACKUP]
 
-REPAIR_ADVICE = "Run `fractaldb-gen verify --repair`."
-
 _TABLE = rf"({'|'.join(STAGES)})(/({'|'.join(SPLITS)}))?"
 _HDF5_FILE = r"/\d{5}\.h5"
 _ZARR_FILE = r"\.zarr/(([a-z_]+/)?zarr\.json|[a-z_]+/c(/\d+)+)"
@@ -121,12 +119,13 @@ def digest_of(facts: Any) -> str:
 class DamagedManifestError(FractalError):
     """The manifest cannot be trusted, and its backup may be tried."""
 
-    def __init__(self, problem: str) -> None:
-        super().__init__(problem)
+    def __init__(self, source: Source, problem: str) -> None:
+        super().__init__(source, problem)
         self.problem = problem
+        self.advice = source.repair_advice
 
     def __str__(self) -> str:
-        return f"{self.problem} {REPAIR_ADVICE}"
+        return f"{self.problem} {self.advice}"
 
 
 def check_version(version: Any, path: str) -> None:
@@ -157,9 +156,9 @@ def load(source: Source, name: str = MANIFEST) -> Manifest:
         manifest = _convert(tree, path)
         _check_names(manifest)
     except FileNotFoundError:
-        raise DamagedManifestError(f"{path} is missing.") from None
+        raise DamagedManifestError(source, f"{path} is missing.") from None
     except (ValueError, RecursionError, msgspec.MsgspecError) as error:
-        raise DamagedManifestError(f"{path} is damaged ({error}).") from None
+        raise DamagedManifestError(source, f"{path} is damaged ({error}).") from None
     return manifest
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Arrays
 from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.store import manifest as manifests
-from fractaldb_gen.store.manifest import MANIFEST, REPAIR_ADVICE, Manifest
+from fractaldb_gen.store.manifest import MANIFEST, Manifest
 from fractaldb_gen.store.sources import Part, Source
 from fractaldb_gen.store.tables import Table, empty_rows
 
@@ -27,7 +27,8 @@ class _Place(NamedTuple):
 class Reader:
     """A finished table. It keeps no file open, so it can be forked, pickled and shared by threads.
 
-    With `check_first`, each file must match its SHA-256 before it is first read.
+    With `check_first`, each file must match its SHA-256 before it is first read, so a remote one is
+    fetched whole.
     """
 
     def __init__(
@@ -38,9 +39,10 @@ class Reader:
         *,
         check_first: bool = False,
     ) -> None:
-        self.source = source
+        self.source = source.downloads(manifest.files) if check_first else source
         self.manifest = manifest
         self.table = table
+        self._advice = source.repair_advice
         self._check_first = check_first
         self._record = manifest.stages[table.stage]
         self._index_ranges = [
@@ -94,7 +96,7 @@ class Reader:
         path = self._places_in(row // self.table.shard_size)[name].path
         return FractalError(
             f"{self.source}/{path} is damaged: item {row} has an impossible value in `{name}`. "
-            f"{REPAIR_ADVICE}"
+            f"{self._advice}"
         )
 
     def _check_indices(self, rows: range, arrays: Arrays) -> None:
@@ -111,14 +113,17 @@ class Reader:
         if shard not in self._places:
             offsets = self._record.shards[self.table.name][shard].offsets
             self._places[shard] = {
-                name: _Place(
-                    self.manifest.container.path(self.table, shard, name),
-                    offset,
-                    self.table.columns[name].nbytes,
-                )
-                for name, offset in offsets.items()
+                name: self._place(shard, name, offset) for name, offset in offsets.items()
             }
         return self._places[shard]
+
+    def _place(self, shard: int, name: str, offset: int) -> _Place:
+        path = self.manifest.container.path(self.table, shard, name)
+        column = self.table.columns[name]
+        if "point" not in column.axes:  # labels are too small to be worth a request each
+            size = column.nbytes * len(self.table.rows(shard))
+            self.source.keep_near(path, self.manifest.files[path], range(offset, offset + size))
+        return _Place(path, offset, column.nbytes)
 
     def _read_in_shard(self, shard: int, first: int, out: Arrays) -> None:
         """Fill arrays from the shard's item `first` on."""
@@ -132,14 +137,14 @@ class Reader:
             try:
                 self.source.read_into(path, parts)
             except EOFError:
-                message = f"{self.source}/{path} ends too early. {REPAIR_ADVICE}"
+                message = f"{self.source}/{path} ends too early. {self._advice}"
                 raise FractalError(message) from None
 
     def _check_file(self, path: str, *, thorough: bool) -> None:
         try:
             size, version = self.source.status(path)
         except FileNotFoundError:
-            raise FractalError(f"{self.source}/{path} is missing. {REPAIR_ADVICE}") from None
+            raise FractalError(f"{self.source}/{path} is missing. {self._advice}") from None
         if self._seen.get(path) != version:
             self._refuse_if_replaced()
             self._seen[path] = version
@@ -148,11 +153,11 @@ class Reader:
         if size != expected.size:
             raise FractalError(
                 f"{self.source}/{path} has {size:,} bytes instead of {expected.size:,}. "
-                f"{REPAIR_ADVICE}"
+                f"{self._advice}"
             )
         if thorough and self._hashed.get(path) != version:
             if fault := self.source.fault(path, expected):
-                raise FractalError(f"{self.source}/{path} is damaged: {fault}. {REPAIR_ADVICE}")
+                raise FractalError(f"{self.source}/{path} is damaged: {fault}. {self._advice}")
             self._hashed[path] = version
 
     def _refuse_if_replaced(self) -> None:

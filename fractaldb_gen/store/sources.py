@@ -1,17 +1,26 @@
 """Where a dataset's bytes are read from. All reading goes through a `Source`."""
 
+import contextlib
 import io
 import os
+import shutil
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.core.paths import PathLike, local_path, url_scheme
+from fractaldb_gen.core.paths import PathLike, local_path, url_scheme, without_password
+from fractaldb_gen.store import files
 from fractaldb_gen.store.files import File
 
 Part = tuple[int, Array]
 """An offset in a file, and a contiguous array to fill from there."""
+
+MISSING = "missing"
+REMOTE_REPAIR_ADVICE = "Delete the damaged file there, and `copy` the dataset to it again."
 
 
 class Status(NamedTuple):
@@ -27,11 +36,13 @@ class Source(ABC):
     A source keeps nothing open, so that it can be forked, pickled and shared by threads.
     """
 
+    repair_advice = "Run `fractaldb-gen verify --repair`."
+
     def __init__(self, location: PathLike) -> None:
         self.location = location
 
     def __str__(self) -> str:
-        return os.fspath(self.location)
+        return without_password(os.fspath(self.location))
 
     @abstractmethod
     def status(self, name: str) -> Status:
@@ -41,13 +52,20 @@ class Source(ABC):
     def open(self, name: str) -> io.BufferedIOBase:
         """The file, to be read in binary."""
 
+    @abstractmethod
     def read_into(self, name: str, parts: list[Part]) -> None:
         """Fill the parts' arrays. Raises EOFError if the file ends first."""
-        with self.open(name) as file:
-            for offset, array in parts:
-                file.seek(offset)
-                if file.readinto(array.data.cast("B")) < array.nbytes:
-                    raise EOFError(name)
+
+    @abstractmethod
+    def downloads(self, listed: dict[str, File]) -> "DiskSource":
+        """The `listed` files on this machine: remote ones are fetched at first use, and cached."""
+
+    @abstractmethod
+    def passing_downloads(self, listed: dict[str, File]) -> AbstractContextManager["DiskSource"]:
+        """As `downloads`, but what is fetched is deleted after the block."""
+
+    def keep_near(self, name: str, expected: File, span: range) -> None:  # noqa: B027
+        """A hint that these bytes of a file will be read again and again, a few at a time."""
 
     def exists(self, name: str) -> bool:
         """Whether there is such a file."""
@@ -62,7 +80,7 @@ class Source(ABC):
         try:
             size = self.status(name).size
         except (FileNotFoundError, NotADirectoryError):
-            return "missing"
+            return MISSING
         if size != expected.size:
             return f"{size:,} bytes instead of {expected.size:,}"
         if not thorough:
@@ -71,36 +89,77 @@ class Source(ABC):
             return None if File.read(file) == expected else "wrong checksum"
 
 
-class LocalFolder(Source):
-    """A folder on a mounted file system, which is also the only place that we write to."""
+class Target(Source):
+    """A source that a dataset can be copied to."""
+
+    def check_writable(self) -> None:
+        """Raise a UsageError if no place of this kind can be written to."""
+
+    @abstractmethod
+    def put(self, name: str, file: Path) -> None:
+        """Give it a copy of a local file."""
+
+
+class DiskSource(Source):
+    """Files on this machine's disk."""
+
+    @abstractmethod
+    def file(self, name: str) -> str:
+        """The path of a file."""
+
+    def status(self, name: str) -> Status:
+        found = os.stat(self.file(name))
+        return Status(found.st_size, found.st_mtime_ns)
+
+    def open(self, name: str) -> io.BufferedIOBase:
+        return open(self.file(name), "rb")
+
+    def read_into(self, name: str, parts: list[Part]) -> None:
+        """With one system call for each part, since a loader reads thousands of items a second."""
+        descriptor = os.open(self.file(name), os.O_RDONLY)
+        try:
+            for offset, array in parts:
+                done = os.preadv(descriptor, [array], offset)  # type: ignore[list-item]
+                while done < array.nbytes:  # one call gives 2 GB at most
+                    more = os.preadv(descriptor, [array.data.cast("B")[done:]], offset + done)
+                    if not more:
+                        raise EOFError(name)
+                    done += more
+        finally:
+            os.close(descriptor)
+
+    def downloads(self, listed: dict[str, File]) -> "DiskSource":
+        return self
+
+    def passing_downloads(self, listed: dict[str, File]) -> AbstractContextManager["DiskSource"]:
+        return contextlib.nullcontext(self)
+
+    def forget(self, names: Iterable[str]) -> None:
+        """Delete these files if they are downloads, to make room."""
+
+
+class LocalFolder(DiskSource, Target):
+    """A folder on a mounted file system, which is also the only place that we build in."""
 
     def __init__(self, location: PathLike) -> None:
         self.path: Path = local_path(location).absolute()
         self._prefix = f"{self.path}/"
         super().__init__(self.path)
 
-    def status(self, name: str) -> Status:
-        found = os.stat(self._prefix + name)
-        return Status(found.st_size, found.st_mtime_ns)
+    def file(self, name: str) -> str:
+        return self._prefix + name
 
-    def open(self, name: str) -> io.BufferedIOBase:
-        return (self.path / name).open("rb")
-
-    def read_into(self, name: str, parts: list[Part]) -> None:
-        """With one system call for each part, since a loader reads thousands of items a second."""
-        descriptor = os.open(self._prefix + name, os.O_RDONLY)
-        try:
-            counts = [os.preadv(descriptor, [array], at) for at, array in parts]  # type: ignore[list-item]
-        finally:
-            os.close(descriptor)
-        if counts != [array.nbytes for _, array in parts]:  # one call gives 2 GB at most
-            super().read_into(name, parts)
+    def put(self, name: str, file: Path) -> None:
+        files.make_whole(files.inside(self.path, name), lambda draft: shutil.copyfile(file, draft))
 
 
-SOURCES: dict[str | None, type[Source]] = {None: LocalFolder}
-"""By the scheme of a URL. A path has none."""
+def source_at(location: PathLike) -> Target:
+    """The source for a path or a URL."""
+    scheme = url_scheme(location)
+    if scheme is None:
+        return LocalFolder(location)
+    if scheme == "file":
+        return LocalFolder(unquote(urlsplit(os.fspath(location)).path))
+    from fractaldb_gen.store.remote.folder import RemoteFolder
 
-
-def source_at(location: PathLike) -> Source:
-    """The source for a path or URL. `LocalFolder` refuses the URLs that no other one reads."""
-    return SOURCES.get(url_scheme(location), LocalFolder)(location)
+    return RemoteFolder(os.fspath(location))

@@ -8,12 +8,12 @@ from typing import Any
 from fractaldb_gen import dataset
 from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.core.paths import PathLike, local_path
+from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.store import manifest
 from fractaldb_gen.store.manifest import digest_of
-from fractaldb_gen.store.sources import LocalFolder
+from fractaldb_gen.store.sources import LocalFolder, source_at
 from fractaldb_gen.training import votenet_files
 
 _SAME_CATEGORIES = ("n", "shard_size")  # settings that leave category i what it is
@@ -27,24 +27,30 @@ class Data:
     """`digest` tells it from all other data, and `origins` is as in `Labels`."""
 
     def __init__(self, path: PathLike) -> None:
-        self.path = local_path(path)
+        self.place = source_at(path)
+        self._db: dataset.Dataset | None = None
         self._sources: dict[str, Source] = {}
         self.digest: str
         self.origins: tuple[str, ...]
-        if manifest.exists(LocalFolder(self.path)):
-            db = dataset.open(self.path)
+        if manifest.exists(self.place) or not isinstance(self.place, LocalFolder):
+            db = self._db = dataset.load(self.place)
             finished = [name for name, stage in db.manifest.stages.items() if stage.complete]
             self.digest = db.digest or db.manifest.digest_through(*finished)
             self.origins = (self.digest, _origin_of_categories(db) or self.digest)
         else:
-            self._sources, self.digest = votenet_files.open_splits(self.path)
+            self._sources, self.digest = votenet_files.open_splits(self.place.path)
             self.origins = (origin_of_templates(self._sources["train"].templates),)
 
     def source(self, split: str) -> Source:
         """The labelled scenes of a split."""
         if split not in self._sources:
-            self._sources[split] = Source.of(self.path, split)
+            self._sources[split] = Source.of(self.db, split)
         return self._sources[split]
+
+    @property
+    def db(self) -> dataset.Dataset:
+        """The dataset, unless these are VoteNet's files."""
+        return self._db or dataset.load(self.place)
 
 
 def origin_of_templates(templates: Floats) -> str:

@@ -35,12 +35,13 @@ def evaluate(
     """
     with machine(device, workers, threads) as host:
         network = load_network(run, host.device.type)
-        samples = network.samples(Split(Data(data), split, rows), network.settings, training=False)
+        source = Data(data)
+        samples = network.samples(Split(source, split, rows), network.settings, training=False)
         if not len(samples):
-            raise UsageError(f"{data} has nothing in its {split} split.")
+            raise UsageError(f"{source.place} has nothing in its {split} split.")
         scores = score(network, samples, host, any_class=any_class, progress=progress)
     if scores.get("per_class") == {}:  # a mean over no class is no score
-        raise UsageError(f"The {split} split of {data} has none of the run's classes.")
+        raise UsageError(f"The {split} split of {source.place} has none of the run's classes.")
     return scores
 
 

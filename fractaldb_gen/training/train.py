@@ -63,7 +63,7 @@ def train(
         source = Data(data)
         samples = task.samples(Split(source, "train", rows), resolved, training=True)
         if not len(samples):
-            raise UsageError(f"{source.path} has nothing in its train split.")
+            raise UsageError(f"{source.place} has nothing in its train split.")
         steps = steps_of(resolved, len(samples))
         network = task.seeded(resolved, samples.labels)
         facts = checkpoints.describe(network) | {"data": source.digest, "rows": _digest(rows)}

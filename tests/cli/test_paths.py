@@ -34,7 +34,7 @@ def test_a_tilde_is_the_home_folder(stores, folders, command):
         *(line for line, _ in WRITERS.values()),
         "import shapes {data} --out={to}",
         "votenet train {data} --out={to}",
-        "verify {to}",
+        "describe {to}",
     ],
 )
 def test_a_url_is_refused_and_makes_no_folder(stores, folders, line, url):

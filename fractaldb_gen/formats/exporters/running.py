@@ -1,13 +1,17 @@
 """Run an export: check that it fits, share its items among workers, and publish it whole."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fractaldb_gen import dataset
+from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.dataset import Dataset
 from fractaldb_gen.formats.exporters import EXPORTERS
-from fractaldb_gen.formats.exporters.base import Batch, Results
+from fractaldb_gen.formats.exporters.base import Batch, Exporter, Results
 from fractaldb_gen.store.new_folder import check_space, new_folder
 
 _TASK_BYTES = 32 * 2**20
@@ -24,7 +28,7 @@ class _Task(NamedTuple):
 
 def export(
     name: str,
-    folder: Path,
+    folder: PathLike,
     to: Path,
     *,
     limit: int | None = None,
@@ -35,8 +39,23 @@ def export(
 
     Returns the next step in that format's codebase.
     """
+    with _opened(folder) as db:
+        return _run(EXPORTERS[name](db, limit), to, Workers(workers), progress)
+
+
+@contextlib.contextmanager
+def _opened(folder: PathLike) -> Iterator[Dataset]:
+    """Stored scenes are checked and then read, so remote ones are fetched once for both."""
     db = dataset.open(folder)
-    exporter = EXPORTERS[name](db, limit)
+    if db.settings.scenes and db.settings.scenes.recipe_only:
+        yield db
+        return
+    with db.source.passing_downloads(db.manifest.files) as source:
+        yield Dataset(source, db.manifest)
+
+
+def _run(exporter: Exporter, to: Path, workers: Workers, progress: Progress) -> str:
+    db = exporter.db
     batches = exporter.batches()
     needed = sum(batch.item_bytes * _count(batch) for batch in batches)
     check_space(to.absolute(), needed, "--limit N exports fewer scenes.")
@@ -45,12 +64,14 @@ def export(
             for split, rows in batch.rows.items():
                 batch.table(split).check(rows)
         exporter.folder = draft
-        results = [_write(batch, Workers(workers), progress) for batch in batches]
+        results = [_write(batch, workers, progress) for batch in batches]
         exporter.finish(results[-1])
         if db.settings.holds_scans:
             exporter.write_origins()
     if exporter.is_for_detection and not db.class_names:
-        progress.note(f"{folder} has no boxes: the export serves to predict on, and not to train.")
+        progress.note(
+            f"{db.source} has no boxes: the export serves to predict on, and not to train."
+        )
     return exporter.next_step.format(to=to)
 
 

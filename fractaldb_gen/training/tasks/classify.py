@@ -24,7 +24,7 @@ class ShapeSamples(Loader[Sample]):
 
     def __init__(self, split: Split, settings: Training, *, augment: bool) -> None:
         count = settings.num_points or SHAPE_POINTS
-        self.shapes = ShapeDataset(split.data.path, split.name, count, augment=augment)
+        self.shapes = ShapeDataset(split.data.db, split.name, count, augment=augment)
         self.rows = split.rows_among(len(self.shapes))
         self.labels = Labels(self.shapes.class_names, split.data.origins)
         self.settings = settings

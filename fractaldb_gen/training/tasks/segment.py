@@ -30,7 +30,7 @@ class SegmentSamples(SceneLoader):
         source = split.source()
         if not source.segment_names:
             raise NoLabelsError(
-                f"The points of {split.data.path} have no classes. Import scans that have them, "
+                f"The points of {split.data.place} have no classes. Import scans that have them, "
                 "or build the preset depth, scan or lidar."
             )
         if settings.boxes_per_scene:

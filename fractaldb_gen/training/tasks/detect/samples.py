@@ -25,10 +25,10 @@ class DetectionSamples(VoteNetDataset):
     def __init__(self, split: Split, settings: Training, *, training: bool) -> None:
         whole = split.data.source(split.name)
         if not whole.class_names:
-            raise NoLabelsError(f"{split.data.path} has no boxes. Import it with its label files.")
+            raise NoLabelsError(f"{split.data.place} has no boxes. Import it with its label files.")
         source = _narrowed(split, settings, training=training)
         if len(source.scenes) and not any(len(scene.boxes) for scene in source.scenes):
-            raise NoLabelsError(f"The {split.name} scans of {split.data.path} have no boxes.")
+            raise NoLabelsError(f"The {split.name} scans of {split.data.place} have no boxes.")
         self.settings = settings
         self.backbone = BACKBONES[settings.backbone]
         self.labels = Labels(

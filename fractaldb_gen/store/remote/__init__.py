@@ -1,0 +1,1 @@
+"""Datasets at URLs, through fsspec. It needs the `remote` extra."""
