@@ -136,7 +136,7 @@ def predict(run: Path, scans: tuple[Path, ...], to: Path, **arguments: Any) -> N
     "--target",
     type=click.Choice(list(TARGETS)),
     required=True,
-    help="The original VoteNet on one of its datasets, or a backbone for PointContrast or CSC.",
+    help="The original VoteNet on a dataset, MMDetection3D's, or a backbone for the last two.",
 )
 @click.option("--to", metavar="FILE", type=options.PATH, required=True, help="The file to write.")
 def convert(run: Path, target: str, to: Path) -> None:

@@ -18,6 +18,8 @@ TARGETS: Choices[Callable[["Checkpoint"], "Converted"]] = Choices(
     {
         "sunrgbd": f"{__name__}.convert:for_sunrgbd",
         "scannet": f"{__name__}.convert:for_scannet",
+        "mmdet3d": f"{__name__}.mmdet3d:for_sunrgbd",
+        "mmdet3d-scannet": f"{__name__}.mmdet3d:for_scannet",
         "csc": f"{__name__}.convert:for_csc",
         "pointcontrast": f"{__name__}.convert:for_pointcontrast",
     },

@@ -1,5 +1,6 @@
 """Write a checkpoint's weights as another codebase loads them."""
 
+import shlex
 from typing import Any
 
 import numpy as np
@@ -30,30 +31,39 @@ def convert(source: PathLike, target: str, to: PathLike) -> str:
         raise UsageError(f"{path} exists. Choose another --to.")
     entries, report = TARGETS[target](checkpoint)
     checkpoints.save(entries, path)
-    return report.replace("{to}", str(path))
+    return report.replace("{to}", shlex.quote(str(path.absolute())))
+
+
+def sunrgbd_labels() -> Labels:
+    """SUN RGB-D's classes, bins and templates, which are the same in both codebases."""
+    sizes = votenet_files.SUNRGBD_SIZES
+    templates = np.array(list(sizes.values()), np.float32)
+    return Labels(list(sizes), (), votenet_files.SUNRGBD_BINS, templates)
+
+
+def scannet_labels() -> Labels:
+    """Its boxes lie along the axes, so no size can be carried over, and none is given."""
+    names = list(votenet_files.SCANNET_CLASSES.values())
+    unknown = np.full((len(names), 3), np.nan, np.float32)
+    return Labels(names, (), votenet_files.SCANNET_BINS, unknown)
 
 
 def for_sunrgbd(checkpoint: Checkpoint) -> Converted:
-    """For the original VoteNet, with SUN RGB-D's classes, bins and templates."""
-    sizes = votenet_files.SUNRGBD_SIZES
-    templates = np.array(list(sizes.values()), np.float32)
-    labels = Labels(list(sizes), (), votenet_files.SUNRGBD_BINS, templates)
-    return _for_votenet(checkpoint, "sunrgbd", labels)
+    """For the original VoteNet on SUN RGB-D."""
+    return _for_votenet(checkpoint, "sunrgbd", sunrgbd_labels())
 
 
 def for_scannet(checkpoint: Checkpoint) -> Converted:
-    """The original reads its templates from a file of its own, so no size can be carried over."""
-    names = list(votenet_files.SCANNET_CLASSES.values())
-    unknown = np.full((len(names), 3), np.nan, np.float32)
-    labels = Labels(names, (), votenet_files.SCANNET_BINS, unknown)
-    return _for_votenet(checkpoint, "scannet", labels)
+    """For the original VoteNet on ScanNet."""
+    return _for_votenet(checkpoint, "scannet", scannet_labels())
 
 
 def for_csc(checkpoint: Checkpoint) -> Converted:
-    """For Contrastive Scene Contexts, which loads either backbone, without a height input."""
+    """For Contrastive Scene Contexts, whose scripts give neither backbone a height."""
     if SPARSE_NET + SPARSE_STEM in checkpoint.weights:
         return for_pointcontrast(checkpoint)
     report = _backbone_report(had_height=_has_height(checkpoint))
+    report += "\nIn CSC's detector: net.backbone=pointnet2 net.weights={to} data.no_height=True"
     weights = checkpoint.weights | {_FIRST_WEIGHT: checkpoint.weights[_FIRST_WEIGHT][:, :3].clone()}
     backbone = {
         name.removeprefix(BACKBONE): tensor
@@ -105,11 +115,14 @@ def _for_votenet(checkpoint: Checkpoint, dataset: str, labels: Labels) -> Conver
 
 
 def _has_height(checkpoint: Checkpoint) -> bool:
-    """Whether the backbone takes a height. It must be the PointNet++ that these codebases have."""
+    check_pointnet(checkpoint)
+    return checkpoint.weights[_FIRST_WEIGHT].shape[1] > 3
+
+
+def check_pointnet(checkpoint: Checkpoint) -> None:
+    """Refuse any backbone but the PointNet++ that these codebases have."""
     if _FIRST_WEIGHT not in checkpoint.weights:
         raise UsageError(f"{checkpoint.path} holds no weights of a pointnet2 backbone.")
-    channels, inputs = checkpoint.weights[_FIRST_WEIGHT].shape[:2]
-    if channels != _FIRST_CHANNELS:
-        width = channels // _FIRST_CHANNELS
+    width = len(checkpoint.weights[_FIRST_WEIGHT]) // _FIRST_CHANNELS
+    if width != 1:
         raise UsageError(f"Only width 1 fits other codebases, and this has width {width}.")
-    return inputs > 3

@@ -95,5 +95,37 @@ def test_csc_gets_the_backbone_without_height_and_init_reads_it(stores, trained,
     assert "fresh weights: vgen, pnet." in train(stores / "hdf5", tmp_path / "run", options)
 
 
+@pytest.mark.parametrize(("target", "classes", "bins"), [("", 10, 12), ("-scannet", 18, 1)])
+def test_mmdet3d_gets_every_tensor_under_its_names(trained, tmp_path, target, classes, bins):
+    state = convert(trained, f"mmdet3d{target}", tmp_path)["state_dict"]
+    assert len(state) == 148
+    assert state["bbox_head.conv_pred.conv_cls.weight"].shape == (2 + classes, 128, 1)
+    assert state["bbox_head.conv_pred.conv_reg.bias"].shape == (3 + 2 * bins + 4 * classes,)
+    for theirs, ours in {
+        "backbone.FP_modules.1.mlps.layer0.bn.bias": "backbone_net.fp2.mlp.layer0.bn.bn.bias",
+        "backbone.SA_modules.3.mlps.0.layer2.conv.weight": (
+            "backbone_net.sa4.mlp_module.layer2.conv.weight"
+        ),
+        "bbox_head.vote_module.vote_conv.1.bn.running_var": "vgen.bn2.running_var",
+        "bbox_head.vote_module.conv_out.weight": "vgen.conv3.weight",
+        "bbox_head.conv_pred.shared_convs.layer0.conv.bias": "pnet.conv1.bias",
+    }.items():
+        assert torch.equal(state[theirs], weights(trained)[ours])
+
+
+def test_mmdet3ds_headings_turn_the_other_way(overfit, tmp_path):
+    ours = convert(overfit(), "sunrgbd", tmp_path / "a")["model_state_dict"]["pnet.conv3.bias"]
+    state = convert(overfit(), "mmdet3d", tmp_path / "b")["state_dict"]
+    theirs = state["bbox_head.conv_pred.conv_reg.bias"]
+
+    def directions(rows, sign):
+        """By each bin's score, where its heading points."""
+        angles = sign * (2 * torch.arange(12) + rows[12:24]) * torch.pi / 12
+        return torch.polar(torch.ones(12), angles)[rows[:12].argsort()]
+
+    assert_close(directions(theirs[3:], 1), directions(ours[5:], -1))
+    assert_close(theirs[27:], ours[29:69])
+
+
 def test_width_multiplies_the_channels():
     assert shapes(PointNet2(Training(width=2)).state_dict())[12][1] == (256, 128, 1, 1)
