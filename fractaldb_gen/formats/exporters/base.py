@@ -2,8 +2,11 @@
 
 import io
 import json
+import shlex
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from string import Template
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +18,8 @@ from fractaldb_gen.stages.scans import name_of
 
 GREY = (0.5, 0.5, 0.5)
 """The colour of every point, for consumers that want one."""
+
+_ADAPTERS = Path(__file__).with_name("adapters")
 
 Results = dict[str, list[Any]]
 """By split: what was returned for each item that was written, in order."""
@@ -34,7 +39,8 @@ class Exporter:
     """One format. A subclass writes each scene, and then what describes them all."""
 
     point_bytes: int  # on disk, for each point of a scene
-    next_step: str  # what the user does now, with {to} for the folder
+    adapter: str | None = None  # a folder of `adapters/`, with a README and files to copy
+    next_step: str  # if there is no adapter: what the user does now, with {to} for the folder
     is_for_detection = False
 
     folder: Path  # where to write; set once the export is known to be possible
@@ -83,8 +89,26 @@ class Exporter:
         self.path(name).write_bytes(archive.getbuffer())
 
     def write_classes(self, names: list[str]) -> None:
-        """Write classes.json. Names stay data: no generated code holds one."""
+        """Write classes.json. Names stay data: no code of an adapter holds one."""
         self.write_text("classes.json", json.dumps(names, indent=0) + "\n")
+
+    def write_facts(self, **facts: Any) -> None:
+        """Write facts.json, from which the adapter takes its numbers."""
+        self.write_text("facts.json", json.dumps(facts) + "\n")
+
+    def write_adapter(self, to: Path) -> str:
+        """Write what the consumer needs besides the data. Returns what the user does now."""
+        if self.adapter is None:
+            return self.next_step.format(to=to)
+        for script in (_ADAPTERS / self.adapter).glob("*.py"):
+            shutil.copyfile(script, self.path(script.name))
+        template = Template((_ADAPTERS / self.adapter / "README.md").read_text("utf-8"))
+        readme = template.substitute(folder=shlex.quote(str(to.resolve())))
+        self.write_text("README.md", readme)
+
+        before, _, commands = readme.partition("```bash\n")
+        place = before.strip().splitlines()[-1]
+        return f"{place}\n\n    {commands.splitlines()[0]}\n\n{to / 'README.md'} has the rest."
 
     def write_origins(self) -> None:
         """Write scans.json: by split, the source's name and offset of each exported scan."""

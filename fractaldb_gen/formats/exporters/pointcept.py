@@ -1,31 +1,43 @@
 """Pointcept's default dataset, for semantic and instance segmentation."""
 
+from functools import cached_property
+
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import Exporter, Results
+from fractaldb_gen.formats.exporters.extent import Extent
+
+_INDOOR_GRID, _OUTDOOR_GRID = 0.02, 0.05  # metres, as in its configs for ScanNet and nuScenes
+_LARGEST_ROOM = 30  # metres from the origin
 
 
 class Pointcept(Exporter):
     """A folder for each scene, with each point's place, class and object."""
 
     point_bytes = 20
-    next_step = (
-        'In a Pointcept config: type="DefaultDataset", data_root="{to}", the names of '
-        'classes.json, feat_keys=("coord",), and segment_ignore_index=(-1,) for InstanceParser.'
-    )
+    adapter = "pointcept"
 
-    def write_scene(self, split: str, index: int, scene: Scene) -> None:
+    @cached_property
+    def scenery(self) -> list[int]:
+        """The classes of points that no box has the name of, such as the floor."""
+        boxed = set(self.db.class_names)
+        return [row for row, name in enumerate(self.db.segment_names) if name not in boxed]
+
+    def write_scene(self, split: str, index: int, scene: Scene) -> Extent:
         segments: Array
+        objects: Array = scene.objects
         if scene.segments is None:
             labels = np.append(scene.labels, np.int32(-1))  # the last is the background's
-            segments = labels.take(scene.objects)
+            segments = labels.take(objects)
         else:
             segments = scene.segments
-        objects = scene.objects
-        if scene.segments is not None and self.db.settings.holds_scans:
-            objects = self._objects_of_one_class(scene, scene.segments)
+            if self.db.settings.holds_scans:
+                objects = self._objects_of_one_class(scene, segments)
+            # Pointcept would make one instance of all the objects' points that are in no box.
+            is_left_over = (objects < 0) & ~np.isin(segments, [-1, *self.scenery], kind="table")
+            objects = np.where(is_left_over, len(scene.boxes) + segments.astype(np.int32), objects)
         arrays = {
             "coord": scene.points,
             "segment": segments.astype(np.int32, copy=False),
@@ -33,9 +45,13 @@ class Pointcept(Exporter):
         }
         for name, array in arrays.items():
             np.save(self.path(f"{split}/scene_{self.serial(split, index)}/{name}.npy"), array)
+        return Extent.of_points(scene.points)
 
     def finish(self, results: Results) -> None:
         self.write_classes(self.db.segment_names or self.db.class_names)
+        radius = Extent.around(one for extents in results.values() for one in extents).radius
+        grid = _OUTDOOR_GRID if radius > _LARGEST_ROOM else _INDOOR_GRID
+        self.write_facts(grid=grid, scenery=self.scenery)
 
     def _objects_of_one_class(self, scene: Scene, segments: Array) -> Array:
         """A box also holds some floor or wall, and Pointcept takes an instance to be of one class.

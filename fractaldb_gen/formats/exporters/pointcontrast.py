@@ -10,14 +10,14 @@ from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import Exporter, Results, with_columns
 
 _GREY = (128, 128, 128)
-_NO_CLASS = 255  # the label that CSC ignores
+_NO_LABEL = 0  # CSC reads a label as 1000 times a class of NYU40, plus an instance
 
 
 class PointContrast(Exporter):
     """A view is the two thirds of the points on one side of the room, like a scan's frame."""
 
     point_bytes = 16
-    next_step = "In PointContrast: data.dataset_root_dir={to} data.scannet_match_dir=train.txt"
+    adapter = "pointcontrast"
 
     def write_scene(self, split: str, index: int, scene: Scene) -> str:
         angle = uniform(stream(self.db.manifest.seed, "pairs", split), index, 0.0, math.tau)
@@ -47,15 +47,11 @@ class SceneContexts(PointContrast):
     """The same pairs, with a colour and a label for each point."""
 
     point_bytes = 38
-    next_step = (
-        "In CSC's pre-training: use {to} as the data folder, and train.txt as its pair list."
-    )
+    adapter = "csc"
 
     def columns(self, scene: Scene, view: Mask) -> Array:
-        points = super().columns(scene, view)
-        if scene.segments is None:
-            return with_columns(points, *_GREY, 0)
-        segments = scene.segments[view]
-        if len(self.db.segment_names) <= _NO_CLASS:  # otherwise that is a class, and none stays -1
-            segments = np.where(segments < 0, _NO_CLASS, segments)
-        return with_columns(points, *_GREY, segments)
+        return with_columns(super().columns(scene, view), *_GREY, _NO_LABEL)
+
+    def finish(self, results: Results) -> None:
+        super().finish(results)
+        self.write_text("splits/overlap30.txt", "".join(results["train"]))

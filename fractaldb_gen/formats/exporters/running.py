@@ -66,13 +66,14 @@ def _run(exporter: Exporter, to: Path, workers: Workers, progress: Progress) -> 
         exporter.folder = draft
         results = [_write(batch, workers, progress) for batch in batches]
         exporter.finish(results[-1])
+        next_step = exporter.write_adapter(to)
         if db.settings.holds_scans:
             exporter.write_origins()
     if exporter.is_for_detection and not db.class_names:
         progress.note(
             f"{db.source} has no boxes: the export serves to predict on, and not to train."
         )
-    return exporter.next_step.format(to=to)
+    return next_step
 
 
 def _count(batch: Batch) -> int:

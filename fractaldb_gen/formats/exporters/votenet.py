@@ -6,34 +6,12 @@ from fractaldb_gen.core import boxes
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import GREY, Batch, Exporter, Results, with_columns
+from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.loaders.detection import MAX_OBJECTS, too_many_objects
 from fractaldb_gen.loaders.scans import holders
 from fractaldb_gen.loaders.votenet import votes
 
 _MOST_SCENES = 10**6
-
-_CONFIG = '''"""VoteNet's SUN RGB-D config, with these classes and one size template for all."""
-
-import json
-from pathlib import Path
-
-import numpy as np
-from model_util_sunrgbd import SunrgbdDatasetConfig
-
-
-class FractalDatasetConfig(SunrgbdDatasetConfig):
-    def __init__(self):
-        super().__init__()
-        names = json.loads(Path(__file__).resolve().with_name("classes.json").read_text())
-        self.num_class, self.num_size_cluster = len(names), 1
-        self.class2type = dict(enumerate(names))
-        self.type2class = {name: label for label, name in enumerate(names)}
-        self.mean_size_arr = np.ones((1, 3))
-        self.type_mean_size = dict.fromkeys(names, self.mean_size_arr[0])
-
-    def size2class(self, size, type_name):
-        return 0, size - self.mean_size_arr[0]
-'''
 
 
 class VoteNetFiles(Exporter):
@@ -41,14 +19,7 @@ class VoteNetFiles(Exporter):
 
     is_for_detection = True
     point_bytes = 64
-    next_step = (
-        "In VoteNet: link {to}/fractal_train and fractal_val as "
-        "sunrgbd/sunrgbd_pc_bbox_votes_50k_v1_train and _val, link fractal_config.py into "
-        "sunrgbd/, and use its FractalDatasetConfig for SunrgbdDatasetConfig in train.py and "
-        "sunrgbd_detection_dataset.py.\n"
-        "In 3DETR: --dataset_name sunrgbd --dataset_root_dir {to}/fractal, with the names of "
-        "classes.json in its SunrgbdDatasetConfig."
-    )
+    adapter = "votenet"
 
     def batches(self) -> list[Batch]:
         for split, rows in self.scene_rows().items():
@@ -80,4 +51,5 @@ class VoteNetFiles(Exporter):
     def finish(self, results: Results) -> None:
         (self.folder / "fractal_val").mkdir(exist_ok=True)  # VoteNet lists it even if it is empty
         self.write_classes(self.db.class_names)
-        self.write_text("fractal_config.py", _CONFIG)
+        templates = Source.of(self.db, "train").templates
+        self.write_facts(templates=templates.tolist(), points=self.db.scenes().settings.points)

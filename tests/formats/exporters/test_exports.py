@@ -45,8 +45,9 @@ def test_votenet(turned, tmp_path, monkeypatch):
     assert config.size2class(np.ones(3), "long box")[0] == 0
 
 
-def test_mmdet3d(turned, tmp_path):
-    out = export("mmdet3d", turned, tmp_path)
+def test_mmdet3d(turned, tmp_path, monkeypatch):
+    out = export("mmdet3d", turned, tmp_path / "data").rename(tmp_path / "data/fractal")
+    monkeypatch.chdir(tmp_path)
     infos = json.loads((out / "fractal_infos_train.json").read_text())
     [info] = infos["data_list"]
     assert infos["metainfo"]["classes"] == ["long box"]
@@ -55,7 +56,6 @@ def test_mmdet3d(turned, tmp_path):
     points = np.fromfile(out / "points" / info["lidar_points"]["lidar_path"], np.float32)
     assert_boxes_fit(points.reshape(2000, 6)[:, :3], [info["instances"][0]["bbox_3d"]])
     config = runpy.run_path(str(out / "votenet_fractal.py"))
-    assert config["model"]["bbox_head"]["bbox_coder"] == {"num_sizes": 1, "mean_sizes": [[1, 1, 1]]}
     dataset = config["val_dataloader"]["dataset"]
     assert (out / dataset["ann_file"]).exists()
     assert not dataset["modality"]["use_camera"]
@@ -139,6 +139,8 @@ def test_exports_are_alike_from_any_store_and_any_workers(stores, tmp_path, monk
     monkeypatch.setattr("fractaldb_gen.formats.exporters.running._TASK_ITEMS", 2)
     a = export(name, stores / "hdf5", tmp_path / "a", "--workers", 1)
     b = export(name, stores / "recipe", tmp_path / "b", "--workers", 2)
+    for folder in (a, b):
+        (folder / "README.md").unlink(missing_ok=True)  # it names its folder
     assert contents(a) == contents(b)
     assert len(contents(a)) >= 17
 

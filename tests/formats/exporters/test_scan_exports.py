@@ -77,19 +77,9 @@ def test_pointcept_has_segments_and_instances_of_one_class(scans, tmp_path):
     assert (np.load(out / "train/scene_000001/segment.npy") == office.segments).all()
     table = (office.objects == 0) & (office.segments == 1)
     assert table.any()
-    assert (np.load(out / "train/scene_000001/instance.npy") == np.where(table, 0, -1)).all()
-
-
-def test_csc_has_segments(scans, tmp_path):
-    view = np.load(export("csc", scans, tmp_path) / "train/000001_0.npz")["pcd"]
-    assert (view[:, 6] == np.array([0, 1, 255])[np.digitize(view[:, 2], [0.6, 0.9])]).all()
-
-
-def test_csc_never_gives_unlabelled_points_a_real_class(tmp_path):
-    names = "".join(f"kind{number}\n" for number in range(256))
-    many = import_scans(tmp_path, {"room.npy": cloud(300), "point_classes.txt": names})
-    view = np.load(export("csc", many, tmp_path) / "train/000000_0.npz")["pcd"]
-    assert set(view[:, 6]) == {0, 1, -1}
+    instance = np.load(out / "train/scene_000001/instance.npy")
+    assert ((instance == 0) == table).all()
+    assert ((instance == -1) == (office.segments != 1)).all()
 
 
 def test_ply_has_segments(scans, tmp_path):
