@@ -66,6 +66,7 @@ def votenet() -> None:
     metavar="SECONDS",
     help="Time between checkpoints.",
 )
+@click.option("--tensorboard", is_flag=True, help="Also log in RUN/tensorboard.")
 def train(data: str, out: Path, **arguments: Any) -> None:
     """Train on DATA. The same command again resumes from RUN/checkpoint.tar."""
     given = options.given(Training, arguments)

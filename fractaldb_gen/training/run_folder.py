@@ -9,8 +9,7 @@ from typing import Any
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.training import checkpoints
 from fractaldb_gen.training.checkpoints import BEST, LAST, Checkpoint
-
-METRICS = "metrics.jsonl"
+from fractaldb_gen.training.log import METRICS, Line, TensorBoard
 
 
 class RunFolder:
@@ -18,7 +17,8 @@ class RunFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._unsaved_lines: list[str] = []
+        self.tensorboard: TensorBoard | None = None  # which then gets each line too
+        self._unsaved_lines: list[Line] = []
 
     def last_checkpoint(self) -> Checkpoint | None:
         """The checkpoint to resume from, or None if the folder is free for a new run."""
@@ -35,7 +35,7 @@ class RunFolder:
 
     def log(self, step: int, values: dict[str, Any]) -> None:
         """Add a line, which the next `save` or `flush` writes."""
-        self._unsaved_lines.append(json.dumps({"step": step} | values) + "\n")
+        self._unsaved_lines.append({"step": step} | values)
 
     def save(self, entries: dict[str, Any]) -> None:
         """Replace the last checkpoint."""
@@ -48,7 +48,9 @@ class RunFolder:
             file.seek(max(0, file.tell() - 1))
             if file.read(1) not in (b"", b"\n"):  # a kill or an editor left a line open
                 file.write(b"\n")
-            file.write("".join(self._unsaved_lines).encode())
+            file.write("".join(f"{json.dumps(line)}\n" for line in self._unsaved_lines).encode())
+        if self.tensorboard:
+            self.tensorboard.add(self._unsaved_lines)
         self._unsaved_lines = []
 
     def save_if_best(self, entries: dict[str, Any], score: float, scored: str) -> bool:

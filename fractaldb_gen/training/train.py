@@ -16,6 +16,7 @@ from fractaldb_gen.training import checkpoints, resuming
 from fractaldb_gen.training.checkpoints import Checkpoint
 from fractaldb_gen.training.data import Data, NoLabelsError, Split
 from fractaldb_gen.training.learner import Learner
+from fractaldb_gen.training.log import TensorBoard
 from fractaldb_gen.training.loop import Loop, Validation, steps_of
 from fractaldb_gen.training.machine import Machine, machine
 from fractaldb_gen.training.run_folder import RunFolder
@@ -37,6 +38,7 @@ def train(
     threads: int | None = None,
     compile: bool = True,
     save_every: float = 60,
+    tensorboard: bool = False,
     progress: Progress = SILENT,
 ) -> Scores | None:
     """Train on `data` in the folder `out`, or resume the run that is there.
@@ -71,6 +73,8 @@ def train(
             resuming.check_same_run(last, facts, len(samples), steps)
         facts["init"] = _begin(network, last, init_path, host, progress)
 
+        if tensorboard and host.is_first:
+            folder.tensorboard = stack.enter_context(contextlib.closing(TensorBoard(folder.path)))
         learner = Learner(network, host, compile=compile and host.device.type == "cuda")
         loop = Loop(learner, samples, host, folder, facts, progress)
         if last:
