@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from fractaldb_gen import __version__
-from fractaldb_gen.cli import formats, generate, inspect, votenet
+from fractaldb_gen.cli import formats, generate, inspect, preview, votenet
 from fractaldb_gen.cli.failures import explain
 
 _INTERRUPTED = 130
@@ -39,7 +39,7 @@ def cli() -> None:
     """Build PC-FractalDB: 3D scenes of fractal objects with exact box labels."""
 
 
-for _module in (generate, inspect, formats, votenet):
+for _module in (generate, inspect, formats, preview, votenet):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

@@ -6,7 +6,7 @@ from fractaldb_gen.core.errors import FractalError, UsageError
 
 _MODULES_OF_EXTRAS = {
     "cluster": ["distributed"],
-    "preview": ["matplotlib"],
+    "preview": ["matplotlib", "plotly", "tensorboardX"],
     "remote": ["aiohttp", "fsspec", "platformdirs", "tenacity"],
     "shapes": ["laspy", "mapbox_earcut", "potpourri3d", "pypcd4", "tinyobjloader", "trimesh"],
     "train": ["scipy", "torch"],

@@ -1,6 +1,5 @@
-"""The commands that export, import and draw."""
+"""The commands that export and import."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -9,7 +8,7 @@ from fractaldb_gen.cli import display, meters, options
 from fractaldb_gen.formats.exporters import EXPORTERS
 from fractaldb_gen.formats.importers import IMPORT_SETTINGS, IMPORTERS
 from fractaldb_gen.settings import parsing
-from fractaldb_gen.settings.dataset import SPLITS, Section
+from fractaldb_gen.settings.dataset import Section
 
 
 @click.command(epilog=f"FORMAT is one of {', '.join(EXPORTERS)}.")
@@ -49,23 +48,4 @@ for _name, _section in IMPORT_SETTINGS.items():
     _add_import_command(_name, _section)
 
 
-@click.command()
-@options.folder_or_url
-@click.option("--to", metavar="FILE.png", type=options.PATH, required=True, help="The picture.")
-@click.option("--scene", type=int, metavar="I", help="Draw this scene. By default the first.")
-@click.option("--categories", is_flag=True, help="Draw a gallery of categories.")
-@click.option("--stats", is_flag=True, help="Draw a sheet of statistics.")
-@click.option("--split", type=click.Choice(SPLITS), default="train", show_default=True)
-def preview(folder: str, to: Path, scene: int | None, split: str, **flags: bool) -> None:
-    """Draw a scene with its boxes, the categories or statistics. It needs the `preview` extra."""
-    flags["scene"] = scene is not None
-    kinds = [kind for kind, wanted in flags.items() if wanted]
-    if len(kinds) > 1:
-        raise click.UsageError("Choose one of --scene, --categories and --stats.")
-    from fractaldb_gen.preview import pictures
-
-    pictures.preview(folder, to, kinds[0] if kinds else None, scene or 0, split)
-    click.echo(f"Wrote {to}.")
-
-
-COMMANDS = [export, import_, preview]
+COMMANDS = [export, import_]

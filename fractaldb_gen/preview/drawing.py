@@ -1,11 +1,18 @@
-"""Points as a camera sees them, on Matplotlib's flat axes."""
+"""What the pictures share: points as a camera sees them on flat axes, and the file."""
 
+import io
 import math
+from collections.abc import Callable
+from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from fractaldb_gen.core.arrays import Array
+
+_STYLE: Any = {"text.parse_math": False, "font.size": 9}  # a $ in a class's name is only a $
 
 
 def camera(turn_degrees: float, tilt_degrees: float) -> Array:
@@ -29,3 +36,13 @@ def draw_points(axes: Axes, points: Array, colours: Array, view: Array, size: fl
     x, y = seen[order, :2].T
     axes.scatter(x, y, s=size, c=colours[order], marker="s", linewidths=0)
     axes.set_aspect("equal")
+
+
+def png(draw: Callable[[], Figure]) -> bytes:
+    """The figure that `draw` makes in our style."""
+    image = io.BytesIO()
+    with matplotlib.rc_context(_STYLE):
+        draw().savefig(
+            image, format="png", dpi=110, bbox_inches="tight", metadata={"Software": None}
+        )
+    return image.getvalue()

@@ -1,40 +1,46 @@
-"""Draw a picture of a dataset, and save it as a PNG."""
+"""`preview`: choose what to make of a dataset or of runs, and save it."""
 
-import io
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import matplotlib
 
 from fractaldb_gen import dataset
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.dataset import Dataset
 from fractaldb_gen.preview import PICTURES
+from fractaldb_gen.preview.request import Request
 from fractaldb_gen.store import files
 
-_STYLE: Any = {"text.parse_math": False, "font.size": 9}  # a $ in a class's name is only a $
+_SCENES_IN_A_PAGE = 10
 
 
-class Request(NamedTuple):
-    """What a picture is drawn of."""
+def preview(
+    folder: str,
+    to: Path,
+    kind: str | None = None,
+    *,
+    split: str = "train",
+    scene: int | None = None,
+    page: int | None = None,
+    count: int | None = None,
+    run: Path | None = None,
+) -> None:
+    """Save a page of scenes, or a kind of `PICTURES`. The default is a scene, if there are any."""
+    is_page = to.suffix.lower() == ".html"
+    if not is_page and to.suffix.lower() != ".png":
+        raise UsageError(f"{to} must end in .png or .html.")
+    if is_page and kind not in (None, "scene"):
+        raise UsageError(f"--{kind} draws a picture, so --to must end in .png.")
+    if not is_page and (run or count):
+        raise UsageError("--run and --count make a page, so --to must end in .html.")
 
-    db: Dataset
-    split: str
-    scene: int
-
-
-def preview(folder: str, to: Path, kind: str | None, scene: int = 0, split: str = "train") -> None:
-    """Save a kind of `PICTURES` at `to`. None draws a scene if there are any, or the categories."""
-    if to.suffix.lower() != ".png":
-        raise UsageError(f"{to} must end in .png.")
     db = dataset.open(folder)
-    if kind is None:
-        kind = "scene" if db.settings.scenes else "categories"
+    kind = kind or ("scene" if is_page or db.settings.scenes else "categories")
+    if page and kind not in ("categories", "instances"):
+        raise UsageError("--page goes with --categories or --instances.")
+    request = Request(db, split, scene or 0, page or 1)
+    if is_page:
+        from fractaldb_gen.preview.page import html
 
-    image = io.BytesIO()
-    with matplotlib.rc_context(_STYLE):
-        figure = PICTURES[kind](Request(db, split, scene))
-        figure.savefig(
-            image, format="png", dpi=110, bbox_inches="tight", metadata={"Software": None}
-        )
-    files.replace(to, image.getvalue())
+        files.replace(to, html(request, count or _SCENES_IN_A_PAGE, run).encode())
+    else:
+        from fractaldb_gen.preview.drawing import png
+
+        files.replace(to, png(lambda: PICTURES[kind](request)))

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.preview.pictures import Request
+from fractaldb_gen.preview.request import Request
 
 _MOST_BOXES = 1_400_000  # padding included: 40 MB of them
 _MOST_BARS = 40

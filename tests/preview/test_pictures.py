@@ -1,17 +1,49 @@
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.image import imread
 from support import refused, run, write_files
+
+import fractaldb_gen
+from fractaldb_gen.preview import gallery, scene
+from fractaldb_gen.preview.drawing import ASLANT, camera
+from fractaldb_gen.preview.outlines import box_lines
+from fractaldb_gen.preview.request import Request
 
 
 def test_each_kind_draws_its_own_picture_in_colour(stores, tmp_path):
     pictures = set()
-    for flags in [], ["--scene", 1], ["--split", "val"], ["--categories"], ["--stats"]:
-        run("preview", stores / "recipe", "--to", tmp_path / "a.png", *flags)
+    kinds = "--scene 1, --split val, --categories, --instances, --instances --page 2, --stats, "
+    for flags in kinds.split(","):
+        run("preview", stores / "recipe", "--to", tmp_path / "a.png", *flags.split())
         image = imread(tmp_path / "a.png")
         assert (np.ptp(image[..., :3], axis=2) > 0.2).mean() > 0.005
         pictures.add(image.tobytes())
-    assert len(pictures) == 5
+    assert len(pictures) == 7
+
+
+def test_an_instances_noise_points_are_red(stores):
+    db = fractaldb_gen.open(stores / "hdf5")
+    dots = gallery.draw_instances(Request(db, page=2)).axes[0].collections[0]
+    is_red = dots.get_facecolors()[:, 0] == 0.9
+    noise = db.categories[db.instances()[4 * 7].noise_category].points @ ASLANT.T
+    assert is_red.sum() == 100
+    for dot in np.array(dots.get_offsets())[is_red]:
+        assert abs(noise[:, :2] - dot).max(axis=1).min() < 1e-5
+
+
+def test_an_arrowhead_points_where_the_box_heads():
+    tips = box_lines(np.array([[1, 2, 0.3, 2, 0.4, 0.6, 0.5]]))[0, -2:, 1]
+    np.testing.assert_allclose(tips, [[1 + np.cos(0.5), 2 + np.sin(0.5), 0.6]] * 2)
+
+
+def test_a_scan_shows_its_sensor_and_the_floor_below_it(presets):
+    seen = presets["lidar"].scenes()[0]
+    axes = Figure().add_subplot()
+    scene.draw_scene(axes, seen, camera(0, 0))
+    assert axes.lines[0].get_xydata().tolist() == [[0, 0]]
+    heights = np.array(axes.collections[0].get_segments())[..., 1]
+    assert heights == pytest.approx(-1.73, abs=0.1)
 
 
 def test_categories_alone_can_be_drawn(tmp_path):
@@ -41,3 +73,5 @@ def test_bad_requests(stores, tmp_path):
     assert "no scene 12" in refused(*line, "--scene", 12)
     assert "Choose one" in refused(*line, "--scene", 0, "--stats")
     assert ".png" in refused(*line[:-1], tmp_path / "manifest.json")
+    assert "no page 2" in refused(*line, "--categories", "--page", 2)
+    assert "--page goes with" in refused(*line, "--page", 2)

@@ -1,0 +1,69 @@
+"""The command that draws."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fractaldb_gen.cli import options
+from fractaldb_gen.core.paths import local_path, url_scheme
+from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, SPLITS
+from fractaldb_gen.training import log
+
+_KINDS = ("scene", "categories", "instances", "stats")
+
+
+@click.command()
+@click.argument("sources", metavar="[DIR|URL|RUN...]", nargs=-1)
+@click.option("--to", metavar="FILE", type=options.PATH, help="A .png, or an .html page of scenes.")
+@click.option("--scene", type=int, metavar="I", help="Draw this scene. By default the first.")
+@click.option("--categories", is_flag=True, default=None, help="Draw a gallery of categories.")
+@click.option("--instances", is_flag=True, default=None, help="Draw a gallery of instances.")
+@click.option("--stats", is_flag=True, default=None, help="Draw a sheet of statistics.")
+@click.option("--split", type=click.Choice(SPLITS), help="By default train.")
+@click.option("--page", type=click.IntRange(1), metavar="N", help="The page of a gallery.")
+@click.option("--count", type=click.IntRange(1), metavar="N", help="Scenes in .html, or else 10.")
+@click.option("--run", metavar="RUN", type=options.PATH, help="Add its predictions to .html.")
+@click.option("--tensorboard", is_flag=True, help="Log each RUN's curves in RUN/tensorboard.")
+def preview(sources: tuple[str, ...], to: Path | None, tensorboard: bool, **chosen: Any) -> None:
+    """Show a dataset, or the losses and scores of runs. It needs the `preview` extra."""
+    chosen = {name: value for name, value in chosen.items() if value is not None}
+    if to is None and not tensorboard:
+        raise click.UsageError("Missing option '--to'.")
+    if tensorboard or len(sources) > 1 or any(map(_is_run, sources)):
+        if chosen or not sources:
+            raise click.UsageError("Curves take runs, and no option but --to and --tensorboard.")
+        _show_runs([local_path(source) for source in sources], to, tensorboard)
+    elif to:
+        _show_dataset(sources[0] if sources else DEFAULT_FOLDER, to, chosen)
+    if to:
+        click.echo(f"Wrote {to}.")
+
+
+def _is_run(source: str) -> bool:
+    return not url_scheme(source) and (local_path(source) / log.METRICS).exists()
+
+
+def _show_runs(runs: list[Path], to: Path | None, tensorboard: bool) -> None:
+    for run in runs:
+        log.read(run)  # refuse a wrong one before anything is written
+    if to:
+        from fractaldb_gen.preview import curves
+
+        curves.save(runs, to)
+    for run in runs if tensorboard else ():
+        log.TensorBoard(run).close()
+        click.echo(f"Wrote {run / log.TENSORBOARD}.")
+
+
+def _show_dataset(source: str, to: Path, chosen: dict[str, Any]) -> None:
+    kinds = [kind for kind in _KINDS if kind in chosen]
+    if len(kinds) > 1:
+        raise click.UsageError("Choose one of --scene, --categories, --instances and --stats.")
+    from fractaldb_gen.preview import running
+
+    others = {name: value for name, value in chosen.items() if value is not True}
+    running.preview(source, to, *kinds, **others)
+
+
+COMMANDS = [preview]

@@ -1,0 +1,16 @@
+"""The lines that show a box."""
+
+import numpy as np
+
+from fractaldb_gen.core import boxes
+from fractaldb_gen.core.arrays import Array
+
+
+def box_lines(placed: Array) -> Array:
+    """(boxes, 14, 2, 3): the twelve edges, and on the top an arrowhead that points ahead."""
+    corners = boxes.corners(placed)
+    front_left, front_right, back_right, back_left = corners[:, 4:].swapaxes(0, 1)
+    tip = (front_left + front_right) / 2
+    barbs = [(front_left + back_left) / 2, (front_right + back_right) / 2]
+    arrowhead = np.stack([np.stack([barb, tip], axis=1) for barb in barbs], axis=1)
+    return np.concatenate([corners[:, boxes.EDGES], arrowhead], axis=1)
