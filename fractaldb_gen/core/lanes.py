@@ -1,4 +1,4 @@
-"""Eight numbers at once, as a value that kernels compute with like a scalar.
+"""Several numbers at once, as a value that kernels compute with like a scalar.
 
 Each operation is one LLVM vector instruction and exact IEEE arithmetic in every lane, so the
 bits are the same with AVX-512, AVX2, SSE2 or NEON. A scalar operand is copied to all lanes.
@@ -7,18 +7,27 @@ An `intrinsic` is called while a kernel is compiled, with the *types* of its arg
 its signature, and a function `lower` that emits its LLVM instructions.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-WIDTH = 8
+from fractaldb_gen.core.arrays import Floats
+
+_, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()  # that Numba compiles for
+WIDTH = 16 if "+avx512f" in _FEATURES else 8
+"""Lanes in a vector. It differs between CPUs, so no result may depend on it."""
+
+_CACHE_LINE = 64  # bytes
 
 Lanes: TypeAlias = Any
-"""In annotations: a vector of WIDTH float32, uint32 or boolean values."""
+"""In annotations: a vector of float32, uint32 or boolean values."""
 
 _INT32 = ir.IntType(32)
 
@@ -26,9 +35,10 @@ _INT32 = ir.IntType(32)
 class _Vector(types.Type):
     """Numba's type for lanes of one element type."""
 
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, width: int) -> None:
         self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+        self.width = width
+        super().__init__(f"Lanes({dtype}, {width})")
 
 
 @register_model(_Vector)
@@ -37,7 +47,7 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
     def __init__(self, manager: Any, kind: _Vector) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(element, WIDTH))
+        super().__init__(manager, kind, ir.VectorType(element, kind.width))
 
 
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any, to: _Vector) -> Any:
@@ -46,9 +56,12 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any, to: _Vector) -
         return value
     vector = ir.Constant(context.get_value_type(to), ir.Undefined)
     scalar = context.cast(builder, value, kind, to.dtype)
-    for lane in range(WIDTH):
-        vector = builder.insert_element(vector, scalar, _INT32(lane))
-    return vector
+    in_first_lane = builder.insert_element(vector, scalar, _INT32(0))
+    return builder.shuffle_vector(in_first_lane, vector, _order([0] * to.width))
+
+
+def _order(lanes: list[int]) -> Any:
+    return ir.VectorType(_INT32, len(lanes))(lanes)
 
 
 def _define(function: Any, on_floats: Any = None, on_words: Any = None, result: Any = None) -> None:
@@ -63,7 +76,7 @@ def _define(function: Any, on_floats: Any = None, on_words: Any = None, result: 
             return None
         if left != right and not isinstance(right, types.Number):
             return None
-        return left if result is None else _Vector(result)
+        return left if result is None else _Vector(result, left.width)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         left, right = signature.args
@@ -110,21 +123,47 @@ _define(highest, on_floats=_emit_highest)
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic  # typed, for mypy
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
-    """A pointer to the vector that begins at a flat index of an array."""
+def _address(context: Any, builder: Any, kind: Any, args: Any, of: Any) -> Any:
+    """A pointer to a value of the LLVM type `of`. `args` begin with an array and a flat index."""
+    array, start = args[:2]
     values = context.make_array(kind)(context, builder, array).data
-    vector_type = context.get_value_type(_Vector(kind.dtype))
-    return builder.bitcast(builder.gep(values, [start]), vector_type.as_pointer())
+    return builder.bitcast(builder.gep(values, [start]), of.as_pointer())
 
 
-@_intrinsic
-def load(_typing: Any, array: Any, start: Any) -> Any:
-    """WIDTH values of a C-contiguous array, from a flat index. Bounds are not checked."""
+def of_width(width: int) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """The two functions that make vectors, for so many lanes. All others take any."""
 
-    def lower(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, *args), align=4)
+    @_intrinsic
+    def load(_typing: Any, array: Any, start: Any) -> Any:
+        """Values of a C-contiguous array, from a flat index. Bounds are not checked."""
 
-    return _Vector(array.dtype)(array, types.intp), lower
+        def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            vector_type = context.get_value_type(signature.return_type)
+            return builder.load(_address(context, builder, array, args, vector_type), align=4)
+
+        return _Vector(array.dtype, width)(array, types.intp), lower
+
+    @_intrinsic
+    def spread(_typing: Any, value: Any) -> Any:
+        """A number in all lanes, as float32."""
+
+        def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return _as_vector(context, builder, args[0], value, signature.return_type)
+
+        return _Vector(types.float32, width)(value), lower
+
+    return load, spread
+
+
+load, spread = of_width(WIDTH)
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """An array that starts at a cache line. A vector that lies across two takes twice as long."""
+    size = 4 * math.prod(shape)
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    return room[start : start + size].view(np.float32).reshape(shape)
 
 
 @_intrinsic
@@ -132,9 +171,10 @@ def store(_typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     """The inverse of `load`."""
 
     def lower(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, *args[:2]), align=4)
+        vector = args[2]
+        builder.store(vector, _address(context, builder, array, args, vector.type), align=4)
 
-    return types.void(array, types.intp, _Vector(array.dtype)), lower
+    return types.void(array, types.intp, _Vector(array.dtype, lanes.width)), lower
 
 
 @_intrinsic
@@ -142,7 +182,7 @@ def prefetch(_typing: Any, array: Any, start: Any) -> Any:
     """Ask for the cache line at a flat index. An index past the end is harmless."""
 
     def lower(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
+        address = _address(context, builder, array, args, ir.IntType(8))
         flags = [_INT32(flag) for flag in (0, 3, 1)]  # to read, soon, as data
         kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -152,23 +192,13 @@ def prefetch(_typing: Any, array: Any, start: Any) -> Any:
 
 
 @_intrinsic
-def spread(_typing: Any, value: Any) -> Any:
-    """A number in all lanes, as float32."""
-
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _as_vector(context, builder, args[0], value, signature.return_type)
-
-    return _Vector(types.float32)(value), lower
-
-
-@_intrinsic
 def to_float(_typing: Any, lanes: Any) -> Any:
     """Integers below 2**31 as float32."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.sitofp(args[0], context.get_value_type(signature.return_type))
 
-    return _Vector(types.float32)(lanes), lower
+    return _Vector(types.float32, lanes.width)(lanes), lower
 
 
 @_intrinsic
@@ -193,9 +223,19 @@ def bits(_typing: Any, mask: Any) -> Any:
     """A mask as an integer whose bit i is lane i."""
 
     def lower(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.zext(builder.bitcast(args[0], ir.IntType(WIDTH)), ir.IntType(64))
+        return builder.zext(builder.bitcast(args[0], ir.IntType(mask.width)), ir.IntType(64))
 
     return types.int64(mask), lower
+
+
+@_intrinsic
+def count_bits(_typing: Any, _word: Any) -> Any:
+    """How many bits of an integer are set."""
+
+    def lower(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), lower
 
 
 @_intrinsic
@@ -204,9 +244,9 @@ def peak(_typing: Any, lanes: Any) -> Any:
 
     def lower(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         [vector] = args
-        stride = WIDTH // 2
+        stride = lanes.width // 2
         while stride:  # each lane meets the one a stride away, and both keep the larger
-            order = ir.VectorType(_INT32, WIDTH)([i ^ stride for i in range(WIDTH)])
+            order = _order([i ^ stride for i in range(lanes.width)])
             swapped = builder.shuffle_vector(vector, vector, order)
             vector = _emit_highest(builder, vector, swapped)
             stride //= 2

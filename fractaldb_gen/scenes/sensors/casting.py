@@ -13,11 +13,14 @@ from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.jit import inlined, kernel
-from fractaldb_gen.core.lanes import WIDTH, Lanes, load, lowest, spread, store, where
+from fractaldb_gen.core.lanes import Lanes, lowest, of_width, store, where
 from fractaldb_gen.core.vectors import Vector, cross, dot, minus, times, vector_at
 from fractaldb_gen.shapes.meshes import Faces, Meshes, mapped
 
 _BINS = 2048  # in the table from a slope to the columns or rows that may have it
+_LANES = 8  # on any CPU, since a vector also meets the rays past a triangle's columns
+load, spread = of_width(_LANES)
+
 _NEAREST = 1e-3  # metres ahead. A surface that is nearer is not seen.
 _ACROSS, _UP = 0, 1
 
@@ -25,7 +28,7 @@ _ACROSS, _UP = 0, 1
 class Rays(NamedTuple):
     """A view's directions, in its own frame: x right, y ahead and z up."""
 
-    directions: Floats  # (3, rays + WIDTH): unit vectors, row by row from the bottom left
+    directions: Floats  # (3, rays + _LANES): unit vectors, row by row from the bottom left
     columns: int
     field: Array  # (2, 2): the least and the most slope, across and up
     spans: NDArray[np.int32]  # (2, _BINS, 2): the first and last column, or row, at each slope
@@ -34,15 +37,15 @@ class Rays(NamedTuple):
     def of(cls, across: Array, up: Array) -> "Rays":
         """From each ray's two slopes, x / y and z / y, as arrays (rows, columns)."""
         length = np.sqrt(across * across + 1 + up * up)
-        directions = np.zeros((3, across.size + WIDTH), np.float32)
-        directions[:, :-WIDTH] = np.reshape([across / length, 1 / length, up / length], (3, -1))
+        directions = np.zeros((3, across.size + _LANES), np.float32)
+        directions[:, :-_LANES] = np.reshape([across / length, 1 / length, up / length], (3, -1))
         field = np.array([(slopes.min() - 1e-4, slopes.max() + 1e-4) for slopes in (across, up)])
         spans = [_spans(across.T, *field[_ACROSS]), _spans(up, *field[_UP])]
         return cls(directions, across.shape[1], field, np.array(spans, np.int32))
 
     @property
     def size(self) -> int:
-        return len(self.directions[0]) - WIDTH
+        return len(self.directions[0]) - _LANES
 
 
 def _spans(slopes: Array, least: float, most: float) -> Array:
@@ -93,7 +96,10 @@ def _cast(
     drawn = 0
 
     to_view = np.empty((3, 4))
-    seen = np.empty((np.diff(vertex_starts).max(), 5), np.float32)  # x, y, z and the two slopes
+    most_vertices = 0
+    for thing in range(len(maps)):  # np.diff would take 2 seconds to compile
+        most_vertices = max(most_vertices, vertex_starts[thing + 1] - vertex_starts[thing])
+    seen = np.empty((most_vertices, 5), np.float32)  # x, y, z and the two slopes
     for thing in range(len(maps)):
         _compose(pose, maps[thing], to_view)
         if not _may_be_seen(to_view, field, reach):
@@ -124,10 +130,10 @@ def _cast(
             edges = (cross(c, b), cross(a, c), cross(b, a))
             plane = times(normal, 1 / offset)
             for row in range(bottom, top + 1):
-                for ray in range(row * columns + left, row * columns + right + 1, WIDTH):
+                for ray in range(row * columns + left, row * columns + right + 1, _LANES):
                     _draw(edges, plane, drawn, directions, ray, nearness, met)
 
-    things = np.empty(len(met) - WIDTH, np.int32)
+    things = np.empty(len(met) - _LANES, np.int32)
     facing = np.empty(len(things), np.float32)
     for ray in range(len(things)):
         triangle = np.uint32(met[ray])
@@ -213,7 +219,7 @@ def _draw(
     nearness: Floats,
     met: Floats,
 ) -> None:
-    """Let WIDTH rays meet a triangle, where it is nearer than all before it."""
+    """Let _LANES rays meet a triangle, where it is nearer than all before it."""
     length = directions.shape[1]
     x = load(directions, ray)
     y = load(directions, length + ray)

@@ -1,7 +1,7 @@
-"""Iterated function systems and their orbits, eight systems at a time.
+"""Iterated function systems and their orbits, a vector of systems at a time.
 
 A *system* is a (7, 13) float32 array with a row for each map: [A t] by rows, then the map's
-probability. A *pack* holds eight systems, one in each lane of a vector: it is (7, 13, WIDTH).
+probability. A *pack* holds WIDTH systems, one in each lane of a vector: it is (7, 13, WIDTH).
 A *trace* holds the points of a pack's orbits: it is (steps, 3, WIDTH).
 """
 
@@ -10,7 +10,17 @@ from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Floats, Integers
 from fractaldb_gen.core.jit import inlined, kernel
-from fractaldb_gen.core.lanes import WIDTH, Lanes, highest, load, lowest, spread, store, where
+from fractaldb_gen.core.lanes import (
+    WIDTH,
+    Lanes,
+    aligned_zeros,
+    highest,
+    load,
+    lowest,
+    spread,
+    store,
+    where,
+)
 from fractaldb_gen.core.random import below, draw, draw_lanes, shuffled, unit_lanes
 
 MIN_MAPS, MAX_MAPS = 2, 7
@@ -23,6 +33,9 @@ _COLUMNS = _COEFFICIENTS + 1
 # Distances in a flattened pack: from one map to the next, and from a map to its probability.
 _MAP_STRIDE = _COLUMNS * WIDTH
 _PROBABILITY = _COEFFICIENTS * WIDTH
+
+_JUST_BELOW_ZERO = -1e-37
+"""Comparing with this, and not as `>= 0`, lets LLVM load a map straight into the lanes it wins."""
 
 _Map = tuple[Lanes, ...]  # the twelve coefficients
 
@@ -90,11 +103,11 @@ def _scatter(total: Lanes, total_of_squares: Lanes, count: int) -> Lanes:
 
 
 def _empty_pack() -> Floats:
-    return np.zeros((MAX_MAPS, _COLUMNS, WIDTH), np.float32)
+    return aligned_zeros(MAX_MAPS, _COLUMNS, WIDTH)
 
 
 def _empty_trace(steps: int) -> Floats:
-    return np.empty((steps, 3, WIDTH), np.float32)
+    return aligned_zeros(steps, 3, WIDTH)
 
 
 def _most_maps(systems: Floats) -> int:
@@ -220,7 +233,7 @@ def _pick_map(pack: Floats, maps: int, chance: Lanes) -> _Map:
     while row:
         chance = chance - load(pack, row * _MAP_STRIDE + _PROBABILITY)
         row -= 1
-        picked = where(chance < 0.0, picked, _load_map(pack, row))
+        picked = where(spread(_JUST_BELOW_ZERO) < chance, _load_map(pack, row), picked)
     return picked
 
 
@@ -250,10 +263,14 @@ def _normalise(trace: Floats, keys: Integers, models: Floats, scores: Floats) ->
         model = models[lane]
         order = shuffled(draw(keys[lane], 1), len(trace))
         scale = 2 / (top - bottom)
-        for axis in range(3):
-            centre = (np.float64(low[axis, lane]) + high[axis, lane]) / 2
-            for step in range(len(trace)):
-                model[order[step], axis] = (trace[step, axis, lane] - centre) * scale
+        centre_x = (np.float64(low[0, lane]) + high[0, lane]) / 2
+        centre_y = (np.float64(low[1, lane]) + high[1, lane]) / 2
+        centre_z = (np.float64(low[2, lane]) + high[2, lane]) / 2
+        for step in range(len(trace)):
+            row = order[step]
+            model[row, 0] = (trace[step, 0, lane] - centre_x) * scale
+            model[row, 1] = (trace[step, 1, lane] - centre_y) * scale
+            model[row, 2] = (trace[step, 2, lane] - centre_z) * scale
         scores[lane] = score(model)
 
 
