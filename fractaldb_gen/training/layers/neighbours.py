@@ -13,7 +13,20 @@ from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Floats, Integers
 from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.core.lanes import WIDTH, Lanes, bits, highest, load, lowest, peak, spread, store
+from fractaldb_gen.core.lanes import (
+    WIDTH,
+    Lanes,
+    aligned_zeros,
+    bits,
+    count_bits,
+    highest,
+    load,
+    lowest,
+    peak,
+    spread,
+    store,
+    to_float,
+)
 
 Indices = NDArray[np.int32]
 
@@ -23,6 +36,7 @@ NEAR_ORIGIN = 1e-3
 _BUCKET = 64  # points: one bit each in a word
 _CELLS = 1024  # along each axis of the grid that orders the points
 _ROW_BITS = 32
+_SPARE = 1.4
 _ALL_LANES = 2**WIDTH - 1
 
 
@@ -37,7 +51,13 @@ class Buckets(NamedTuple):
 
 def sort_into_buckets(cloud: Floats) -> Buckets:
     """The buckets of a cloud (points, 3) or wider, whose coordinates must be finite."""
-    return Buckets(*_fill_buckets(cloud, np.sort(_morton_codes(cloud))))
+    count = _steps_for(len(cloud), _BUCKET * WIDTH) * WIDTH  # so that buckets fill whole lanes
+    xyz, low, high = (aligned_zeros(3, size) for size in (count * _BUCKET, count, count))
+    xyz[:, len(cloud) :] = np.inf
+    low[:], high[:] = np.inf, -np.inf
+    buckets = Buckets(xyz, np.zeros(count * _BUCKET, np.int32), low, high)
+    _fill_buckets(cloud, np.sort(_morton_codes(cloud)), buckets)
+    return buckets
 
 
 @kernel
@@ -69,12 +89,8 @@ def _steps_for(count: int, step: int) -> int:
 
 
 @kernel
-def _fill_buckets(cloud: Floats, codes: Integers) -> tuple[Floats, Indices, Floats, Floats]:
-    count = _steps_for(len(cloud), _BUCKET * WIDTH) * WIDTH  # so that buckets fill whole lanes
-    xyz = np.full((3, count * _BUCKET), np.inf, np.float32)
-    rows = np.zeros(count * _BUCKET, np.int32)
-    low = np.full((3, count), np.inf, np.float32)
-    high = np.full((3, count), -np.inf, np.float32)
+def _fill_buckets(cloud: Floats, codes: Integers, buckets: Buckets) -> None:
+    xyz, rows, low, high = buckets
     for start in range(0, len(cloud), _BUCKET):
         for axis in range(3):
             least, most = np.float32(np.inf), np.float32(-np.inf)
@@ -85,7 +101,6 @@ def _fill_buckets(cloud: Floats, codes: Integers) -> tuple[Floats, Indices, Floa
                 most = value if value > most else most
             low[axis, start // _BUCKET] = least
             high[axis, start // _BUCKET] = most
-    return xyz, rows, low, high
 
 
 @kernel
@@ -167,28 +182,66 @@ def farthest_points(cloud: Floats, buckets: Buckets, count: int) -> Indices:
 @kernel
 def ball_query(buckets: Buckets, centres: Floats, radius: float, count: int) -> Indices:
     """For each centre, the first `count` rows within the radius, padded with the first of them."""
-    xyz, rows, low, high = buckets
     limit = np.float32(radius) * np.float32(radius)
+    size = len(buckets.rows)
     out = np.zeros((len(centres), count), np.int32)
-    marks = np.empty(len(rows) // 64, np.int64)  # a bit for each row: reading them back sorts them
+    near = np.empty((size // _BUCKET, 2), np.int64)
+    marks = np.zeros(size // 64, np.int64)  # a bit for each row: reading them back sorts them
     for c in range(len(centres)):
         x, y, z = centres[c, 0], centres[c, 1], centres[c, 2]
-        marks[:] = 0
-        for first in range(0, low.shape[1], WIDTH):
-            touched = bits(_to_buckets(low, high, first, x, y, z) < limit)
-            while touched:
-                start = (first + trailing_zeros(touched)) * _BUCKET
-                touched = _without_lowest_bit(touched)
-                hits = 0
-                for at in range(0, _BUCKET, WIDTH):
-                    hits |= bits(_to_points(xyz, start + at, x, y, z) < limit) << at
-                while hits:
-                    # Unsigned indices spare Numba its test for negative ones.
-                    row = np.uint32(rows[np.uint64(start + trailing_zeros(hits))])
-                    marks[np.uint64(row >> 6)] |= 1 << (row & 63)
-                    hits = _without_lowest_bit(hits)
-        _list_marked_rows(marks, out[c])
+        touched, hits = _find_near(buckets, x, y, z, limit, near)
+        # In a shuffled cloud, the first `count` of many hits are almost surely below this row.
+        stop = min(size, int(_SPARE * size * count / max(hits, 1)))
+        if _mark_rows(buckets.rows, near[:touched], stop, marks) < min(count, hits):
+            stop = size
+            _mark_rows(buckets.rows, near[:touched], stop, marks)
+        used = marks[: _steps_for(stop, 64)]
+        _list_marked_rows(used, out[c])
+        used[:] = 0
     return out
+
+
+@kernel
+def _find_near(
+    buckets: Buckets, x: float, y: float, z: float, limit: np.float32, near: Integers
+) -> tuple[int, int]:
+    """List in `near` where buckets start, and a bit for each of their points within the limit.
+
+    Returns the number of those buckets, and of those points.
+    """
+    xyz, _, low, high = buckets
+    listed = points = 0
+    for first in range(0, low.shape[1], WIDTH):
+        touched = bits(_to_buckets(low, high, first, x, y, z) < limit)
+        while touched:
+            start = (first + trailing_zeros(touched)) * _BUCKET
+            touched = _without_lowest_bit(touched)
+            hits = 0
+            for at in range(0, _BUCKET, WIDTH):
+                hits |= bits(_to_points(xyz, start + at, x, y, z) < limit) << at
+            near[listed, 0], near[listed, 1] = start, hits
+            listed += hits != 0
+            points += count_bits(hits)
+    return listed, points
+
+
+@kernel
+def _mark_rows(rows: Indices, near: Integers, stop: int, marks: Integers) -> int:
+    """Set the bit of each near point whose row is below `stop`. Returns how many those are."""
+    marked = 0
+    for n in range(len(near)):
+        start = near[n, 0]
+        early = 0
+        for at in range(0, _BUCKET, WIDTH):
+            early |= bits(to_float(load(rows, start + at)) < stop) << at
+        hits = near[n, 1] & early
+        marked += count_bits(hits)
+        while hits:
+            # Unsigned indices spare Numba its test for negative ones.
+            row = np.uint32(rows[np.uint64(start + trailing_zeros(hits))])
+            marks[np.uint64(row >> 6)] |= 1 << (row & 63)
+            hits = _without_lowest_bit(hits)
+    return marked
 
 
 @kernel

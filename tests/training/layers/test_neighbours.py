@@ -9,7 +9,7 @@ import fractaldb_gen
 from fractaldb_gen.training.layers import neighbours, points
 
 
-@pytest.fixture(params=["scene", "blob", "near the origin", "repeats", "few"])
+@pytest.fixture(params=["scene", "blob", "near the origin", "repeats", "few", "sorted"])
 def cloud(request, stores):
     random = np.random.default_rng(0)
     return {
@@ -17,6 +17,7 @@ def cloud(request, stores):
         "blob": random.normal(3, 0.3, (1537, 3)),
         "near the origin": random.normal(0, 0.03, (600, 3)),
         "repeats": np.tile(random.normal(0, 1, (300, 3)), (3, 1)),
+        "sorted": np.sort(random.normal(0, 0.2, (3000, 3)), axis=0),  # its first hits come late
         "few": random.normal(0, 1, (17, 3)),
     }[request.param].astype(np.float32)
 
