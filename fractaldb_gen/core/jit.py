@@ -9,16 +9,26 @@ from typing import Any, TypeVar, cast
 import numba
 import xxhash
 from numba.core.caching import FunctionCache
+from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
 _SHARED_LAYERS = ("core", "shapes", "scenes")  # whose kernels other files' kernels call
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Numba's own would be compiled anew for each constant that another kernel passes to it."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template(tuple(map(unliteral, args)), kws)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, and cache the code if any folder is writable."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = _Kernel(function, targetoptions=dict(_OPTIONS))
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _CACHE_FOLDER
     with contextlib.suppress(RuntimeError):  # no folder is writable

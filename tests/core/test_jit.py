@@ -38,3 +38,14 @@ def test_jobs_that_compile_at_once_never_get_each_others_code(tmp_path):
     env = {"NUMBA_CACHE_DIR": str(tmp_path)}
     python(RACE, env)
     assert python(AFTER_RACE, env).split() == ["float", "1"]
+
+
+def test_a_kernel_is_compiled_once_for_all_the_constants_that_it_is_given(tmp_path):
+    code = """
+from fractaldb_gen.core.random import draw
+from fractaldb_gen.shapes.ifs.orbits import map_count
+map_count(5)
+draw(5, 1)
+print(len(draw.signatures))
+"""
+    assert python(code, {"NUMBA_CACHE_DIR": str(tmp_path)}).strip() == "1"
