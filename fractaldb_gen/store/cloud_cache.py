@@ -18,7 +18,7 @@ class CloudCache(threading.local):
     Each thread has a pool of its own. When it is full, it starts again empty.
     """
 
-    def __init__(self, reader: Reader, convert: Callable[[Floats], Floats] = np.asarray) -> None:
+    def __init__(self, reader: Reader, convert: Callable[[Floats], Floats] | None = None) -> None:
         self._reader = reader
         self._convert = convert
         self._pool: Floats = np.empty(0, np.float32)
@@ -38,15 +38,24 @@ class CloudCache(threading.local):
         if self._next_slot + len(missing) > len(self._pool):
             self._start_again(example=self._read(min(missing)), needed=rows.size)
             missing = set(rows.ravel().tolist())
-        for row in missing:
-            self._pool[self._next_slot] = self._read(row)
-            self._slots[row] = self._next_slot
-            self._next_slot += 1
+        new_slots = {row: slot for slot, row in enumerate(missing, self._next_slot)}
+        self._fill(new_slots)
+        self._slots[list(new_slots)] = list(new_slots.values())
+        self._next_slot += len(new_slots)
         return self._pool, self._slots[rows]
+
+    def _fill(self, slots: dict[int, int]) -> None:
+        """Each row's slot."""
+        if self._convert:
+            for row, slot in slots.items():
+                self._pool[slot] = self._read(row)
+        else:
+            places = {row: self._pool[slot] for row, slot in slots.items()}
+            self._reader.read_each_into("points", places)
 
     def _read(self, row: int) -> Floats:
         cloud = self._reader.read_item(row, "points")["points"]
-        return self._convert(cloud)
+        return self._convert(cloud) if self._convert else cloud
 
     def _start_again(self, example: Floats, needed: int) -> None:
         capacity = max(needed, _CACHE_BYTES // example.nbytes)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Arrays
+from fractaldb_gen.core.arrays import Array, Arrays
 from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store.manifest import MANIFEST, Manifest
@@ -85,6 +85,15 @@ class Reader:
             self._read_in_shard(shard, first, parts)
             done += count
 
+    def read_each_into(self, name: str, out: dict[int, Array]) -> None:
+        """Fill an array for each of some rows, with one visit to each file."""
+        parts_by_file: dict[str, list[Part]] = {}
+        for row, array in out.items():
+            shard, item = divmod(row, self.table.shard_size)
+            path, start, item_bytes = self._places_in(shard)[name]
+            parts_by_file.setdefault(path, []).append((start + item * item_bytes, array))
+        self._read_parts(parts_by_file)
+
     def check(self, shards: Iterable[int]) -> None:
         """Raise unless every file of these shards matches its SHA-256. Each is hashed once."""
         paths = [path for shard in shards for path in self.manifest.shard_paths(self.table, shard)]
@@ -132,6 +141,9 @@ class Reader:
         for name, array in out.items():
             path, start, item_bytes = places[name]
             parts_by_file.setdefault(path, []).append((start + first * item_bytes, array))
+        self._read_parts(parts_by_file)
+
+    def _read_parts(self, parts_by_file: dict[str, list[Part]]) -> None:
         for path, parts in parts_by_file.items():
             self._check_file(path, thorough=self._check_first)
             try:
