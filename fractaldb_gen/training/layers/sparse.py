@@ -6,6 +6,7 @@ so a GPU needs no atomic additions.
 """
 
 import math
+import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -28,6 +29,24 @@ CORNER_ORDER = tuple(range(8))
 """Of a 2 x 2 x 2 kernel, where offset k is dx + 2 dy + 4 dz."""
 
 
+class _Scratch(threading.local):
+    """Memory that every layer uses in turn. A CPU spends longer on fresh pages than on products."""
+
+    room = torch.empty(0, dtype=torch.uint8)
+
+    def take(self, like: Tensor, size: int) -> Tensor:
+        if not like.is_cpu:  # CUDA's allocator keeps its memory
+            return like.new_empty(size)
+        needed = size * like.element_size()
+        if len(self.room) < needed:
+            with torch.inference_mode(False):  # or training could not write to it
+                self.room = torch.empty(needed + needed // 4, dtype=torch.uint8)
+        return self.room[:needed].view(like.dtype)
+
+
+_SCRATCH = _Scratch()
+
+
 class Pairs(NamedTuple):
     """The input voxels that each offset takes, and the outputs that their products go to."""
 
@@ -43,9 +62,9 @@ class Pairs(NamedTuple):
         return cls(sources, arrays["counts"].tolist(), arrays["bags"], arrays["starts"])
 
     def blank_products(self, like: Tensor, channels: int) -> tuple[Tensor, Sequence[Tensor]]:
-        """Room for all products, and each offset's part of it."""
+        """Room for all products, and each offset's part of it. It holds until the next call."""
         lengths = [len(sources) for sources in self.sources]
-        products = like.new_empty(sum(lengths), channels)
+        products = _SCRATCH.take(like, sum(lengths) * channels).view(-1, channels)
         return products, products.split(lengths)
 
     def summed(self, products: Tensor) -> Tensor:
