@@ -4,11 +4,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-import numpy as np
-
-from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.core.random import uniform
+from fractaldb_gen.core.random import fractions
 
 Option = TypeVar("Option")
 
@@ -19,7 +15,7 @@ class Dice:
     """The draws of one key, one after another."""
 
     def __init__(self, key: int) -> None:
-        blocks = (_block(key, start).tolist() for start in itertools.count(0, _BLOCK))
+        blocks = (fractions(key, start, _BLOCK).tolist() for start in itertools.count(0, _BLOCK))
         self._fraction = itertools.chain.from_iterable(blocks).__next__
 
     def between(self, low: float, high: float) -> float:
@@ -53,11 +49,3 @@ class Dice:
             if rest <= 0:
                 return option
         raise AssertionError
-
-
-@kernel
-def _block(key: int, start: int) -> Array:
-    fractions = np.empty(_BLOCK)
-    for n in range(_BLOCK):
-        fractions[n] = uniform(key, start + n, 0.0, 1.0)
-    return fractions

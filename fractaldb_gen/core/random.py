@@ -45,6 +45,15 @@ def uniform(key: int, n: int, low: float, high: float) -> float:
 
 
 @kernel
+def fractions(key: int, start: int, count: int) -> NDArray[np.float64]:
+    """So many draws in [0, 1), from draw `start` on."""
+    drawn = np.empty(count)
+    for n in range(count):
+        drawn[n] = uniform(key, start + n, 0.0, 1.0)
+    return drawn
+
+
+@kernel
 def below(word: int, bound: int) -> int:
     """The low 32 bits of a draw as an integer in [0, bound), for bounds far below 2**32."""
     return ((word & 0xFFFFFFFF) * bound) >> 32

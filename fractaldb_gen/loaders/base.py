@@ -13,7 +13,7 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Dataset, Scene, SceneTable
 from fractaldb_gen.loaders import scans
 from fractaldb_gen.loaders.arguments import point_count
-from fractaldb_gen.loaders.augment import SUNRGBD, Augmentation
+from fractaldb_gen.loaders.augment import SUNRGBD, Augmentation, first_row
 from fractaldb_gen.loaders.keys import current_rank, fresh_key
 from fractaldb_gen.loaders.sampler import Draw, sampled_key
 
@@ -123,6 +123,10 @@ class SceneLoader(Loader[Sample]):
         if not isinstance(self.source.scenes, SceneTable):
             raise UsageError("Only a whole split of generated scenes can be endless.")
         return self.source.scenes.generate(key)  # one of 2**64
+
+    def variation(self, scene: Scene, key: int) -> tuple[int, Floats]:
+        """The row at which a sample's points start, and the matrix that moves them."""
+        return first_row(key, len(scene.points)), self.source.augmentation.matrix(key)
 
     def full_size(self, scene: Scene) -> int:
         """A scene's number of points. For scans it is the largest one's, so that samples stack."""

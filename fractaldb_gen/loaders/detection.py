@@ -10,7 +10,7 @@ from fractaldb_gen.core.arrays import Array, Floats, Objects
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene, SceneTable
 from fractaldb_gen.loaders.arguments import whole_number
-from fractaldb_gen.loaders.augment import IDENTITY, first_row, going_round, transform
+from fractaldb_gen.loaders.augment import IDENTITY, going_round, transform
 from fractaldb_gen.loaders.base import Root, SceneLoader, Source
 
 MAX_OBJECTS = 64
@@ -93,8 +93,7 @@ class DetectionLoader(SceneLoader):
         count = self.num_points or self.full_size(scene)
         start, matrix, placed = 0, IDENTITY, scene.boxes
         if self.augment:
-            start = first_row(key, len(scene.points))
-            matrix = self.source.augmentation.matrix(key)
+            start, matrix = self.variation(scene, key)
             placed = boxes.moved(placed, matrix)
             if self.source.heading_bins == 1:
                 placed = boxes.hulls(placed)

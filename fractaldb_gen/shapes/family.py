@@ -94,9 +94,3 @@ def sample_model(mesh: Mesh, key: int, points: Floats) -> None:
 def search_key(seed: int) -> int:
     """Candidate n of any family has draw n of this key as its own."""
     return stream(seed, "categories")
-
-
-def candidate_keys(seed: int, numbers: Integers) -> Integers:
-    """The random key of each of these candidates."""
-    key = search_key(seed)
-    return np.array([draw(key, number) for number in numbers.tolist()], np.int64)

@@ -5,7 +5,7 @@ import pytest
 
 from fractaldb_gen.core.random import draw, shuffled
 from fractaldb_gen.settings.dataset import Categories
-from fractaldb_gen.shapes.family import candidate_keys
+from fractaldb_gen.shapes.family import search_key
 from fractaldb_gen.shapes.ifs import orbits, search
 
 
@@ -37,7 +37,7 @@ def reference_model(system, key, points):
 
 
 def keys_of(numbers, seed=0):
-    return candidate_keys(seed, np.asarray(numbers))
+    return np.array([draw(search_key(seed), int(number)) for number in numbers], np.int64)
 
 
 def map_counts(keys):

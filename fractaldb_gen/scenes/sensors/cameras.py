@@ -7,10 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fractaldb_gen.core.angles import DEGREE, QUARTER_TURN, cos_sin, tangent
-from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.dice import Dice
-from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.core.random import stream, uniform
+from fractaldb_gen.core.random import fractions, stream
 from fractaldb_gen.scenes.sensors.casting import Rays
 from fractaldb_gen.scenes.sensors.returns import Noise
 from fractaldb_gen.scenes.sensors.station import View
@@ -73,15 +71,10 @@ def pinhole(across: float, up: float, count: int) -> Rays:
     count = min(count, _MOST_RAYS)
     columns = math.ceil(math.sqrt(count * half_across / half_up))
     rows = math.ceil(count / columns)
-    in_cell = _fractions(stream(0, "pixels"), 2 * rows * columns).reshape(2, rows, columns)
+    in_cell = fractions(stream(0, "pixels"), 0, 2 * rows * columns).reshape(2, rows, columns)
     x = (np.arange(columns) + in_cell[0]) * (2 / columns) - 1
     z = (np.arange(rows)[:, None] + in_cell[1]) * (2 / rows) - 1
     return Rays.of(x * half_across, z * half_up)
-
-
-@kernel
-def _fractions(key: int, count: int) -> Array:
-    return np.array([uniform(key, n, 0.0, 1.0) for n in range(count)])
 
 
 def looking_at(dice: Dice, world: World, target: int, farthest: float) -> View | None:

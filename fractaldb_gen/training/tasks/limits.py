@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import draw, shuffled, stream
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.loaders.base import Source
@@ -40,6 +41,8 @@ class Limited(Sequence[Scene]):
 
 def limited(source: Source, settings: Training) -> Source:
     """The source with only the scenes and boxes that the settings leave to train on."""
+    if settings.boxes_per_scene and settings.task != "detect":
+        raise UsageError("--boxes-per-scene needs --task detect.")
     if source.scenes and (settings.scene_share < 1 or settings.boxes_per_scene):
         return source._replace(scenes=Limited(source.scenes, settings))
     return source

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from fractaldb_gen.core.arrays import Array, Integers
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.loaders.augment import IDENTITY, first_row, going_round, transform
+from fractaldb_gen.loaders.augment import IDENTITY, going_round, transform
 from fractaldb_gen.loaders.base import SceneLoader
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.backbones import BACKBONES
@@ -33,8 +33,6 @@ class SegmentSamples(SceneLoader):
                 f"The points of {split.data.place} have no classes. Import scans that have them, "
                 "or build the preset depth, scan or lidar."
             )
-        if settings.boxes_per_scene:
-            raise UsageError("--boxes-per-scene needs --task detect.")
         self.settings = settings
         self.training = training
         self.augment = training and settings.augment
@@ -47,10 +45,7 @@ class SegmentSamples(SceneLoader):
         scene = self.scene(index, key)
         assert scene.segments is not None
         count = self.num_points or min(_POINTS, self.full_size(scene))
-        start, matrix = 0, IDENTITY
-        if self.augment:
-            start = first_row(key, len(scene.points))
-            matrix = self.source.augmentation.matrix(key)
+        start, matrix = self.variation(scene, key) if self.augment else (0, IDENTITY)
         xyz = np.empty((count, 3), np.float32)
         transform(scene.points, start, matrix, xyz)
 

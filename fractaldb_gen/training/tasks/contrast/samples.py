@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.loaders import TwoViewDataset
 from fractaldb_gen.loaders.augment import Augmentation
 from fractaldb_gen.loaders.base import Loader
@@ -32,8 +31,6 @@ class ViewSamples(Loader[Sample]):
         training: bool,
         with_regions: bool,
     ) -> None:
-        if settings.boxes_per_scene:
-            raise UsageError("--boxes-per-scene needs --task detect.")
         source = limited(split.source(), settings) if training else split.source()
         self.views = TwoViewDataset(
             source,
