@@ -1,5 +1,6 @@
 """Scenes: instances that a layout has placed, as a sensor sees them."""
 
+import dataclasses
 from functools import cached_property
 
 import numpy as np
@@ -154,7 +155,7 @@ class SceneStage(BoxedStage):
             yield from sensor.faults(arrays)
         if "segments" in arrays:
             segments, objects = arrays["segments"], arrays["objects"]
-            is_known = (segments >= -1) & (segments < self.class_count + len(self.layout.scenery))
+            is_known = (segments >= -1) & (segments < len(self.segment_names()))
             yield "a point's class is out of range", ~is_known.all(axis=1)
             rows_in_boxes = objects.clip(0, self.settings.max_objects - 1)
             labels = np.take_along_axis(arrays["labels"], rows_in_boxes, axis=1)
@@ -163,7 +164,11 @@ class SceneStage(BoxedStage):
 
     @cached_property
     def _observed_columns(self) -> Columns:
-        return self.sensors["train"].columns()
+        columns = self.sensors["train"].columns()
+        if "segments" in columns:
+            known = range(-1, len(self.segment_names()))
+            columns["segments"] = dataclasses.replace(columns["segments"], valid=known)
+        return columns
 
     def _blank(self) -> Arrays:
         columns = self._observed_columns

@@ -4,7 +4,7 @@ import shutil
 
 import h5py
 import pytest
-from support import run
+from support import run, simulated
 
 import fractaldb_gen
 from fractaldb_gen import FractalError
@@ -80,3 +80,10 @@ def test_an_impossible_index_is_refused_in_a_column_and_in_an_instance(stores, t
     for read in (lambda: db.instances("val")[6], lambda: db.instances("val").column("category")):
         with pytest.raises(FractalError, match="item 6 has an impossible value in `category`"):
             read()
+
+
+def test_a_points_impossible_class_is_refused(tmp_path):
+    whole = simulated("depth", tmp_path / "whole", {"scenes.recipe_only": False}).folder
+    db = damaged(whole, tmp_path, "scenes/train/00000.h5", "segments", (2, 9), lambda _: 22)
+    with pytest.raises(FractalError, match="item 2 has an impossible value in `segments`"):
+        db.scenes()[2]
