@@ -125,6 +125,7 @@ class Preset(NamedTuple):
 
     settings: dict[str, Any]
     rate_with_init: float  # a rate that suits fresh weights would undo trained ones
+    epochs_with_init: int | None = None  # and so would a length that does, on a few scans
 
 
 _FINETUNE = {"epochs": 180, "learning_rate": 0.01, "schedule": "finetune"}
@@ -151,7 +152,7 @@ PRESETS = {
     "sunrgbd-scratch": Preset(_SCRATCH | _SUNRGBD | {"batch_size": 128}, 0.0008),
     "cpu": Preset(_CPU_FRACTALS | {"steps": 6000}, 0.0003),
     "cpu-pretrain": Preset(_CPU_SCANS | {"steps": 10_000}, 0.0003),
-    "cpu-finetune": Preset(_CPU_SCANS | {"steps": 4000}, 0.0003),
+    "cpu-finetune": Preset(_CPU_SCANS | {"steps": 4000}, 0.0003, epochs_with_init=35),
     "cpu-sparse": Preset(_CPU_SPARSE | {"steps": 2000}, 0.0004),
     "cpu-contrast": Preset(_CPU_SPARSE | _CPU_VIEWS | {"steps": 1500}, 0.0004),
     "cpu-segment": Preset(_CPU_SPARSE | _CPU_SEGMENTS | {"steps": 3000}, 0.0004),
@@ -171,6 +172,8 @@ def resolve(
     if "steps" in given and given.get("epochs"):
         raise UsageError("Give --steps or --epochs, not both.")
     values = dict(PRESETS[preset].settings)
+    if with_init and PRESETS[preset].epochs_with_init:
+        values["epochs"] = PRESETS[preset].epochs_with_init
     if "steps" in given:
         values["epochs"] = None
     if resumed:

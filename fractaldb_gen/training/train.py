@@ -57,7 +57,8 @@ def train(
             progress = SILENT
         last = host.from_first(folder.last_checkpoint)  # other nodes may not see the folder
         resumed = last.settings if last else None
-        resolved = resolve(preset, settings, with_init=init is not None, resumed=resumed)
+        with_init = bool(last.entries.get("init")) if last else init is not None
+        resolved = resolve(preset, settings, with_init=with_init, resumed=resumed)
         if resolved.batch_size % host.world_size:
             raise UsageError(f"--batch-size must be a multiple of the {host.world_size} processes.")
 

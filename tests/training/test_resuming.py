@@ -109,3 +109,11 @@ def test_a_run_of_the_first_release_keeps_its_recipe(tmp_path, monkeypatch):
     last = load(tmp_path / "run")
     assert last["settings"].items() >= (FIRST_RECIPE | {"learning_rate": 0.008}).items()
     assert last["optimizer_state_dict"]["param_groups"][0]["weight_decay"] == 0
+
+
+def test_fine_tuning_a_few_scans_stays_brief_also_when_it_resumes(four_scenes, trained, tmp_path):
+    """The 4,000 steps that suit fresh weights would undo what pre-training gave."""
+    options = "--preset cpu-finetune --batch-size 4 --num-points 128 --validations 0"
+    train(four_scenes / "db", tmp_path, f"{options} --init {trained}")
+    assert load(tmp_path)["step"] == 35
+    assert "at step 35 of 35" in train(four_scenes / "db", tmp_path, options)
