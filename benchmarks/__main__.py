@@ -11,8 +11,8 @@ import click
 
 from benchmarks.harness import HEADER, Row
 
-USUAL = ["search", "builds", "reads", "sensors", "formats", "trainer", "sparse"]
-LONG = ["scale", "kills", "learning"]
+USUAL = ["search", "builds", "reads", "sensors", "formats", "urls", "trainer", "sparse"]
+LONG = ["tenfold", "scale", "kills", "learning"]
 _WORST_ROWS = 8
 
 

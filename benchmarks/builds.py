@@ -9,6 +9,7 @@ import fractaldb_gen
 from benchmarks.harness import Row, Rows, clear, fresh, limited, raw_write, run, size, timed
 
 _TINY = ["build", "--preset", "tiny"]
+_ONE_CATEGORY = ["categories", "--n", "1"]
 _RECIPE = ["build", "--preset", "paper", "--set", "scenes.recipe_only=true"]
 _HELP_LIMIT = 0.3
 _MOST_TIMES_A_RAW_WRITE = {"hdf5": 1.5, "zarr": 2}
@@ -29,8 +30,10 @@ def _small_jobs(scratch: Path) -> Rows:
     cached = fresh(out, *_TINY, repeats=3)
     yield Row("`info`", run("info", out), _HELP_LIMIT, "limit of `--help`")
     yield Row("`build --preset tiny`", cached, run("verify", out), "start-up (`verify` of it)")
+    fresh(out, *_ONE_CATEGORY)
+    yield limited("A command that uses a kernel", fresh(out, *_ONE_CATEGORY, repeats=5), 0.5)
     uncached = fresh(out, *_TINY, env={"NUMBA_CACHE_DIR": str(scratch / "cache")})
-    yield limited("First run's compilation", uncached - cached, 15)
+    yield limited("First run's compilation", uncached - cached, 3)
     seconds = fresh(out, "categories", "--n", 1000, "--sigma", 0.15, repeats=5)
     yield limited("`categories --n 1000 --sigma 0.15`", seconds, 3)
     yield limited("The paper's dataset as a recipe", fresh(out, *_RECIPE, repeats=3), 6)

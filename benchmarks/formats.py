@@ -30,8 +30,9 @@ def rows(scratch: Path) -> Rows:
 
     preview = ["preview", scratch / "HDF5", "--to", scratch / "a.png"]
     run(*preview)  # fills Matplotlib's cache of fonts
-    for flag in "--scene=0", "--categories", "--stats":
+    for flag in "--scene=0", "--categories", "--instances", "--stats":
         yield limited(f"`preview {flag}`", run(*preview, flag), 5)
+    yield limited("`preview` of a page of 10 scenes", run(*preview[:-1], scratch / "a.html"), 5)
 
 
 def _export(name: str, store: str, scratch: Path) -> Row:
@@ -53,7 +54,9 @@ def _import_authors(source: Path, scratch: Path) -> Row:
     models = sorted(source.rglob("*.ply"))
     seconds = _best_import("authors", source, scratch)
     plain = timed(lambda: [trimesh.load(path, process=False) for path in models])
-    return Row(f"`import authors` of that, {len(models):,} models", seconds, plain, "trimesh alone")
+    return Row(
+        f"`import authors` of that, {len(models):,} models", seconds, plain, "trimesh alone", 1.2
+    )
 
 
 def _import_shapes(scratch: Path) -> Row:

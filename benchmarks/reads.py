@@ -34,7 +34,8 @@ _OTHER_LOADERS = {  # ours, and the plain one
     "TwoViewDataset": (TwoViewDataset, plain.two_views),
     "ShapeDataset": (partial(ShapeDataset, augment=True), plain.shape),
 }
-_RECIPE_SCENE_LIMIT = 0.4e-3
+_RECIPE_SCENE_LIMIT = 0.3e-3
+_LARGE_SCENE_LIMIT = 1.3e-3
 _SAMPLE_LIMIT = 1e-3
 
 
@@ -57,7 +58,7 @@ def _scene_rows(scratch: Path, stores: dict[str, Dataset], baseline: float) -> R
     yield limited("A scene from a recipe", seconds, _RECIPE_SCENE_LIMIT)
     unusual = {name: _built(scratch / name, changes) for name, changes in _UNUSUAL_SETTINGS.items()}
     for name, db in unusual.items():
-        yield Row(f"A scene from {name}", _per_item(db.scenes()), baseline, "npz")
+        yield limited(f"A scene from {name}", _per_item(db.scenes()), _RECIPE_SCENE_LIMIT)
 
 
 def _votenet_rows(scratch: Path, stores: dict[str, Dataset], baseline: float) -> Rows:
@@ -78,8 +79,11 @@ def _votenet_rows(scratch: Path, stores: dict[str, Dataset], baseline: float) ->
 def _contrastive_rows(scratch: Path) -> Rows:
     db = _built(scratch / "contrastive", {"scenes.n": 100}, preset="contrastive")
     files = plain.save(db, scratch / "large npz", 10)
-    baseline = _per_file(plain.scene, files)
-    yield Row("A scene of 200,000 points from a recipe", _per_item(db.scenes()), baseline, "npz")
+    seconds = _per_item(db.scenes())
+    yield Row(
+        "A scene of 200,000 points from a recipe", seconds, _per_file(plain.scene, files), "npz"
+    )
+    yield limited("The same", seconds, _LARGE_SCENE_LIMIT)
     baseline = _per_file(plain.two_views, files)
     yield Row("`TwoViewDataset` at FAC's sizes", _per_item(TwoViewDataset(db)), baseline, "NumPy")
 

@@ -35,6 +35,7 @@ _AGREEMENT_CASES = [  # with enough candidates that some hundreds are accepted
     (Categories(sigma=0.15), 2_000_000),
 ]
 _MOST_DISAGREEMENT = 0.01  # of what the plain search accepts
+_TIMES_AS_FAST = 600
 _SEED = 1
 
 
@@ -52,8 +53,7 @@ def time_row(settings: Categories, candidates: int) -> Row:
     plain = _best_of_three(lambda: plain_search(_SEED, settings, _PLAIN_CANDIDATES))
     ours = _best_of_three(lambda: search(_SEED, settings, 0, candidates))
     work = f"A candidate at sigma {settings.sigma:g}, {settings.points:,} points"
-    # A hundred times as fast for each accepted category, though the screen may lose some.
-    target = (1 - _MOST_DISAGREEMENT) / 100 if settings == Categories() else None
+    target = 1 / _TIMES_AS_FAST if settings == Categories() else None
     return Row(work, ours / candidates, plain / _PLAIN_CANDIDATES, "plain search", target)
 
 

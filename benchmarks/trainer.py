@@ -47,7 +47,7 @@ def rows(scratch: Path) -> Rows:
         ours = per_call(lambda i: PointNet2.prepare(clouds[i], PAPER), len(clouds))
         plain = per_call(lambda i: plain_indices(torch.from_numpy(clouds[i : i + 1])), 1)
     yield Row("The backbone's indices for a scene, one core", ours, plain, "plain PyTorch")
-    yield Row("The same", ours, 0.01, "limit", 1)
+    yield Row("The same", ours, 3.5e-3, "limit", 1)
     yield Row("Score 1,000 scenes of 1,000 classes", _scoring(db), 30, "limit", 1)
     if torch.cuda.is_available():
         with machine("cuda") as host:
