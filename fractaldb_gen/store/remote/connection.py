@@ -7,6 +7,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.request import getproxies
 
 import aiohttp
 import fsspec
@@ -26,7 +27,8 @@ _WEB = ("http", "https")
 _WEB_OPTIONS = {
     "headers": {"Accept-Encoding": "identity"},  # or a range would be one of compressed bytes
     "client_kwargs": {
-        "trust_env": True,  # for HTTPS_PROXY
+        "trust_env": any(map(getproxies().get, _WEB)),  # which costs each request a thread's turn
+        "read_bufsize": 2**20,
         "timeout": aiohttp.ClientTimeout(sock_connect=30, sock_read=60),  # and none on the whole
     },
 }
