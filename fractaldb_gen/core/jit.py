@@ -10,6 +10,7 @@ import numba
 import xxhash
 from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from numba.core.types.misc import unliteral
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -69,6 +70,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def _unique_name(self, _number: int) -> str:
         return f"{self._impl.filename_base}.{uuid.uuid4().hex[:16]}.nbc"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, which is a third of a short command."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, code: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk costs time, and is no failure
