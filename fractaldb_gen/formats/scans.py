@@ -117,11 +117,9 @@ def unit_advice(unit: str | None) -> str:
 
 def _check_span(metres: Array, unit: str | None, path: Path) -> None:
     span = max(np.ptp(column) for column in metres.T)
-    low, high = np.quantile(_glance(metres), [0.01, 0.99], axis=0)
-    bulk = (high - low).max()  # a few far returns say nothing about the unit
     if span < MIN_SPAN:
         finding = f"spans only {span:.2g} m, and a scan spans at least {MIN_SPAN} m."
-    elif not unit and bulk > _DOUBTFUL_SPAN:
+    elif not unit and span > _DOUBTFUL_SPAN and _bulk(metres) > _DOUBTFUL_SPAN:
         finding = f"spans {span:,.0f} units, which is a lot for metres."
     elif span > MAX_SPAN:
         finding = (
@@ -133,10 +131,16 @@ def _check_span(metres: Array, unit: str | None, path: Path) -> None:
     raise UsageError(f"{path} {finding} {unit_advice(unit)}")
 
 
+def _bulk(metres: Array) -> float:
+    """The span without a few far returns, which say nothing about the unit."""
+    low, high = np.quantile(_glance(metres), [0.01, 0.99], axis=0)
+    return float((high - low).max())
+
+
 def _offset(metres: Array) -> Array:
     """Zero or, for a far scan, the whole metres that bring the middle of its floor near zero."""
-    some = _glance(metres)
-    low, high = some.min(axis=0), some.max(axis=0)
+    by_axis = _glance(metres).T.copy()  # NumPy is slow along the long axis of a narrow array
+    low, high = by_axis.min(axis=1), by_axis.max(axis=1)
     middle = (low + high) / 2
     if abs(middle).max() <= _NEAR:
         return np.zeros(3)
