@@ -51,7 +51,7 @@ def draw_scene(axes: Axes, scene: Scene, view: Array) -> None:
     if scene.viewpoints is not None:
         x, y, _ = (scene.viewpoints @ view.T).T
         axes.plot(x, y, "k^", markersize=6)
-        axes.annotate("sensor", (x[0], y[0]), (5, -3), textcoords="offset points", size=7)
+        axes.annotate("sensor", (x[0], y[0]), (-30, -3), textcoords="offset points", size=7)
     axes.autoscale()
 
 
