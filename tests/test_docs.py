@@ -1,5 +1,6 @@
 """Run the manual. Each page's `sh` and `python` blocks run in order, in a folder of their own."""
 
+import inspect
 import re
 import shlex
 
@@ -7,6 +8,11 @@ import numpy as np
 import pytest
 import trimesh
 from support import ROOT, make_scan, python, run, write_scannet
+
+import fractaldb_gen
+from fractaldb_gen import loaders
+from fractaldb_gen.training.evaluate import evaluate
+from fractaldb_gen.training.train import train
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -38,11 +44,18 @@ def users_files(folder, stores):
         (folder / f"my-scans/{name}.txt").write_text(f"{in_millimetres} table\n")
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_links_and_commands_work(page, stores, tmp_path, monkeypatch):
     text = page.read_text()
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", text):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
     users_files(tmp_path, stores)
     monkeypatch.chdir(tmp_path)
     for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
@@ -61,3 +74,18 @@ def test_a_pages_links_and_commands_work(page, stores, tmp_path, monkeypatch):
         run("build", "--config", "config.yaml", "--out", "from-config", "--dry-run")
     if blocks := re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         python("\n".join(blocks))
+
+
+def test_the_reference_has_every_public_name_with_its_true_arguments():
+    text = (ROOT / "docs/python.md").read_text()
+    public = {
+        name: getattr(module, name)
+        for module in (fractaldb_gen, loaders)
+        for name in module.__all__
+    }
+    public |= {"train.train": train, "evaluate.evaluate": evaluate}
+    for name, thing in public.items():
+        [(_, listed), *_] = re.findall(rf"`({name})(?:\((.*?)\))?`", text)
+        if listed:
+            arguments = set(inspect.signature(thing).parameters) - {"progress", "augmentation"}
+            assert set(re.findall(r"(?<![=\"\w])\w+", listed)) == arguments, name
