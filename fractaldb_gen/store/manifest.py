@@ -30,6 +30,7 @@ _TABLE = rf"({'|'.join(STAGES)})(/({'|'.join(SPLITS)}))?"
 _HDF5_FILE = r"/\d{5}\.h5"
 _ZARR_FILE = r"\.zarr/(([a-z_]+/)?zarr\.json|[a-z_]+/c(/\d+)+)"
 _TABLE_FILE = re.compile(f"{_TABLE}({_HDF5_FILE}|{_ZARR_FILE})")
+_SHA256 = re.compile("[0-9a-f]{64}")
 
 Count = Annotated[int, Meta(ge=0)]
 
@@ -177,5 +178,7 @@ def _check_names(manifest: Manifest) -> None:
     for path in [*manifest.files, *manifest.discard]:
         if path not in RELEASE_FILES and not _TABLE_FILE.fullmatch(path):
             raise ValueError(f"{path!r} is not a file of a dataset")
+    if not all(_SHA256.fullmatch(file.sha256) for file in manifest.files.values()):
+        raise ValueError("a checksum is no SHA-256")  # downloads are named after them
     if list(manifest.stages) != manifest.settings.stages:
         raise ValueError("its stages do not match its settings")

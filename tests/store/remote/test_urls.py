@@ -11,6 +11,7 @@ from torch.utils.data import DataLoader
 import fractaldb_gen
 from fractaldb_gen import FractalError
 from fractaldb_gen.loaders import VoteNetDataset
+from fractaldb_gen.store.manifest import digest_of
 
 STORES = ["hdf5", "zarr", "recipe"]
 
@@ -76,6 +77,16 @@ def test_a_damaged_recipe_is_refused_until_its_server_is_mended(web):
         fractaldb_gen.open(f"{web.url}/recipe").scenes()[0]
     flip_a_bit(shard)
     assert fractaldb_gen.open(f"{web.url}/recipe").scenes()[0].points.any()
+
+
+def test_a_manifest_cannot_lead_a_download_out_of_the_cache(web):
+    path = web.root / "recipe/manifest.json"
+    tree = json.loads(path.read_text())
+    del tree["checksum"]
+    tree["files"]["categories/00000.h5"]["sha256"] = "../elsewhere"
+    path.write_text(json.dumps(tree | {"checksum": digest_of(tree)}))
+    with pytest.raises(FractalError, match="no SHA-256"):
+        fractaldb_gen.open(f"{web.url}/recipe")
 
 
 def test_verify_reads_the_server_and_not_the_cache(web):
