@@ -8,6 +8,7 @@ from fractaldb_gen.core.errors import FractalError, UsageError
 from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.pipeline.summary import Summary, summarise
+from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store import release
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.manifest import BACKUP, CARD, CROISSANT, MANIFEST, SUMS
@@ -27,6 +28,8 @@ def copy(origin: PathLike, to: PathLike, progress: Progress = SILENT) -> Summary
         raise FractalError(f"The dataset in {db.source} is unfinished. Run its command again.")
     target = source_at(to)
     target.check_writable()
+    if target.exists(MANIFEST) and manifests.load(target).digest != db.digest:
+        raise _another_dataset(target)
     listed = db.manifest.files | release.expected_files(db.manifest)
     lacking = _lacking(target, listed)
 
@@ -55,7 +58,7 @@ def _lacking(target: Target, listed: dict[str, File]) -> list[str]:
     def is_lacking(name: str) -> bool:
         is_data = name not in (CARD, CROISSANT, SUMS, BACKUP, MANIFEST)
         if theirs and is_data and theirs.get(name) != listed[name].sha256:
-            raise UsageError(f"{target} holds another dataset. Choose another place.")
+            raise _another_dataset(target)
         if not target.exists(name):
             return True
         if not theirs:
@@ -71,6 +74,10 @@ def _lacking(target: Target, listed: dict[str, File]) -> list[str]:
     with ThreadPoolExecutor(_THREADS) as threads:
         answers = list(threads.map(is_lacking, listed))
     return [name for name, lacks in zip(listed, answers, strict=True) if lacks]
+
+
+def _another_dataset(target: Source) -> UsageError:
+    return UsageError(f"{target} holds another dataset. Choose another place.")
 
 
 def _sums_at(target: Source) -> dict[str, str]:

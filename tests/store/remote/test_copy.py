@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import contents, refused, run, small, stamps
+from support import RECIPE, contents, refused, run, small, stamps
 
 import fractaldb_gen
 from fractaldb_gen import FractalError
@@ -58,6 +58,13 @@ def test_another_dataset_is_never_mixed_in(stores, bucket, tmp_path, uploads):
     uploads.limit = 3
     refused("copy", tmp_path / "other", f"s3://{bucket}", status=1)
     assert "another dataset" in refused("copy", stores / "hdf5", f"s3://{bucket}")
+
+
+def test_a_recipe_with_the_same_shards_is_another_dataset_too(stores, tmp_path):
+    small(tmp_path / "denser", RECIPE | {"scenes.points": 4000})
+    before = contents(tmp_path / "denser")
+    assert "another dataset" in refused("copy", stores / "recipe", tmp_path / "denser")
+    assert contents(tmp_path / "denser") == before
 
 
 def test_new_credits_are_sent_alone_but_replace_no_edit(stores, tmp_path):
