@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.names import loosely
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import Exporter, Results
 from fractaldb_gen.formats.exporters.extent import Extent
@@ -22,8 +23,9 @@ class Pointcept(Exporter):
     @cached_property
     def scenery(self) -> list[int]:
         """The classes of points that no box has the name of, such as the floor."""
-        boxed = set(self.db.class_names)
-        return [row for row, name in enumerate(self.db.segment_names) if name not in boxed]
+        boxed = set(map(loosely, self.db.class_names))
+        names = map(loosely, self.db.segment_names)
+        return [row for row, name in enumerate(names) if name not in boxed]
 
     def write_scene(self, split: str, index: int, scene: Scene) -> Extent:
         segments: Array
@@ -58,12 +60,12 @@ class Pointcept(Exporter):
 
         It keeps the points of the class that has its name or, failing that, of its commonest class.
         """
-        segment_of = {name: row for row, name in enumerate(self.db.segment_names)}
+        segment_of = {loosely(name): row for row, name in enumerate(self.db.segment_names)}
         objects = np.full_like(scene.objects, -1)
         for row, label in enumerate(scene.labels):
             held = (scene.objects == row) & (segments >= 0)
             if held.any():
                 commonest = np.bincount(segments[held]).argmax()
-                own = segment_of.get(self.db.class_names[label], commonest)
+                own = segment_of.get(loosely(self.db.class_names[label]), commonest)
                 objects[held & (segments == own)] = row
         return objects

@@ -177,6 +177,12 @@ def test_pointcept_asks_for_no_colour_and_ignores_the_scenery_alone(export, pres
         assert len(pairs) == len(set(instance) - {-1})
 
 
+def test_pointcept_knows_a_class_however_its_boxes_spell_it(export, tmp_path):
+    scan = make_scan("a", [[0, 0, 1, 1, 1, 1, 0]], [0])
+    db = fractaldb_gen.open(write_scans(tmp_path / "db", [scan], class_names=["Furniture"]))
+    assert json.loads((export("pointcept", db) / "facts.json").read_text())["scenery"] == [0]
+
+
 def test_csc_finds_its_list_and_no_class_that_it_lacks(export, presets):
     out = export("csc", presets["depth"])
     pairs = (out / "splits/overlap30.txt").read_text().splitlines()
