@@ -66,6 +66,8 @@ def test_a_pages_links_and_commands_work(page, stores, tmp_path, monkeypatch):
                 run(*line[1:], "--dry-run", "--overwrite")  # at its true size
             if "--task" in line:
                 smaller = [*smaller, "--num-points", 64]
+            if "sr-unet" in line and "--unet" not in line:  # a full one's run takes 0.9 GB
+                smaller = [*smaller, "--unet", "narrow"]
             if "--epochs" in line:  # it cannot go with --steps
                 smaller = ["--epochs" if word == "--steps" else word for word in smaller]
             run(*line[1:], *smaller)
