@@ -1,6 +1,7 @@
 """The files and folders that users bring to an import."""
 
 import codecs
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -81,6 +82,17 @@ def read_text(path: Path) -> str:
     if text is None or "\0" in text:
         raise UsageError(f"{path} is not text in UTF-8. Save it as such.")
     return text
+
+
+def read_class_names(path: Path) -> list[str]:
+    """Those of a classes.json, as our exports write it."""
+    try:
+        names = json.loads(read_bytes(path, MAX_TEXT_BYTES))
+    except ValueError:
+        names = None
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise UsageError(f'{path} is not a JSON list of names, such as ["bed", "chair"].')
+    return names
 
 
 def glance(path: Path) -> bytes:

@@ -1,7 +1,6 @@
 """SUN RGB-D and ScanNet, in the files that VoteNet's scripts prepare."""
 
 import hashlib
-import json
 import zipfile
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
@@ -15,6 +14,7 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import shuffled
 from fractaldb_gen.dataset import Scene
+from fractaldb_gen.formats.sources import read_class_names
 from fractaldb_gen.loaders import augment
 from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.loaders.scans import mean_sizes
@@ -211,12 +211,7 @@ def _sunrgbd_prefix(path: Path) -> str | None:
 def _sunrgbd_names(prefix: str, splits: Iterable[Scans]) -> list[str]:
     """Those of a classes.json, which our exports have, or else SUN RGB-D's own."""
     listed = Path(prefix).with_name("classes.json")
-    try:
-        names = json.loads(listed.read_bytes()) if listed.exists() else list(SUNRGBD_SIZES)
-    except ValueError:
-        names = None
-    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise UsageError(f'{listed} must be a JSON list of names, such as ["bed", "chair"].')
+    names = read_class_names(listed) if listed.exists() else list(SUNRGBD_SIZES)
     for scans in splits:
         for stem, (_, labels) in zip(scans.stems, scans.labelled, strict=True):
             if ((labels < 0) | (labels >= len(names))).any():

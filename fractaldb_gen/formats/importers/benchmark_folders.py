@@ -1,6 +1,5 @@
 """The folders of segmentation benchmarks, whose points' classes are in files of their own."""
 
-import json
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -77,20 +76,9 @@ def _pointcept(clouds: list[Path], files: list[Path], source: Path, progress: Pr
     named = scan_folders.find_point_classes(files)
     if not named and (is_s3dis or is_scannet):
         named = PointClasses.in_order(source, (_S3DIS if is_s3dis else _SCANNET).split())
-    elif not named and source / "classes.json" in present:
-        named = _exported_classes(source / "classes.json")
+    elif not named and (exported := source / "classes.json") in present:
+        named = PointClasses.in_order(exported, sources.read_class_names(exported))
     return Source(scan_folders.choose_splits(groups, source, progress), named)
-
-
-def _exported_classes(path: Path) -> PointClasses:
-    """As `export pointcept` writes them."""
-    try:
-        names = json.loads(sources.read_text(path))
-    except ValueError:
-        names = None
-    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise UsageError(f"{path} is not a JSON list of the names of classes.")
-    return PointClasses.in_order(path, names)
 
 
 def _semantic_kitti(files: list[Path], source: Path, progress: Progress) -> Source:
