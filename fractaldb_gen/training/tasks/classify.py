@@ -52,7 +52,7 @@ class Classifier(Network):
     @classmethod
     def samples(cls, split: Split, settings: Training, *, training: bool) -> Samples:
         if settings.endless or settings.scene_share < 1 or settings.boxes_per_scene:
-            raise UsageError("--endless, --scene-share and --boxes-per-scene need --task detect.")
+            raise UsageError("Shapes take no --endless, --scene-share or --boxes-per-scene.")
         return ShapeSamples(split, settings, augment=training and settings.augment)
 
     def forward(self, batch: Batch) -> Tensor:

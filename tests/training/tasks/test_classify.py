@@ -41,6 +41,12 @@ def test_init_keeps_only_the_same_categories(folder, stores, tmp_path):
     assert "Kept 0 of 6" in train(tmp_path / "other", tmp_path / "b", options)
 
 
+@pytest.mark.parametrize("option", ["--endless", "--scene-share 0.5", "--boxes-per-scene 1"])
+def test_options_of_scenes_are_refused(stores, tmp_path, option):
+    said = train(stores / "hdf5", tmp_path / "run", f"{CLASSIFY} --steps 1 {option}", status=2)
+    assert "Shapes take no" in said
+
+
 def test_a_brief_score_covers_all_classes(folder):
     split = Split(Data(folder / "db"), "val", most=6)
     samples = Classifier.samples(split, Training(centres=32), training=False)
