@@ -68,8 +68,6 @@ def test_a_pages_links_and_commands_work(page, stores, tmp_path, monkeypatch):
                 smaller = [*smaller, "--num-points", 64]
             if "sr-unet" in line and "--unet" not in line:  # a full one's run takes 0.9 GB
                 smaller = [*smaller, "--unet", "narrow"]
-            if "--epochs" in line:  # it cannot go with --steps
-                smaller = ["--epochs" if word == "--steps" else word for word in smaller]
             run(*line[1:], *smaller)
     for block in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL):
         (tmp_path / "config.yaml").write_text(block)
