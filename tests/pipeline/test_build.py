@@ -172,7 +172,7 @@ def test_a_terminal_gets_progress_bars(tmp_path):
         assert b"digest" in job.stdout.read()
     assert "━" in shown
     assert "candidates tried" in shown
-    assert " left" in shown
+    assert "300/300" in shown
 
 
 def test_help_imports_nothing_heavy():
