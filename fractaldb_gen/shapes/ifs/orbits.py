@@ -37,6 +37,8 @@ _PROBABILITY = _COEFFICIENTS * WIDTH
 _JUST_BELOW_ZERO = -1e-37
 """Comparing with this, and not as `>= 0`, lets LLVM load a map straight into the lanes it wins."""
 
+_MULTIPLIER = 0xADB4A92D  # of a linear congruential generator, whose top bits pick the maps
+
 _Map = tuple[Lanes, ...]  # the twelve coefficients
 
 
@@ -195,15 +197,18 @@ def _run_pack(
 
     Returns estimates of their scores, with -1 for an orbit that diverged.
     """
-    state = draw_lanes(key_low, key_high, _COEFFICIENTS * MAX_MAPS)  # the first draw left unused
     increment = key_high | 1
+    state = draw_lanes(key_low, key_high, _COEFFICIENTS * MAX_MAPS) * _MULTIPLIER + increment
+    # Each chance is drawn a step early, so that no step waits for its own. The idle `lowest`
+    # keeps LLVM from undoing that.
+    next_chance = lowest(unit_lanes(state), 1.0)
     x = y = z = spread(0.0)
     sum_x = sum_y = sum_z = square_x = square_y = square_z = spread(0.0)
     least, most = spread(np.inf), spread(-np.inf)
     for step in range(steps):
-        # A linear congruential generator. Only its strong top bits are used.
-        state = state * 0xADB4A92D + increment
-        x, y, z = _apply(_pick_map(pack, maps, unit_lanes(state)), x, y, z)
+        state = state * _MULTIPLIER + increment
+        chance, next_chance = next_chance, unit_lanes(state)
+        x, y, z = _apply(_pick_map(pack, maps, chance), x, y, z)
         sum_x, sum_y, sum_z = sum_x + x, sum_y + y, sum_z + z
         square_x, square_y, square_z = square_x + x * x, square_y + y * y, square_z + z * z
         least = lowest(lowest(x, y), lowest(z, least))
