@@ -16,6 +16,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.registry import cpu_target
+from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from fractaldb_gen.core.arrays import Floats
@@ -27,7 +28,7 @@ WIDTH = 16 if "+avx512f" in _FEATURES else 8
 _CACHE_LINE = 64  # bytes
 
 Lanes: TypeAlias = Any
-"""In annotations: a vector of float32, uint32 or boolean values."""
+"""In annotations: a vector of float32, integer or boolean values."""
 
 _INT32 = ir.IntType(32)
 
@@ -199,6 +200,22 @@ def to_float(_typing: Any, lanes: Any) -> Any:
         return builder.sitofp(args[0], context.get_value_type(signature.return_type))
 
     return _Vector(types.float32, lanes.width)(lanes), lower
+
+
+@_intrinsic
+def halves(_typing: Any, lanes: Any) -> Any:
+    """The low and the high 32 bits of 64-bit lanes."""
+    words = _Vector(types.uint32, lanes.width)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        [whole] = args
+        shifted = builder.lshr(whole, whole.type([32] * lanes.width))
+        low, high = (
+            builder.trunc(half, context.get_value_type(words)) for half in (whole, shifted)
+        )
+        return context.make_tuple(builder, signature.return_type, [low, high])
+
+    return UniTuple(words, 2)(lanes), lower
 
 
 @_intrinsic

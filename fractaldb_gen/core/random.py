@@ -3,13 +3,12 @@
 Keys are 64-bit patterns held in int64, the type that Python integers enter kernels as.
 """
 
-from typing import Any
-
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.core.arrays import Integers
+from fractaldb_gen.core.jit import inlined, kernel
 from fractaldb_gen.core.lanes import Lanes, to_float
 
 _FEISTEL_ROUNDS = 6
@@ -28,6 +27,19 @@ def draw(key: int, n: int) -> int:
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64(z ^ (z >> np.uint64(31)))  # type: ignore[return-value]
+
+
+def draws(key: int, numbers: Integers) -> Integers:
+    """The draws with these numbers."""
+    drawn = np.empty_like(numbers)
+    _fill_draws(key, numbers, drawn)
+    return drawn
+
+
+@kernel
+def _fill_draws(key: int, numbers: Integers, drawn: Integers) -> None:
+    for i in range(len(numbers)):
+        drawn[i] = draw(key, numbers[i])
 
 
 def subkey(key: int, *path: int) -> int:
@@ -94,13 +106,19 @@ def permuted(key: int, size: int, index: int) -> int:
 @kernel
 def draw_lanes(low: Lanes, high: Lanes, n: int) -> Lanes:
     """Draw n, of 32 bits, for a key in each lane. Vector units multiply 32 bits, not 64."""
-    z = low + (n + 1) * 0x9E3779B9
+    z = skip_lanes(low, n + 1)
     z = (z ^ (z >> 16)) * 0x7FEB352D
     z = (z ^ (z >> 15) ^ high) * 0x846CA68B
     return z ^ (z >> 16)
 
 
-@kernel
-def unit_lanes(words: Lanes) -> Any:
-    """The top 24 bits of each lane as a float32 in [0, 1)."""
-    return to_float(words >> 8) * 2.0**-24
+@inlined
+def skip_lanes(low: Lanes, count: int) -> Lanes:
+    """The low halves of the keys whose draws begin so many later."""
+    return low + count * 0x9E3779B9
+
+
+@inlined
+def uniform_lanes(words: Lanes, limit: float) -> Lanes:
+    """The top 24 bits of each lane as a float32 in [0, limit), for a power of 2."""
+    return to_float(words >> 8) * (limit / 2**24)

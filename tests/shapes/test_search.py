@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from fractaldb_gen.core.random import draw, shuffled
+from fractaldb_gen.core.random import draw, draws, shuffled
 from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes.family import search_key
 from fractaldb_gen.shapes.ifs import orbits, search
@@ -37,7 +37,7 @@ def reference_model(system, key, points):
 
 
 def keys_of(numbers, seed=0):
-    return np.array([draw(search_key(seed), int(number)) for number in numbers], np.int64)
+    return draws(search_key(seed), np.array(numbers, np.int64))
 
 
 def map_counts(keys):
@@ -124,14 +124,34 @@ def test_the_screen_keeps_99_percent(sigma, points, tried):
         weight = 1 if maps < 4 or sigma < 0.1 else 10
         keys = random.integers(-(2**63), 2**63, tried // weight)
         for steps, factor in loose_screen:
-            keys = keys[orbits.estimate_scores(keys, maps, steps) > factor * sigma]
-        keys = keys[orbits.estimate_scores(keys, maps, points) > sigma]
+            keys = keys[orbits.estimate(keys, maps, steps).scores > factor * sigma]
+        keys = keys[orbits.estimate(keys, maps, points).scores > sigma]
         good += weight * len(keys)
         for steps, floor in search.screen(maps, settings):
-            keys = keys[orbits.estimate_scores(keys, maps, steps) > floor]
+            keys = keys[orbits.estimate(keys, maps, steps).scores > floor]
         kept += weight * len(keys)
     assert good > 1500
     assert kept / good >= 0.99
+
+
+@pytest.mark.parametrize(("points", "tried"), [(16, 200_000), (300, 20_000), (20_000, 300)])
+def test_an_estimate_is_within_its_error_of_the_score(points, tried):
+    keys = keys_of(range(tried))
+    keys = keys[map_counts(keys) == 2]
+    estimates, errors = orbits.estimate(keys, 2, points)
+    _, scores = orbits.grow(orbits.draw_systems(keys), keys, points)
+    diverged = np.isnan(scores)
+    assert (estimates == -1).tolist() == diverged.tolist()
+    assert (abs(estimates - scores) <= errors)[~diverged].all()
+
+
+@pytest.mark.parametrize("sigma", [0, 0.002, 0.05])
+def test_the_search_accepts_by_the_stored_score_however_near_sigma(sigma):
+    settings = Categories(sigma=sigma, points=30)  # too few for any hurdle
+    keys = keys_of(range(60_000))
+    _, scores = orbits.grow(orbits.draw_systems(keys), keys, settings.points)
+    expected = np.flatnonzero(search.passes(scores, sigma))
+    assert search.search(0, settings, 0, len(keys)).tolist() == expected.tolist()
 
 
 def test_the_result_does_not_depend_on_how_the_range_is_cut():

@@ -5,8 +5,9 @@ probability. A *pack* holds WIDTH systems, one in each lane of a vector: it is (
 A *trace* holds the points of a pack's orbits: it is (steps, 3, WIDTH).
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Floats, Integers
 from fractaldb_gen.core.jit import inlined, kernel
@@ -14,6 +15,7 @@ from fractaldb_gen.core.lanes import (
     WIDTH,
     Lanes,
     aligned_zeros,
+    halves,
     highest,
     load,
     lowest,
@@ -21,7 +23,7 @@ from fractaldb_gen.core.lanes import (
     store,
     where,
 )
-from fractaldb_gen.core.random import below, draw, draw_lanes, shuffled, unit_lanes
+from fractaldb_gen.core.random import below, draw, draw_lanes, shuffled, skip_lanes, uniform_lanes
 
 MIN_MAPS, MAX_MAPS = 2, 7
 ESCAPE = 1e6
@@ -42,9 +44,16 @@ _MULTIPLIER = 0xADB4A92D  # of a linear congruential generator, whose top bits p
 _Map = tuple[Lanes, ...]  # the twelve coefficients
 
 
-def estimate_scores(keys: Integers, maps: int, steps: int) -> Floats:
-    """Roughly, the score of each candidate's first `steps` points. All have `maps` maps."""
-    return _run_packs(keys, maps, steps, _empty_pack(), _empty_trace(0), draw_first=True)
+class Estimates(NamedTuple):
+    """Scores from float32 sums, which cost far less than making the models."""
+
+    scores: Floats  # -1 for an orbit that diverged
+    errors: Floats  # the most that each can differ from its model's score
+
+
+def estimate(keys: Integers, maps: int, steps: int) -> Estimates:
+    """The scores of the candidates' first `steps` points. All have `maps` maps."""
+    return _run(keys, maps, steps, _empty_pack(), _empty_trace(0), draw_first=True)
 
 
 def draw_systems(keys: Integers) -> Floats:
@@ -56,7 +65,7 @@ def draw_systems(keys: Integers) -> Floats:
         for first in range(0, len(rows), WIDTH):
             group = rows[first : first + WIDTH]
             pack = _empty_pack()
-            _run_packs(keys[group], maps, 0, pack, _empty_trace(0), draw_first=True)
+            _run(keys[group], maps, 0, pack, _empty_trace(0), draw_first=True)
             systems[group] = pack.transpose(2, 0, 1)[: len(group)]
     return systems
 
@@ -71,7 +80,7 @@ def grow(systems: Floats, keys: Integers, points: int) -> tuple[Floats, Floats]:
         rows = slice(first, first + WIDTH)
         group = systems[rows]
         pack[..., : len(group)] = group.transpose(1, 2, 0)
-        _run_packs(keys[rows], _most_maps(group), points, pack, trace, draw_first=False)
+        _run(keys[rows], _most_maps(group), points, pack, trace, draw_first=False)
         _normalise(trace, keys[rows], models[rows], scores[rows])
     return models, scores
 
@@ -118,33 +127,52 @@ def _most_maps(systems: Floats) -> int:
     return int(np.flatnonzero(is_used).max(initial=0)) + 1
 
 
-@kernel
-def _run_packs(
+def _run(
     keys: Integers, maps: int, steps: int, pack: Floats, trace: Floats, draw_first: bool
-) -> Floats:
-    """Run an orbit for each key, and return estimates of their scores.
+) -> Estimates:
+    """Run an orbit for each key.
 
     With `draw_first` each key draws its own system. Without, the systems are those in `pack`.
     `pack` and `trace` are left with the systems and orbits of the last WIDTH keys.
     """
-    scores = np.empty(len(keys) + WIDTH, np.float32)
-    buffer = np.empty(2 * WIDTH, np.uint32)
+    padded = np.concatenate([keys, np.zeros(-len(keys) % WIDTH, np.int64)])
+    scores, errors = np.empty((2, len(padded)), np.float32)
+    _run_packs(padded, maps, steps, pack.ravel(), trace.ravel(), draw_first, scores, errors)
+    return Estimates(scores[: len(keys)], errors[: len(keys)])
+
+
+@kernel
+def _run_packs(
+    keys: Integers,
+    maps: int,
+    steps: int,
+    pack: Floats,
+    trace: Floats,
+    draw_first: bool,
+    scores: Floats,
+    errors: Floats,
+) -> None:
     for first in range(0, len(keys), WIDTH):
-        key_low, key_high = _key_halves(keys, first, buffer)
+        key_low, key_high = halves(load(keys, first))
         if draw_first:
             _draw_pack(key_low, key_high, maps, pack)
-        store(scores, first, _run_pack(key_low, key_high, maps, pack, steps, trace))
-    return scores[: len(keys)]
+        variance, least, most = _run_pack(key_low, key_high, maps, pack, steps, trace)
+        span = most - least
+        reach = highest(most, least * -1.0)
+        scaled_variance = variance * 4.0 / (span * span)  # a model is scaled to a span of 2
+        store(scores, first, where(spread(ESCAPE) < reach, spread(-1.0), scaled_variance))
+        store(errors, first, _rounding_error(reach / span, steps))
 
 
 @inlined
-def _key_halves(keys: Integers, first: int, buffer: NDArray[np.uint32]) -> tuple[Lanes, Lanes]:
-    """The low and high 32 bits of WIDTH keys. Past the end, the last key fills the spare lanes."""
-    for lane in range(WIDTH):
-        key = keys[min(first + lane, len(keys) - 1)]
-        buffer[lane] = key & 0xFFFFFFFF
-        buffer[WIDTH + lane] = (key >> 32) & 0xFFFFFFFF
-    return load(buffer, 0), load(buffer, WIDTH)
+def _rounding_error(reach_in_spans: Lanes, steps: int) -> Lanes:
+    """The most that an estimate can be off by, given the orbit's largest absolute coordinate.
+
+    A float32 sum of n terms is off by at most n / 2**24 of their absolute sum. So a variance is off
+    by 4 n / 2**24 of the largest square, and a score by 4 / span**2 times that. 16 more steps
+    allow for all other rounding.
+    """
+    return reach_in_spans * reach_in_spans * ((steps + 16) / 2**20)
 
 
 @inlined
@@ -152,9 +180,10 @@ def _draw_pack(key_low: Lanes, key_high: Lanes, maps: int, pack: Floats) -> None
     """Coefficients uniform in [-1, 1), and probabilities in proportion to |det A|."""
     total = spread(0.0)
     for row in range(maps):
+        row_key_low = skip_lanes(key_low, _COEFFICIENTS * row)
         for column in range(_COEFFICIENTS):
-            word = draw_lanes(key_low, key_high, _COEFFICIENTS * row + column)
-            store(pack, row * _MAP_STRIDE + column * WIDTH, unit_lanes(word) * 2.0 - 1.0)
+            word = draw_lanes(row_key_low, key_high, column)
+            store(pack, row * _MAP_STRIDE + column * WIDTH, uniform_lanes(word, 2.0) - 1.0)
         weight = _absolute_determinant(_load_map(pack, row))
         store(pack, row * _MAP_STRIDE + _PROBABILITY, weight)
         total = total + weight
@@ -192,22 +221,22 @@ def _load_map(pack: Floats, row: int) -> _Map:
 @kernel
 def _run_pack(
     key_low: Lanes, key_high: Lanes, maps: int, pack: Floats, steps: int, trace: Floats
-) -> Lanes:
+) -> tuple[Lanes, Lanes, Lanes]:
     """Run the orbits from the origin, into `trace` unless it is empty.
 
-    Returns estimates of their scores, with -1 for an orbit that diverged.
+    Returns the least variance along an axis, and the least and the greatest coordinate.
     """
     increment = key_high | 1
     state = draw_lanes(key_low, key_high, _COEFFICIENTS * MAX_MAPS) * _MULTIPLIER + increment
     # Each chance is drawn a step early, so that no step waits for its own. The idle `lowest`
     # keeps LLVM from undoing that.
-    next_chance = lowest(unit_lanes(state), 1.0)
+    next_chance = lowest(uniform_lanes(state, 1.0), 1.0)
     x = y = z = spread(0.0)
     sum_x = sum_y = sum_z = square_x = square_y = square_z = spread(0.0)
     least, most = spread(np.inf), spread(-np.inf)
     for step in range(steps):
         state = state * _MULTIPLIER + increment
-        chance, next_chance = next_chance, unit_lanes(state)
+        chance, next_chance = next_chance, uniform_lanes(state, 1.0)
         x, y, z = _apply(_pick_map(pack, maps, chance), x, y, z)
         sum_x, sum_y, sum_z = sum_x + x, sum_y + y, sum_z + z
         square_x, square_y, square_z = square_x + x * x, square_y + y * y, square_z + z * z
@@ -221,10 +250,7 @@ def _run_pack(
     scatter_x = _scatter(sum_x, square_x, steps)
     scatter_y = _scatter(sum_y, square_y, steps)
     scatter_z = _scatter(sum_z, square_z, steps)
-    variance = lowest(lowest(scatter_x, scatter_y), scatter_z) / steps
-    span = most - least
-    scaled_variance = variance * 4.0 / (span * span)  # a model is scaled to a span of 2
-    return where(span < 2 * ESCAPE, scaled_variance, spread(-1.0))
+    return lowest(lowest(scatter_x, scatter_y), scatter_z) / steps, least, most
 
 
 @inlined

@@ -4,13 +4,15 @@ Candidates are numbered from 0. A candidate's number and the seed give its key, 
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Floats, Integers, Mask
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.lanes import WIDTH
-from fractaldb_gen.core.random import draw
+from fractaldb_gen.core.random import draw, draws
 from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes.family import search_key
 from fractaldb_gen.shapes.ifs import orbits
@@ -30,7 +32,7 @@ A short orbit has not yet met the rare far points that widen its span, so it ten
 the more so the more maps it has. That is why a multiple above 1 loses almost nothing.
 """
 _LATE_HURDLES = [(256, 0.72), (512, 0.8)]  # for any map count
-_WHOLE_ORBIT_MULTIPLE = 0.95  # below 1, as an estimate in float32 may fall short of the score
+_WHOLE_ORBIT_MULTIPLE = 0.95  # the last hurdle, for an estimate of the whole orbit
 _TUNED_POINTS = 4000  # the size of model that the multiples were chosen for
 
 _BATCH = 2**18  # candidates that are screened together
@@ -41,17 +43,20 @@ _POINTS_AT_ONCE = 2**19  # in the models that are grown together
 def search(seed: int, settings: Categories, start: int, stop: int) -> Integers:
     """The numbers of the accepted candidates from `start` to `stop`, in order."""
     key = search_key(seed)
-    accepted = [np.empty(0, np.int64)]
-    groups = np.empty((MAX_MAPS + 1, 2, _BATCH + _ROW_PADDING), np.int64)
-    for first in range(start, stop, _BATCH):
-        sizes = _group_by_maps(key, first, min(first + _BATCH, stop), groups)
-        for maps in range(MIN_MAPS, MAX_MAPS + 1):
-            numbers, keys = groups[maps, :, : sizes[maps]]
-            for steps, least_score in screen(maps, settings):
-                kept = np.flatnonzero(orbits.estimate_scores(keys, maps, steps) > least_score)
-                numbers, keys = numbers[kept], keys[kept]
-            accepted.append(numbers[passes(_exact_scores(keys, settings.points), settings.sigma)])
-    return np.sort(np.concatenate(accepted))
+    sure = [np.empty(0, np.int64)]
+    doubtful = [np.empty(0, np.int64)]
+    for maps, numbers in _groups(key, start, stop):
+        for steps, least_score in screen(maps, settings):
+            scores = orbits.estimate(draws(key, numbers), maps, steps).scores
+            numbers = numbers[np.flatnonzero(scores > least_score)]  # faster than by a mask
+        whole_orbits = orbits.estimate(draws(key, numbers), maps, settings.points)
+        is_sure, is_doubtful = _judge(whole_orbits, settings.sigma)
+        sure.append(numbers[is_sure])
+        doubtful.append(numbers[is_doubtful])
+
+    numbers = np.concatenate(doubtful)
+    scores = _exact_scores(draws(key, numbers), settings.points)
+    return np.sort(np.concatenate([*sure, numbers[passes(scores, settings.sigma)]]))
 
 
 def screen(maps: int, settings: Categories) -> list[tuple[int, float]]:
@@ -60,17 +65,26 @@ def screen(maps: int, settings: Categories) -> list[tuple[int, float]]:
         return []
     # A short model scores high itself, so its first steps lead it by less.
     sigma = settings.sigma * min(1.0, math.sqrt(settings.points / _TUNED_POINTS))
-    hurdles = [
+    return [
         (steps, sigma * multiple)
         for steps, multiple in _EARLY_HURDLES[maps] + _LATE_HURDLES
         if 2 * steps <= settings.points
     ]
-    return [*hurdles, (settings.points, _WHOLE_ORBIT_MULTIPLE * settings.sigma)]
 
 
 def passes(scores: Floats, sigma: float) -> Mask:
     """Whether stored scores are above sigma, be they compared in float32 or in float64."""
     return scores > np.float32(sigma)
+
+
+def _judge(whole_orbits: orbits.Estimates, sigma: float) -> tuple[Mask, Mask]:
+    """Which candidates surely pass, and which are so near sigma that their models must decide."""
+    scores, errors = whole_orbits
+    is_sure = passes(scores - errors, sigma)
+    may_pass = passes(scores + errors, sigma)
+    if sigma:
+        may_pass &= scores > _WHOLE_ORBIT_MULTIPLE * sigma
+    return is_sure, may_pass & ~is_sure
 
 
 def _exact_scores(keys: Integers, points: int) -> Floats:
@@ -83,18 +97,25 @@ def _exact_scores(keys: Integers, points: int) -> Floats:
     return scores
 
 
-@kernel
-def _group_by_maps(key: int, start: int, stop: int, groups: Integers) -> Integers:
-    """Put each candidate's number in `groups[maps, 0]` and its key in `groups[maps, 1]`.
+def _groups(key: int, start: int, stop: int) -> Iterator[tuple[int, Integers]]:
+    """The candidates' numbers, in groups that each have one map count. Their memory is reused."""
+    groups = np.empty((MAX_MAPS + 1, _BATCH + _ROW_PADDING), np.int64)
+    for first in range(start, stop, _BATCH):
+        counts = np.empty(min(_BATCH, stop - first), np.uint8)
+        sizes = np.zeros(MAX_MAPS + 1, np.int64)
+        _fill_groups(key, first, counts, groups, sizes)
+        for maps in range(MIN_MAPS, MAX_MAPS + 1):
+            yield maps, groups[maps, : sizes[maps]]
 
-    Returns the size of each group. Unsigned indices spare Numba's test for negative ones.
-    """
-    sizes = np.zeros(MAX_MAPS + 1, np.int64)
-    for number in range(start, stop):
-        candidate_key = draw(key, number)
-        maps = np.uint64(orbits.map_count(candidate_key))
-        place = np.uint64(sizes[maps])
-        groups[maps, 0, place] = number
-        groups[maps, 1, place] = candidate_key
+
+@kernel
+def _fill_groups(
+    key: int, first: int, counts: NDArray[np.uint8], groups: Integers, sizes: Integers
+) -> None:
+    for i in range(len(counts)):  # a loop of its own, which LLVM turns into vector instructions
+        counts[i] = orbits.map_count(draw(key, first + i))
+    for i in range(len(counts)):
+        maps = counts[i]
+        place = np.uint64(sizes[maps])  # unsigned, which spares Numba's test for a negative index
+        groups[maps, place] = first + i
         sizes[maps] += 1
-    return sizes
