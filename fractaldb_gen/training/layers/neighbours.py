@@ -26,6 +26,7 @@ from fractaldb_gen.core.lanes import (
     spread,
     store,
     to_float,
+    where,
 )
 
 Indices = NDArray[np.int32]
@@ -259,31 +260,26 @@ def _list_marked_rows(marks: Integers, group: Indices) -> None:
     group[found:] = group[0]
 
 
-@kernel
 def three_nearest(points: Floats, known: Floats) -> Indices:
     """For each point, the rows of the three nearest known points, nearest first."""
-    xyz = np.full((3, _steps_for(len(known), WIDTH) * WIDTH), np.inf, np.float32)
-    for i in range(len(known)):
-        xyz[0, i], xyz[1, i], xyz[2, i] = known[i, 0], known[i, 1], known[i, 2]
-    out = np.empty((len(points), 3), np.int32)
-    distances = np.empty(WIDTH, np.float32)
-    for p in range(len(points)):
-        first = second = third = 0
-        to_first = to_second = to_third = np.float32(np.inf)
-        for at in range(0, xyz.shape[1], WIDTH):
-            lanes = _to_points(xyz, at, points[p, 0], points[p, 1], points[p, 2])
-            store(distances, 0, lanes)
-            nearer = bits(lanes < to_third)
-            while nearer:
-                lane = trailing_zeros(nearer)
-                nearer = _without_lowest_bit(nearer)
-                if distances[lane] < to_third:
-                    third, to_third = at + lane, distances[lane]
-                if to_third < to_second:
-                    second, third = third, second
-                    to_second, to_third = to_third, to_second
-                if to_second < to_first:
-                    first, second = second, first
-                    to_first, to_second = to_second, to_first
-        out[p, 0], out[p, 1], out[p, 2] = first, second, third
-    return out
+    xyz, rows = aligned_zeros(2, 3, _steps_for(len(points), WIDTH) * WIDTH)
+    xyz[:, : len(points)] = points[:, :3].T
+    _find_three_nearest(xyz, known, rows)
+    return rows[:, : len(points)].T.astype(np.int32, order="C")
+
+
+@kernel
+def _find_three_nearest(xyz: Floats, known: Floats, rows: Floats) -> None:
+    """Each lane has a point, and keeps the (squared distance, row) of its nearest three so far."""
+    size = xyz.shape[1]
+    for at in range(0, size, WIDTH):
+        first = second = third = spread(np.inf), spread(0)
+        for row in range(len(known)):
+            distance = _to_points(xyz, at, known[row, 0], known[row, 1], known[row, 2])
+            new = distance, spread(row)
+            third = where(distance < second[0], second, where(distance < third[0], new, third))
+            second = where(distance < first[0], first, where(distance < second[0], new, second))
+            first = where(distance < first[0], new, first)
+        store(rows, at, first[1])
+        store(rows, size + at, second[1])
+        store(rows, 2 * size + at, third[1])
