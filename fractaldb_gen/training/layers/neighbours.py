@@ -30,6 +30,7 @@ from fractaldb_gen.core.lanes import (
 )
 
 Indices = NDArray[np.int32]
+Rows = NDArray[np.uint32]  # Unsigned indices spare Numba its test for negative ones.
 
 NEAR_ORIGIN = 1e-3
 """The original's sampling passes over points whose squared length is no more than this."""
@@ -187,18 +188,21 @@ def ball_query(buckets: Buckets, centres: Floats, radius: float, count: int) -> 
     size = len(buckets.rows)
     out = np.zeros((len(centres), count), np.int32)
     near = np.empty((size // _BUCKET, 2), np.int64)
-    marks = np.zeros(size // 64, np.int64)  # a bit for each row: reading them back sorts them
+    found, ordered = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    marks, before = np.zeros(size // 64, np.int64), np.empty(size // 64, np.int64)
     for c in range(len(centres)):
         x, y, z = centres[c, 0], centres[c, 1], centres[c, 2]
         touched, hits = _find_near(buckets, x, y, z, limit, near)
         # In a shuffled cloud, the first `count` of many hits are almost surely below this row.
         stop = min(size, int(_SPARE * size * count / max(hits, 1)))
-        if _mark_rows(buckets.rows, near[:touched], stop, marks) < min(count, hits):
+        listed = _list_rows(buckets.rows, near[:touched], stop, found)
+        if listed < min(count, hits):
             stop = size
-            _mark_rows(buckets.rows, near[:touched], stop, marks)
-        used = marks[: _steps_for(stop, 64)]
-        _list_marked_rows(used, out[c])
-        used[:] = 0
+            listed = _list_rows(buckets.rows, near[:touched], stop, found)
+        if listed:
+            _sort_rows(found[:listed], marks[: _steps_for(stop, 64)], before, ordered)
+            for n in range(count):
+                out[c, n] = ordered[n] if n < listed else ordered[0]
     return out
 
 
@@ -227,37 +231,39 @@ def _find_near(
 
 
 @kernel
-def _mark_rows(rows: Indices, near: Integers, stop: int, marks: Integers) -> int:
-    """Set the bit of each near point whose row is below `stop`. Returns how many those are."""
-    marked = 0
+def _list_rows(rows: Indices, near: Integers, stop: int, found: Rows) -> int:
+    """List in `found` the rows of the near points, as far as they are below `stop`. Counts them."""
+    listed = 0
     for n in range(len(near)):
         start = near[n, 0]
         early = 0
         for at in range(0, _BUCKET, WIDTH):
             early |= bits(to_float(load(rows, start + at)) < stop) << at
         hits = near[n, 1] & early
-        marked += count_bits(hits)
         while hits:
-            # Unsigned indices spare Numba its test for negative ones.
-            row = np.uint32(rows[np.uint64(start + trailing_zeros(hits))])
-            marks[np.uint64(row >> 6)] |= 1 << (row & 63)
+            found[np.uint64(listed)] = rows[np.uint64(start + trailing_zeros(hits))]
+            listed += 1
             hits = _without_lowest_bit(hits)
-    return marked
+    return listed
 
 
 @kernel
-def _list_marked_rows(marks: Integers, group: Indices) -> None:
-    """Fill a group with the first rows whose bits are set, and pad it with the first."""
-    found = 0
+def _sort_rows(found: Rows, marks: Integers, before: Integers, ordered: Rows) -> None:
+    """Sort distinct rows with no branch to guess. `marks` are zeros, with a bit for every row.
+
+    Once all are marked, a row's rank is the number of bits below its own.
+    """
+    for row in found:
+        marks[np.uint64(row >> 6)] |= 1 << (row & 63)
+    total = 0
     for word in range(len(marks)):
-        hits = marks[word]
-        while hits:
-            group[found] = 64 * word + trailing_zeros(hits)
-            found += 1
-            if found == len(group):
-                return
-            hits = _without_lowest_bit(hits)
-    group[found:] = group[0]
+        before[word] = total
+        total += count_bits(marks[word])
+    for row in found:
+        at = np.uint64(row >> 6)
+        lower_bits = (1 << (row & 63)) - 1
+        ordered[np.uint64(before[at] + count_bits(marks[at] & lower_bits))] = row
+    marks[:] = 0
 
 
 def three_nearest(points: Floats, known: Floats) -> Indices:
@@ -265,7 +271,7 @@ def three_nearest(points: Floats, known: Floats) -> Indices:
     xyz, rows = aligned_zeros(2, 3, _steps_for(len(points), WIDTH) * WIDTH)
     xyz[:, : len(points)] = points[:, :3].T
     _find_three_nearest(xyz, known, rows)
-    return rows[:, : len(points)].T.astype(np.int32, order="C")
+    return np.ascontiguousarray(rows[:, : len(points)].T, np.int32)
 
 
 @kernel
