@@ -30,7 +30,7 @@ def copy(origin: PathLike, to: PathLike, progress: Progress = SILENT) -> Summary
     target.check_writable()
     if target.exists(MANIFEST) and manifests.load(target).digest != db.digest:
         raise _another_dataset(target)
-    listed = db.manifest.files | release.expected_files(db.manifest)
+    listed = release.all_files(db.manifest)
     lacking = _lacking(target, listed)
 
     last = [name for name in (SUMS, BACKUP, MANIFEST) if name in lacking]

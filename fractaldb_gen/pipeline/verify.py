@@ -38,8 +38,7 @@ def verify(
     if repair and not isinstance(source, LocalFolder):
         raise UsageError(f"--repair takes a local folder. {source.repair_advice}")
     manifest = _load_or_backup(source)
-    listed = manifest.files | release.expected_files(manifest)
-    with source.passing_downloads(listed) as on_disk:
+    with source.passing_downloads(release.all_files(manifest)) as on_disk:
         inspector = Inspector(on_disk, manifest, Workers(workers), progress, deep)
         faults = inspector.faults()
 

@@ -34,6 +34,11 @@ def expected_files(manifest: Manifest) -> dict[str, File]:
     return documents | {name: File.of(data) for name, data in _checksummed(manifest).items()}
 
 
+def all_files(manifest: Manifest) -> dict[str, File]:
+    """The data's files, with the `expected_files`."""
+    return manifest.files | expected_files(manifest)
+
+
 def seal(
     folder: Path,
     manifest: Manifest,
