@@ -64,6 +64,13 @@ class Scene:
     name: str | None = None  # the stem of a scan's file
     viewpoints: Floats | None = None  # (views, 3): where a simulated sensor stood
 
+    @property
+    def point_classes(self) -> Array:
+        """(points,): `segments`, or else the label of each point's box. -1 is no class."""
+        if self.segments is not None:
+            return self.segments
+        return np.append(self.labels, np.int32(-1)).take(self.objects)  # -1 takes the last
+
 
 class Items(Sequence[Item], Generic[Item]):
     """A table as a sequence."""
@@ -199,6 +206,11 @@ class Dataset:
         """A name for each class in `Scene.segments`. Empty if points have no classes."""
         scenes = self.stages.get("scenes")
         return scenes.segment_names() if isinstance(scenes, BoxedStage) else []
+
+    @property
+    def point_class_names(self) -> list[str]:
+        """A name for each class in `Scene.point_classes`."""
+        return self.segment_names or self.class_names
 
     @property
     def categories(self) -> CategoryTable:

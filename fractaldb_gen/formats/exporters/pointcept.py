@@ -28,13 +28,9 @@ class Pointcept(Exporter):
         return [row for row, name in enumerate(names) if name not in boxed]
 
     def write_scene(self, split: str, index: int, scene: Scene) -> Extent:
-        segments: Array
+        segments = scene.point_classes
         objects: Array = scene.objects
-        if scene.segments is None:
-            labels = np.append(scene.labels, np.int32(-1))  # the last is the background's
-            segments = labels.take(objects)
-        else:
-            segments = scene.segments
+        if scene.segments is not None:
             if self.db.settings.holds_scans:
                 objects = self._objects_of_one_class(scene, segments)
             # Pointcept would make one instance of all the objects' points that are in no box.
@@ -50,7 +46,7 @@ class Pointcept(Exporter):
         return Extent.of_points(scene.points)
 
     def finish(self, results: Results) -> None:
-        self.write_classes(self.db.segment_names or self.db.class_names)
+        self.write_classes(self.db.point_class_names)
         radius = Extent.around(one for extents in results.values() for one in extents).radius
         grid = _OUTDOOR_GRID if radius > _LARGEST_ROOM else _INDOOR_GRID
         self.write_facts(grid=grid, scenery=self.scenery)

@@ -55,15 +55,10 @@ def _predictor(run: Path) -> Any:
 
 
 def _truth(scene: Scene, db: Dataset) -> dict[str, Any]:
-    classes: Array
-    if scene.segments is None:
-        classes, names = np.append(scene.labels, -1)[scene.objects], db.class_names
-    else:
-        classes, names = scene.segments, db.segment_names
     return {
         "xyz": [_packed(axis, "<f4") for axis in scene.points.T],
         "objects": _packed(scene.objects, "<i2"),
-        "classes": _classes(classes, names),
+        "classes": _classes(scene.point_classes, db.point_class_names),
         "boxes": _boxes(scene.boxes, [db.class_names[label] for label in scene.labels]),
         "viewpoints": [] if scene.viewpoints is None else scene.viewpoints.tolist(),
     }
