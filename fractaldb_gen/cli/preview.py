@@ -46,7 +46,7 @@ def _is_run(source: str) -> bool:
 
 def _show_runs(runs: list[Path], to: Path | None, tensorboard: bool) -> None:
     for run in runs:
-        log.read(run)  # refuse a wrong one before anything is written
+        log.check_is_run(run)  # before anything is written
     if to:
         from fractaldb_gen.preview import curves
 

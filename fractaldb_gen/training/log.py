@@ -15,10 +15,14 @@ Line = dict[str, Any]
 """A `step`, and either the means of the steps up to it, with their `loss`, or a validation."""
 
 
-def read(run: Path) -> list[Line]:
-    """A line that a kill has cut, or that somebody else has added, is skipped."""
+def check_is_run(run: Path) -> None:
     if not (run / METRICS).is_file():
         raise UsageError(f"{run} is no run's folder: it has no {METRICS}.")
+
+
+def read(run: Path) -> list[Line]:
+    """A line that a kill has cut, or that somebody else has added, is skipped."""
+    check_is_run(run)
     lines = []
     for text in (run / METRICS).read_text("utf-8-sig", "replace").splitlines():
         with contextlib.suppress(ValueError):
