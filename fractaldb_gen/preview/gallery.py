@@ -43,8 +43,11 @@ def draw_instances(request: Request) -> Figure:
     categories = instances.column("category")
     present = np.unique(categories)
     places, caption = _page(len(present), _ROWS, request.page)
+    is_on_page = np.isin(categories, present[places])
+    if (instances.column("noise_category")[is_on_page] >= 0).any():
+        caption += ". Noise points are red."
 
-    figure, cells = _sheet(len(places), _COLUMNS, f"{caption}. Noise points are red.")
+    figure, cells = _sheet(len(places), _COLUMNS, caption)
     for row_of_cells, label in zip(cells, present[places], strict=True):
         for axes, row in zip(row_of_cells, np.flatnonzero(categories == label), strict=False):
             instance = instances[int(row)]

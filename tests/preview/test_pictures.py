@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.image import imread
-from support import refused, run, write_files
+from support import refused, run, small, write_files
 
 import fractaldb_gen
 from fractaldb_gen.preview import gallery, scene
@@ -30,6 +30,13 @@ def test_an_instances_noise_points_are_red(stores):
     assert is_red.sum() == 100
     for dot in np.array(dots.get_offsets())[is_red]:
         assert abs(noise[:, :2] - dot).max(axis=1).min() < 1e-5
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_a_gallery_tells_of_noise_only_if_it_shows_some(tmp_path, noise):
+    small(tmp_path / "db", {"instances.noise": noise})
+    [caption] = gallery.draw_instances(Request(fractaldb_gen.open(tmp_path / "db"))).texts
+    assert ("Noise points are red" in caption.get_text()) == bool(noise)
 
 
 def test_an_arrowhead_points_where_the_box_heads():
