@@ -84,10 +84,16 @@ def _import_scans(scratch: Path) -> Row:
         for path in source.glob("*.ply"):
             trimesh.load(path, process=False)
 
+    one = scratch / "one scan"
+    one.mkdir()
+    (one / "0.ply").write_bytes(cloud)
+    (one / "0.txt").write_text(boxes)
+
+    start_up = _best_import("scans", one, scratch)
     seconds = _best_import("scans", source, scratch)
-    floor = timed(load_all) + raw_write(scratch / "raw", size(scratch / "imported"))
+    floor = start_up + timed(load_all) + raw_write(scratch / "raw", size(scratch / "imported"))
     work = f"`import scans`, {SCANS} PLYs of {SCAN_POINTS:,} points and 10 boxes"
-    return Row(work, seconds, floor, "trimesh alone + raw write")
+    return Row(work, seconds, floor, "one scan + trimesh alone + raw write")
 
 
 def _best_import(kind: str, source: Path, scratch: Path) -> float:
