@@ -1,4 +1,4 @@
-"""The array types that all layers share."""
+"""The array types that all layers share, and the reuse of arrays' memory."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,3 +19,8 @@ Arrays = dict[str, Array]
 
 Faults = Iterator[tuple[str, Mask | np.bool_]]
 """The results of checks on some rows: a problem in words, and which of the rows have it."""
+
+# glibc hands free memory back to the system beyond twice the largest block that it has seen freed,
+# of up to 32 MiB. Showing it one spares each scene and scan the page faults for its temporary
+# arrays, which can be half of its time.
+np.empty(31 * 2**20, np.uint8)

@@ -11,8 +11,6 @@ from concurrent import futures
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
-import numpy as np
-
 from fractaldb_gen.core.errors import FractalError, UsageError
 
 Task = TypeVar("Task")
@@ -20,7 +18,6 @@ Result = TypeVar("Result")
 
 _TASKS_PER_WORKER = 2  # one that runs and one that waits, so that no worker idles
 _SECONDS_BETWEEN_COUNTS = 2  # of the workers, while no task ends
-_LARGEST_REUSED_BLOCK = 31 * 2**20  # glibc learns nothing from blocks of 32 MiB or more
 
 
 def usable_cores() -> int:
@@ -42,7 +39,6 @@ class Workers:
             raise UsageError(f"workers must be at least 1, not {count}.")
         may_have_children = not multiprocessing.current_process().daemon
         self.count = (count or usable_cores()) if may_have_children else 1
-        _reuse_freed_memory()
 
     @contextlib.contextmanager
     def running(
@@ -106,14 +102,6 @@ class Cluster(Workers):
     def close(self) -> None:
         """Leave the scheduler, which drops our unfinished tasks."""
         self._client.close()
-
-
-def _reuse_freed_memory() -> None:
-    """Spare each task the page faults for its temporary arrays, which can be half of its time.
-
-    glibc hands free memory back to the system beyond twice the largest block it has seen freed.
-    """
-    np.empty(_LARGEST_REUSED_BLOCK, np.uint8)
 
 
 @contextlib.contextmanager

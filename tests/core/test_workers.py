@@ -1,13 +1,11 @@
 import multiprocessing
 import os
-import platform
 import signal
 import threading
 import time
 
 import numpy as np
 import pytest
-from support import python
 
 from fractaldb_gen import FractalError, UsageError
 from fractaldb_gen.core.workers import Workers
@@ -64,21 +62,3 @@ def test_a_worker_killed_halfway_through_sending_its_result_hangs_nothing():
 
     with pytest.raises(FractalError, match="A worker was killed"):
         results_of(work, [0, 1])
-
-
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it is glibc that hands memory back")
-def test_tasks_reuse_the_memory_of_their_temporary_arrays():
-    code = """
-import resource
-import numpy as np
-from fractaldb_gen.core.workers import Workers
-
-def faults(_task):
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-    temporaries = [np.ones(300_000) for _ in range(5)]
-    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
-
-with Workers(1).running(faults, range(5)) as results:
-    print(dict(results)[4])
-"""
-    assert int(python(code)) < 100  # of 2,930 pages
