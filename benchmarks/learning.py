@@ -1,4 +1,4 @@
-"""The end-to-end proof that each backbone and task learns. About half an hour."""
+"""The end-to-end proof that each backbone and task learns. About 20 minutes."""
 
 import json
 from pathlib import Path
