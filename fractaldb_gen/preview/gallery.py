@@ -43,15 +43,17 @@ def draw_instances(request: Request) -> Figure:
     categories = instances.column("category")
     present = np.unique(categories)
     places, caption = _page(len(present), _ROWS, request.page)
-    is_on_page = np.isin(categories, present[places])
-    if (instances.column("noise_category")[is_on_page] >= 0).any():
+    shown = [
+        [instances[int(row)] for row in np.flatnonzero(categories == label)[:_COLUMNS]]
+        for label in present[places]
+    ]
+    if any(instance.noise_category >= 0 for row in shown for instance in row):
         caption += ". Noise points are red."
 
-    figure, cells = _sheet(len(places), _COLUMNS, caption)
-    for row_of_cells, label in zip(cells, present[places], strict=True):
-        for axes, row in zip(row_of_cells, np.flatnonzero(categories == label), strict=False):
-            instance = instances[int(row)]
-            title = names[label][:_LONGEST_NAME]
+    figure, cells = _sheet(len(shown), _COLUMNS, caption)
+    for row_of_cells, row in zip(cells, shown, strict=True):
+        for axes, instance in zip(row_of_cells, row, strict=False):
+            title = names[instance.category][:_LONGEST_NAME]
             noise = 0
             if instance.noise_category >= 0:
                 title += f" + {names[instance.noise_category][:_LONGEST_NAME]}"
