@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from fractaldb_gen.core.random import draw, draws, shuffled
+from fractaldb_gen.core.random import draw, shuffled
 from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes.family import search_key
 from fractaldb_gen.shapes.ifs import orbits, search
@@ -37,7 +37,7 @@ def reference_model(system, key, points):
 
 
 def keys_of(numbers, seed=0):
-    return draws(search_key(seed), np.array(numbers, np.int64))
+    return np.array([draw(search_key(seed), int(number)) for number in numbers], np.int64)
 
 
 def map_counts(keys):

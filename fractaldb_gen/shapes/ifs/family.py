@@ -7,9 +7,8 @@ import numpy as np
 from fractaldb_gen.core.arrays import Arrays, Faults, Floats, Integers
 from fractaldb_gen.core.columns import Column, Columns
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.core.random import draws
 from fractaldb_gen.settings.dataset import Categories
-from fractaldb_gen.shapes.family import Family, search_key
+from fractaldb_gen.shapes.family import Family
 from fractaldb_gen.shapes.ifs import orbits, search
 from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS
 
@@ -44,7 +43,7 @@ class Ifs(Family):
         return search.search(self.seed, self.settings, candidates.start, candidates.stop)
 
     def make(self, numbers: Integers, out: Arrays) -> None:
-        keys = draws(search_key(self.seed), numbers)
+        keys = np.array([self.key_of(number) for number in numbers.tolist()], np.int64)
         put_systems(orbits.draw_systems(keys), keys, out)
 
     def faults(self, arrays: Arrays, imported: bool) -> Faults:
