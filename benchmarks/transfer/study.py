@@ -72,9 +72,7 @@ def _class_names(data: Path, task: str) -> set[str]:
 class Study:
     scans: Path
     work: Path
-    presets: tuple[
-        str, ...
-    ]  # each may be followed by settings: "depth scenes.points=4096 task=csc"
+    presets: tuple[str, ...]  # each may have settings: "depth scenes.points=4096 task=csc"
     pretrain_steps: int
     finetune_steps: int  # with none, only the rows without real labels are made
     search_steps: int  # the most in a run that tries a rate

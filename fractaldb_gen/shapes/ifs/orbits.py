@@ -227,7 +227,8 @@ def _run_pack(
     Returns the least variance along an axis, and the least and the greatest coordinate.
     """
     increment = key_high | 1
-    state = draw_lanes(key_low, key_high, _COEFFICIENTS * MAX_MAPS) * _MULTIPLIER + increment
+    state = draw_lanes(key_low, key_high, _COEFFICIENTS * MAX_MAPS)  # the first draw left unused
+    state = state * _MULTIPLIER + increment
     # Each chance is drawn a step early, so that no step waits for its own. The idle `lowest`
     # keeps LLVM from undoing that.
     next_chance = lowest(uniform_lanes(state, 1.0), 1.0)

@@ -32,7 +32,7 @@ A short orbit has not yet met the rare far points that widen its span, so it ten
 the more so the more maps it has. That is why a multiple above 1 loses almost nothing.
 """
 _LATE_HURDLES = [(256, 0.72), (512, 0.8)]  # for any map count
-_WHOLE_ORBIT_MULTIPLE = 0.95  # the last hurdle, for an estimate of the whole orbit
+_WHOLE_ORBIT_MULTIPLE = 0.95  # the last hurdle. It matters where long orbits' errors are large.
 _TUNED_POINTS = 4000  # the size of model that the multiples were chosen for
 
 _BATCH = 2**18  # candidates that are screened together

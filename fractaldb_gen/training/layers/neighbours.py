@@ -38,7 +38,7 @@ NEAR_ORIGIN = 1e-3
 _BUCKET = 64  # points: one bit each in a word
 _CELLS = 1024  # along each axis of the grid that orders the points
 _ROW_BITS = 32
-_SPARE = 1.4
+_SPARE = 1.4  # times the rows that should hold a ball's first hits
 _ALL_LANES = 2**WIDTH - 1
 
 
