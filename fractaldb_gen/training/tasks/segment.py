@@ -92,21 +92,22 @@ class Segmenter(PointNetwork):
         return {"loss": errors / labelled, "accuracy": right / labelled}
 
     def score(self, feed: Iterable[Batch], labels: Labels, *, any_class: bool) -> Scores:
+        """Of what `segment` answers, on all points that have a class, be it ours or not."""
         if any_class:
             raise UsageError("--any-class scores boxes, and this run classifies points.")
-        our_labels = np.append(self.shared_classes(labels), -1)  # the last is for no class
-        shared = np.unique(our_labels[our_labels >= 0])
+        our_labels = self.shared_classes(labels)
         classes = len(self.class_names)
         right, true, guessed = np.zeros((3, classes), np.int64)
         scenes = 0
         for batch in feed:
-            among_shared = self(batch)[..., shared].argmax(-1).gather(1, batch["nearest"].long())
-            truth = our_labels[batch["all_segments"].cpu().numpy()]
-            guesses = shared[among_shared.cpu().numpy()][truth >= 0]
-            scenes += len(truth)
-            truth = truth[truth >= 0]
+            answers = self(batch).argmax(-1).gather(1, batch["nearest"].long()).cpu().numpy()
+            segments = batch["all_segments"].cpu().numpy()
+            scenes += len(segments)
+            has_class = segments >= 0
+            guesses = answers[has_class]
+            truth = our_labels[segments[has_class]]  # -1 for a class that the network lacks
             right += np.bincount(truth[truth == guesses], minlength=classes)
-            true += np.bincount(truth, minlength=classes)
+            true += np.bincount(truth[truth >= 0], minlength=classes)
             guessed += np.bincount(guesses, minlength=classes)
 
         present = true.nonzero()[0]
@@ -114,7 +115,7 @@ class Segmenter(PointNetwork):
         names = [self.class_names[label] for label in present]
         return {
             "mIoU": float(ious.sum() / max(1, len(ious))),
-            "accuracy": float(right.sum() / max(1, true.sum())),
+            "accuracy": float(right.sum() / max(1, guessed.sum())),
             "scenes": scenes,
             "per_class": {
                 name: {"IoU": iou} for name, iou in zip(names, ious.tolist(), strict=True)

@@ -52,6 +52,20 @@ def test_the_score_counts_every_point_of_a_scene(scans):
     assert (scores["mIoU"], scores["accuracy"]) == pytest.approx((floor / 2, floor))
 
 
+@pytest.mark.parametrize("answer", ["floor", "furniture"])
+def test_classes_that_only_one_side_has_count_against_the_score(scans, answer):
+    network, batch = network_and_batch(scans, Training(task="segment", centres=32, num_points=50))
+    always = torch.eye(2)[network.class_names.index(answer)]
+    network.forward = lambda _batch: always.expand(2, 50, 2)
+    scores = network.score([batch], Labels(["floor", "other"]), any_class=False)
+
+    truth = batch["all_segments"]
+    expected = ((truth == 0).sum() / (truth >= 0).sum()).item() if answer == "floor" else 0
+    assert expected < 0.9
+    assert scores["per_class"] == {"floor": {"IoU": pytest.approx(expected)}}
+    assert (scores["mIoU"], scores["accuracy"]) == pytest.approx((expected, expected))
+
+
 @pytest.mark.parametrize("backbone", ["pointnet2", "sr-unet"])
 def test_init_keeps_the_classes_of_the_same_name(presets, tmp_path, backbone):
     db = presets["depth"]
