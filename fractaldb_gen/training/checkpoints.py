@@ -18,7 +18,7 @@ from fractaldb_gen.core.paths import PathLike, local_path
 from fractaldb_gen.settings.training import FIRST_RECIPE, Training
 from fractaldb_gen.store import files
 from fractaldb_gen.training.data import origin_of_templates
-from fractaldb_gen.training.labels import Labels
+from fractaldb_gen.training.labels import Labels, named_by_label
 from fractaldb_gen.training.machine import choose_device
 from fractaldb_gen.training.tasks import TASKS
 from fractaldb_gen.training.tasks.base import BACKBONE, Network, Weights
@@ -112,7 +112,9 @@ class Checkpoint:
         else:  # or, of VoteNet's files, their number
             origins = (origin_of_templates(templates),)
         are_of_points = self.entries.get("classes_of_points", False)
-        return Labels(self.entries["class_names"], origins, heading_bins, templates, are_of_points)
+        names = self.entries["class_names"]
+        abstract = frozenset(self.entries.get("abstract_classes", named_by_label(names)))
+        return Labels(names, origins, heading_bins, templates, are_of_points, abstract)
 
 
 def describe(network: Network) -> dict[str, Any]:
@@ -122,6 +124,7 @@ def describe(network: Network) -> dict[str, Any]:
         "settings": msgspec.to_builtins(network.settings),
         "class_names": labels.class_names,
         "classes_of_points": labels.are_of_points,
+        "abstract_classes": sorted(labels.abstract),
         "origins": list(labels.origins),
         "head": [len(labels.class_names), labels.heading_bins, len(labels.templates)],
         "templates": labels.templates.tolist(),

@@ -11,10 +11,12 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.loaders.base import Source
+from fractaldb_gen.stages.categories import CategoryStage
 from fractaldb_gen.store import manifest
 from fractaldb_gen.store.manifest import digest_of
 from fractaldb_gen.store.sources import LocalFolder, source_at
 from fractaldb_gen.training import votenet_files
+from fractaldb_gen.training.labels import Labels, named_by_label
 
 _SAME_CATEGORIES = ("n", "shard_size")  # settings that leave category i what it is
 
@@ -24,7 +26,7 @@ class NoLabelsError(UsageError):
 
 
 class Data:
-    """`digest` tells it from all other data, and `origins` is as in `Labels`."""
+    """`digest` tells it from all other data, and `origins` and `abstract` are as in `Labels`."""
 
     def __init__(self, path: PathLike) -> None:
         self.place = source_at(path)
@@ -32,14 +34,21 @@ class Data:
         self._sources: dict[str, Source] = {}
         self.digest: str
         self.origins: tuple[str, ...]
+        self.abstract: frozenset[str]
         if manifest.exists(self.place) or not isinstance(self.place, LocalFolder):
             db = self._db = dataset.load(self.place)
             finished = [name for name, stage in db.manifest.stages.items() if stage.complete]
             self.digest = db.digest or db.manifest.digest_through(*finished)
             self.origins = (self.digest, _origin_of_categories(db) or self.digest)
+            self.abstract = _abstract_categories(db)
         else:
             self._sources, self.digest = votenet_files.open_splits(self.place.path)
             self.origins = (origin_of_templates(self._sources["train"].templates),)
+            self.abstract = named_by_label(self._sources["train"].class_names)
+
+    def labels(self, class_names: Sequence[str], **encoding: Any) -> Labels:
+        """Of some of this data's classes. `encoding` has further fields of `Labels`."""
+        return Labels(list(class_names), self.origins, abstract=self.abstract, **encoding)
 
     def source(self, split: str) -> Source:
         """The labelled scenes of a split."""
@@ -56,6 +65,14 @@ class Data:
 def origin_of_templates(templates: Floats) -> str:
     """VoteNet's files do not say where they came from, but their mean sizes tell them apart."""
     return digest_of(templates.tolist())
+
+
+def _abstract_categories(db: dataset.Dataset) -> frozenset[str]:
+    """The names of the categories to which neither a user nor their family gave one."""
+    categories = db.stages.get("categories")
+    if not isinstance(categories, CategoryStage):
+        return frozenset()
+    return frozenset(categories.class_names()) - frozenset(categories.given_names)
 
 
 def _origin_of_categories(db: dataset.Dataset) -> str | None:

@@ -1,14 +1,11 @@
 """What a network's outputs stand for, and when two networks' classes are the same."""
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.core.names import loosely
-
-_NUMBERED = re.compile(r"\d{6}")  # how generated categories are named
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +19,8 @@ class Labels:
     templates: Floats = field(default_factory=lambda: np.ones((1, 3), np.float32))
     """Sizes (1, 3) that serve all classes, or (classes, 3)."""
     are_of_points: bool = False  # and not of boxes or shapes
+    abstract: frozenset[str] = frozenset()
+    """The names that are only the numbers of abstract categories."""
 
     def shared_with(self, other: "Labels") -> dict[int, int]:
         """For each class that `other` has too, its label here and its label there."""
@@ -31,6 +30,17 @@ class Labels:
         shared = {}
         for label, name in enumerate(self.class_names):
             theirs = exact.get(name, loose.get(loosely(name)))
-            if theirs is not None and (same_numbers or not _NUMBERED.fullmatch(name)):
+            if theirs is None:
+                continue
+            is_number = name in self.abstract or other.class_names[theirs] in other.abstract
+            if same_numbers or not is_number:
                 shared[label] = theirs
         return shared
+
+
+def named_by_label(class_names: list[str]) -> frozenset[str]:
+    """The abstract categories in files that do not list them: exports, and older checkpoints.
+
+    The generator names each of them by its own label.
+    """
+    return frozenset(name for label, name in enumerate(class_names) if name == f"{label:06d}")

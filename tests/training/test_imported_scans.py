@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from support import make_scan, refused, write_scans
 from training.runs import evaluate, load, metrics, train
 
@@ -60,6 +61,23 @@ def test_a_scan_is_learnt_and_its_classes_start_a_run_on_others(tmp_path):
     assert "1 of 2 classes and 1 of 2 sizes" in train(other, tmp_path / "next", options)
     kept, labels, _ = fractaldb_gen.load_network(tmp_path / "next").detect(as_learnt)
     assert max(iou(box, table) for box in kept[labels == 0]) > 0.99
+
+
+def test_a_users_classes_that_look_like_numbers_match_on_a_second_import(tmp_path):
+    names = ["000000", "100234"]
+    train(write_scans(tmp_path / "first", [ROOM], [], names), tmp_path / "run", "--steps 1")
+    second = write_scans(tmp_path / "second", [ROOM, EMPTY], [ROOM], names)
+    assert list(evaluate(tmp_path / "run", second)["per_class"]) == names
+
+    older = load(tmp_path / "run")
+    del older["abstract_classes"]
+    torch.save(older, tmp_path / "older.tar")
+    assert list(evaluate(tmp_path / "older.tar", second)["per_class"]) == ["100234"]
+
+
+def test_a_users_class_is_no_abstract_category_of_the_same_name(trained, tmp_path):
+    data = write_scans(tmp_path / "db", [ROOM], [ROOM], ["000000", "000001"])
+    assert "same categories" in refused("votenet", "evaluate", trained, data)
 
 
 def test_other_scans_of_the_same_number_are_another_run(tmp_path):

@@ -26,7 +26,7 @@ class ShapeSamples(Loader[Sample]):
         count = settings.num_points or SHAPE_POINTS
         self.shapes = ShapeDataset(split.data.db, split.name, count, augment=augment)
         self.rows = split.rows_among(len(self.shapes))
-        self.labels = Labels(self.shapes.class_names, split.data.origins)
+        self.labels = split.data.labels(self.shapes.class_names)
         self.settings = settings
         self.backbone = BACKBONES[settings.backbone]
         super().__init__(self.rows, random=augment)

@@ -36,7 +36,7 @@ class SegmentSamples(SceneLoader):
         self.settings = settings
         self.training = training
         self.augment = training and settings.augment
-        self.labels = Labels(list(source.segment_names), split.data.origins, are_of_points=True)
+        self.labels = split.data.labels(source.segment_names, are_of_points=True)
         source = limited(source, settings) if training else source
         endless = training and settings.endless
         super().__init__(source, settings.num_points, random=self.augment, endless=endless)

@@ -12,7 +12,6 @@ from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.batches import Sample
 from fractaldb_gen.training.data import NoLabelsError, Split
-from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.tasks.limits import limited
 from fractaldb_gen.training.votenet_files import Scans
 
@@ -31,8 +30,8 @@ class DetectionSamples(VoteNetDataset):
             raise NoLabelsError(f"The {split.name} scans of {split.data.place} have no boxes.")
         self.settings = settings
         self.backbone = BACKBONES[settings.backbone]
-        self.labels = Labels(
-            source.class_names, split.data.origins, source.heading_bins, source.templates
+        self.labels = split.data.labels(
+            source.class_names, heading_bins=source.heading_bins, templates=source.templates
         )
         most_points, most_boxes = _limits(whole)
         super().__init__(
