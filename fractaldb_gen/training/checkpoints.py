@@ -102,6 +102,15 @@ class Checkpoint:
             ) from None
 
     @property
+    def is_sparse(self) -> bool:
+        return SPARSE_NET + SPARSE_STEM in self.weights
+
+    @property
+    def voxel(self) -> float | None:
+        """The side of the voxels that the weights were learnt on, if they have any and say so."""
+        return self.settings.voxel if self.is_sparse and self.is_ours else None
+
+    @property
     def labels(self) -> Labels:
         templates = np.array(self.entries["templates"], np.float32)
         _, heading_bins, _ = self.entries["head"]
@@ -189,9 +198,22 @@ def start_from(checkpoint: Checkpoint, network: Network) -> str:
         if name not in fitting:
             fresh.append(name if module in loaded_modules else module)
     report = [f"Loaded {len(fitting)} of {len(state)} tensors.", adapted]
+    if checkpoint.is_sparse:
+        report.insert(0, _voxel_report(checkpoint.voxel, network.settings.voxel))
     if fresh:
         report.append(f"Replaced with fresh weights: {', '.join(dict.fromkeys(fresh))}.")
     return " ".join(filter(None, report))
+
+
+def _voxel_report(learnt_on: float | None, voxel: float) -> str:
+    if learnt_on is None:
+        return f"Voxels are {voxel:g} m. If the checkpoint was trained on others, give its --voxel."
+    if learnt_on == voxel:
+        return f"Voxels are {voxel:g} m, as in the checkpoint."
+    return (
+        f"Voxels are {voxel:g} m, and the checkpoint's were {learnt_on:g} m, so to its weights "
+        f"everything looks {learnt_on / voxel:.2g} times its size."
+    )
 
 
 def _with_height_input(weights: Weights, network: Network) -> Weights:

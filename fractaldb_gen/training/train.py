@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from fractaldb_gen.core.errors import UsageError
@@ -13,15 +12,14 @@ from fractaldb_gen.settings.training import Training, resolve
 from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import digest_of
 from fractaldb_gen.training import checkpoints, resuming
-from fractaldb_gen.training.checkpoints import Checkpoint
 from fractaldb_gen.training.data import Data, NoLabelsError, Split
 from fractaldb_gen.training.learner import Learner
 from fractaldb_gen.training.log import TensorBoard
 from fractaldb_gen.training.loop import Loop, Validation, steps_of
-from fractaldb_gen.training.machine import Machine, machine
+from fractaldb_gen.training.machine import machine
 from fractaldb_gen.training.run_folder import RunFolder
 from fractaldb_gen.training.tasks import TASKS
-from fractaldb_gen.training.tasks.base import Network, Scores
+from fractaldb_gen.training.tasks.base import Scores
 
 
 def train(
@@ -56,6 +54,11 @@ def train(
         else:
             progress = SILENT
         last = host.from_first(folder.last_checkpoint)  # other nodes may not see the folder
+        start = None
+        if init_path and not last:
+            start = host.from_first(lambda: checkpoints.load(init_path))
+        if start and start.voxel:  # a kernel measures in voxels, so its weights keep theirs
+            settings = {"voxel": start.voxel, **settings}
         resumed = last.settings if last else None
         with_init = bool(last.entries.get("init")) if last else init is not None
         resolved = resolve(preset, settings, with_init=with_init, resumed=resumed)
@@ -72,7 +75,14 @@ def train(
         facts = checkpoints.describe(network) | {"data": source.digest, "rows": _digest(rows)}
         if last:
             resuming.check_same_run(last, facts, len(samples), steps)
-        facts["init"] = _begin(network, last, init_path, host, progress)
+            if init_path:
+                host.from_first(lambda: resuming.check_same_init(last, init_path, progress))
+            facts["init"] = last.entries.get("init", resuming.UNKNOWN_INIT)
+        elif start:
+            progress.note(checkpoints.start_from(start, network))
+            facts["init"] = start.weights_digest
+        else:
+            facts["init"] = None
 
         if tensorboard and host.is_first:
             folder.tensorboard = stack.enter_context(contextlib.closing(TensorBoard(folder.path)))
@@ -87,26 +97,6 @@ def train(
                 Split(source, name, validation_rows), resolved, steps, progress
             )
         return loop.run(validation, save_every)
-
-
-def _begin(
-    network: Network,
-    last: Checkpoint | None,
-    init: Path | None,
-    host: Machine,
-    progress: Progress,
-) -> str | None:
-    """Apply --init to a new run, or check it against an old one. Returns its weights' digest."""
-    if last:
-        if init:
-            host.from_first(lambda: resuming.check_same_init(last, init, progress))
-        began_from: str | None = last.entries.get("init", resuming.UNKNOWN_INIT)
-        return began_from
-    if not init:
-        return None
-    start = host.from_first(lambda: checkpoints.load(init))
-    progress.note(checkpoints.start_from(start, network))
-    return start.weights_digest
 
 
 def _validation(

@@ -83,6 +83,23 @@ def test_a_file_with_a_hydra_config_is_read_without_it(stores, tmp_path, monkeyp
         checkpoints.save({"state_dict": state, "config": config}, tmp_path / "theirs.pth")
     said = train(stores / "hdf5", tmp_path / "run", f"{SPARSE} --init {tmp_path}/theirs.pth")
     assert "fresh weights: vgen, pnet." in said
+    assert "give its --voxel" in said
+
+
+def test_init_keeps_the_checkpoints_voxels_unless_others_are_given(stores, tmp_path):
+    def started(name, options=""):
+        options = f"{SPARSE} --init {tmp_path}/first {options}"
+        said = train(stores / "hdf5", tmp_path / name, options)
+        return load(tmp_path / name)["settings"]["voxel"], " ".join(said.split())
+
+    train(stores / "hdf5", tmp_path / "first", f"{SPARSE} --voxel 0.2")
+    voxel, said = started("kept")
+    assert voxel == 0.2
+    assert "0.2 m, as in the checkpoint" in said
+    assert started("kept", "--steps 2")[0] == 0.2
+    voxel, said = started("changed", "--voxel 0.1")
+    assert voxel == 0.1
+    assert "0.1 m, and the checkpoint's were 0.2 m" in said
 
 
 def test_other_forms_are_refused(stores, trained, tmp_path):
