@@ -124,6 +124,10 @@ class Loop:
             self.folder.log(self.step, means | {"learning_rate": rate, "samples_per_second": speed})
 
     def _validate(self, validation: Validation, progress: Progress) -> Scores:
+        """The other processes wait here, since the next step would time out."""
+        return self.host.from_first(lambda: self._score_and_keep(validation, progress))
+
+    def _score_and_keep(self, validation: Validation, progress: Progress) -> Scores:
         network = self.learner.network
         with torch.compiler.set_stance("force_eager"):  # or each new shape would compile
             scores = evaluate.score(network, validation.samples, self.host, progress=progress)

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
@@ -17,6 +18,8 @@ from fractaldb_gen.core.workers import usable_cores
 Result = TypeVar("Result")
 
 _MAX_WORKERS = 16
+_OLDEST_COMPILED = (7, 0)  # the compute capability that Triton needs
+_LONGEST_WAIT = timedelta(days=7)  # for the first process's own work. A step has NCCL's 10 minutes.
 # PyTorch reports these as plain RuntimeErrors.
 _NO_MEMORY = re.compile("can't allocate memory|out of memory|bad_alloc|ALLOC_FAILED|unable to mmap")
 _WORKER_DIED = re.compile("DataLoader worker .* (is killed|exited unexpectedly)")
@@ -30,11 +33,19 @@ class Machine:
     workers: int  # of the loader
     rank: int = 0
     world_size: int = 1
+    patient_group: "distributed.ProcessGroup | None" = None  # all processes, for long waits
 
     @property
     def is_first(self) -> bool:
         """Whether this is the process that reads and writes the run's folder."""
         return self.rank == 0
+
+    @property
+    def can_compile(self) -> bool:
+        """Whether this is a GPU that `torch.compile` has code for. A CPU has kernels of our own."""
+        if self.device.type != "cuda":
+            return False
+        return torch.cuda.get_device_capability(self.device) >= _OLDEST_COMPILED
 
     def product_type(self, *, cpu_bfloat16: bool) -> torch.dtype:
         """The type in which training multiplies matrices."""
@@ -54,7 +65,7 @@ class Machine:
                 outcome = [work()]
             except FractalError as error:
                 outcome = [error]
-        distributed.broadcast_object_list(outcome)
+        distributed.broadcast_object_list(outcome, group=self.patient_group)
         if isinstance(outcome[0], FractalError):
             raise outcome[0]
         result: Result = outcome[0]
@@ -104,7 +115,9 @@ def machine(
         else:
             distributed.init_process_group("nccl" if place.type == "cuda" else "gloo")
             stack.callback(distributed.destroy_process_group)
-            yield Machine(place, workers, distributed.get_rank(), distributed.get_world_size())
+            rank, world_size = distributed.get_rank(), distributed.get_world_size()
+            patient_group = distributed.new_group(timeout=_LONGEST_WAIT)
+            yield Machine(place, workers, rank, world_size, patient_group)
 
 
 @contextlib.contextmanager

@@ -86,17 +86,18 @@ def train(
 
         if tensorboard and host.is_first:
             folder.tensorboard = stack.enter_context(contextlib.closing(TensorBoard(folder.path)))
-        learner = Learner(network, host, compile=compile and host.device.type == "cuda")
+        learner = Learner(network, host, compile=compile and host.can_compile)
         loop = Loop(learner, samples, host, folder, facts, progress)
         if last:
             loop.resume(last)
         validation = None
-        if resolved.validations and host.is_first:
+        if resolved.validations:
             name = "val" if validation_rows is None else "train"
             validation = _validation(
                 Split(source, name, validation_rows), resolved, steps, progress
             )
-        return loop.run(validation, save_every)
+        scores = loop.run(validation, save_every)
+        return scores if host.is_first else None
 
 
 def _validation(

@@ -12,7 +12,7 @@ from training.runs import NEEDS_GPU, train_line
 from fractaldb_gen import FractalError
 from fractaldb_gen.training import batches
 from fractaldb_gen.training.backbones.base import Backbone
-from fractaldb_gen.training.machine import default_workers, machine
+from fractaldb_gen.training.machine import Machine, default_workers, machine
 
 
 class Made:
@@ -33,6 +33,12 @@ def from_a_worker(make):
 def test_a_rank_keeps_one_core_to_drive_its_gpu():
     assert [default_workers(torch.device("cuda"), cores) for cores in (1, 4, 64)] == [0, 3, 16]
     assert default_workers(torch.device("cpu"), 64) == 0
+
+
+@pytest.mark.parametrize(("capability", "compiles"), [((6, 1), False), ((7, 0), True)])
+def test_a_card_that_is_too_old_is_not_compiled_for(monkeypatch, capability, compiles):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _device: capability)
+    assert Machine(torch.device("cuda"), 0).can_compile == compiles
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])

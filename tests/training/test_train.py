@@ -22,6 +22,30 @@ from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.training import train as library
 from fractaldb_gen.training.evaluate import evaluate as evaluate_rows
 
+# The command, which also tells at each validation's end how far the second process has gone.
+WATCHED = """
+import os, pathlib
+from fractaldb_gen.cli import main
+from fractaldb_gen.training import evaluate
+from fractaldb_gen.training.learner import Learner
+
+marks = pathlib.Path(os.environ["MARKS"])
+step, score = Learner.step, evaluate.score
+
+def marked_step(*arguments):
+    if os.environ["RANK"] == "1":
+        marks.write_text(f"{marks.read_text()}.")
+    return step(*arguments)
+
+def watched_score(*arguments, **options):
+    scores = score(*arguments, **options)
+    print(f"The other node began {len(marks.read_text())} steps.")
+    return scores
+
+Learner.step, evaluate.score = marked_step, watched_score
+main()
+"""
+
 
 def validations(folder):
     return {row["step"]: row["mAP@0.25"] for row in metrics(folder) if "mAP@0.25" in row}
@@ -92,13 +116,14 @@ def test_nodes_that_share_no_folder_train_and_resume_one_model(stores, tmp_path)
     def on_two_nodes(options):
         with socket.create_server(("127.0.0.1", 0)) as free:
             group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
-        group |= {"WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo"}
+        group |= {"WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo", "MARKS": str(tmp_path / "marks")}
+        (tmp_path / "marks").touch()
         nodes = []
         for rank in "01":
             line = train_line(stores / "recipe", tmp_path / rank, f"--endless {options}")
             nodes.append(
                 subprocess.Popen(
-                    [sys.executable, "-m", "fractaldb_gen", *line],
+                    [sys.executable, "-c", WATCHED, *line],
                     env=os.environ | group | {"RANK": rank},
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
@@ -110,7 +135,8 @@ def test_nodes_that_share_no_folder_train_and_resume_one_model(stores, tmp_path)
         return "".join(outputs)
 
     train(stores / "recipe", tmp_path / "0", "--endless --epochs 1")
-    output = on_two_nodes("--epochs 2")
+    output = on_two_nodes("--epochs 2 --validations 3")
     assert output.count("Resuming at step 6 of 12") == output.count("recall@0.25") == 1
     assert (load(tmp_path / "0")["step"], load(tmp_path / "0")["epoch"]) == (12, 2)
     assert not (tmp_path / "1").exists()
+    assert "began 2 steps" in output, "a step begun during the validation at 8 could time out"
