@@ -41,9 +41,16 @@ def norm_momentum(settings: Training, done: float) -> float:
 
 
 class Learner:
-    """Trains a network on the machine's device. `compile` applies `torch.compile`."""
+    """Trains a network on the machine's device. `compile` applies `torch.compile`'s `backend`."""
 
-    def __init__(self, network: Network, host: Machine, *, compile: bool = False) -> None:
+    def __init__(
+        self,
+        network: Network,
+        host: Machine,
+        *,
+        compile: bool = False,
+        backend: str = "inductor",
+    ) -> None:
         self.network = network.to(host.device)
         self.settings = network.settings
         self._parameters = list(network.parameters())
@@ -54,7 +61,7 @@ class Learner:
         self._momentum: float | None = None
         # Fusing batch norm into its neighbours halves the traffic to memory.
         if compile and network.backbone_net.compiles:
-            network.backbone_net.compile(dynamic=False)
+            network.backbone_net.compile(dynamic=False, backend=backend)
         self._forward: nn.Module = network
         if host.world_size > 1:
             self._forward = nn.parallel.DistributedDataParallel(network)

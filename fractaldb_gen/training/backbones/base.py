@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from fractaldb_gen.core.arrays import Floats
@@ -50,6 +51,12 @@ class Backbone(nn.Module, ABC):
     @abstractmethod
     def forward(self, clouds: Cloud) -> Seeds:
         """The seeds of a batch, and their features."""
+
+    def compile(self, **options: Any) -> None:
+        """As `nn.Module.compile`, which alone would leave out `describe_points`."""
+        super().compile(**options)
+        compiled = torch.compile(self.describe_points, **options)
+        self.describe_points = compiled  # type: ignore[method-assign]
 
     # For tasks that need outputs for every point, and not for seeds. A backbone may lack these.
 
