@@ -72,6 +72,8 @@ def _abstract_categories(db: dataset.Dataset) -> frozenset[str]:
     categories = db.stages.get("categories")
     if not isinstance(categories, CategoryStage):
         return frozenset()
+    if categories.record.imported == "authors":  # whose scripts name each file by its number
+        return frozenset(filter(str.isdigit, categories.class_names()))
     return frozenset(categories.class_names()) - frozenset(categories.given_names)
 
 

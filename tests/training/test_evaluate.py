@@ -3,8 +3,10 @@ import shutil
 
 import pytest
 import torch
-from support import refused, small
+from support import refused, run, small
 from training.runs import evaluate
+
+from fractaldb_gen.training.data import Data
 
 
 def renamed(four_scenes, folder, names):
@@ -35,6 +37,17 @@ def test_any_class_needs_no_shared_class(four_scenes, overfit, tmp_path):
 def test_other_categories_of_the_same_numbers_are_refused(trained, tmp_path, change):
     small(tmp_path / "db", [change])
     assert "same categories" in refused("votenet", "evaluate", trained, tmp_path / "db")
+
+
+def test_abstract_categories_are_known_in_each_form_of_a_dataset(stores, presets, tmp_path):
+    rooms = presets["depth"]
+    assert Data(rooms.folder).abstract == set(rooms.class_names[-8:])
+
+    run("export", "votenet", stores / "hdf5", "--to", tmp_path / "votenet")
+    run("export", "authors", stores / "hdf5", "--to", tmp_path / "files")
+    run("import", "authors", tmp_path / "files", "--out", tmp_path / "authors", "--recipe-only")
+    for path in stores / "hdf5", tmp_path / "votenet", tmp_path / "authors":
+        assert Data(path).abstract == {f"00000{label}" for label in range(6)}
 
 
 def test_the_same_categories_in_other_scenes_are_scored(trained, tmp_path):

@@ -5,14 +5,14 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from fractaldb_gen.training.labels import Labels
+from fractaldb_gen.training.labels import Labels, named_by_label
 from fractaldb_gen.training.tasks.detect import head
 
 
 def labels(names, templates=None, bins=12, origin="a"):
     names = names.split()
     sizes = np.random.default_rng(len(names)).uniform(0.3, 2, (templates or len(names), 3))
-    return Labels(names, (origin,), bins, sizes.astype(np.float32))
+    return Labels(names, (origin,), bins, sizes.astype(np.float32), abstract=named_by_label(names))
 
 
 def outputs_after_keeping(new, old, old_is_known=True):
