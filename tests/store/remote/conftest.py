@@ -13,7 +13,7 @@ from servers import WebServer
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("FRACTALDB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.setattr("fractaldb_gen.store.remote.connection._WAIT", tenacity.wait_none())
+    monkeypatch.setattr("fractaldb_gen.store.sources.remote.connection._WAIT", tenacity.wait_none())
     return tmp_path / "cache"
 
 

@@ -5,7 +5,7 @@ from support import RECIPE, contents, refused, run, small, stamps
 
 import fractaldb_gen
 from fractaldb_gen import FractalError
-from fractaldb_gen.store.remote.folder import RemoteFolder
+from fractaldb_gen.store.sources.remote.folder import RemoteFolder
 
 
 class Uploads(list):

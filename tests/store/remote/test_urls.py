@@ -121,7 +121,7 @@ def test_a_server_without_ranges_serves_recipes_alone(web):
 
 
 def test_a_dataset_that_is_replaced_on_its_server_is_noticed(web, monkeypatch):
-    monkeypatch.setattr("fractaldb_gen.store.remote.folder._STATUS_SECONDS", 0)
+    monkeypatch.setattr("fractaldb_gen.store.sources.remote.folder._STATUS_SECONDS", 0)
     scenes = fractaldb_gen.open(f"{web.url}/hdf5").scenes()
     old = scenes[0]
     small(web.root / "hdf5", shard_size=5, seed=1, overwrite=True)

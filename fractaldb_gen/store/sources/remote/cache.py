@@ -11,8 +11,9 @@ from fractaldb_gen.core.progress import SILENT
 from fractaldb_gen.store import files
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.locks import locked
-from fractaldb_gen.store.remote.connection import Connection
-from fractaldb_gen.store.sources import MISSING, REMOTE_REPAIR_ADVICE, DiskSource, LocalFolder
+from fractaldb_gen.store.sources.base import MISSING, REMOTE_REPAIR_ADVICE, DiskSource
+from fractaldb_gen.store.sources.local import LocalFolder
+from fractaldb_gen.store.sources.remote.connection import Connection
 
 
 def users_cache() -> LocalFolder:

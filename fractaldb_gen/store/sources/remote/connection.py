@@ -15,7 +15,7 @@ import tenacity
 
 from fractaldb_gen.core.errors import FractalError, UsageError
 from fractaldb_gen.core.paths import url_scheme, without_password
-from fractaldb_gen.store.sources import Status
+from fractaldb_gen.store.sources.base import Status
 
 Result = TypeVar("Result")
 

@@ -1,19 +1,16 @@
-"""Where a dataset's bytes are read from. All reading goes through a `Source`."""
+"""What every place that holds a dataset can do."""
 
 import contextlib
 import io
 import os
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
 
 from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.core.paths import PathLike, local_path, url_scheme, without_password
-from fractaldb_gen.store import files
+from fractaldb_gen.core.paths import PathLike, without_password
 from fractaldb_gen.store.files import File
 
 Part = tuple[int, Array]
@@ -136,30 +133,3 @@ class DiskSource(Source):
 
     def forget(self, names: Iterable[str]) -> None:
         """Delete these files if they are downloads, to make room."""
-
-
-class LocalFolder(DiskSource, Target):
-    """A folder on a mounted file system, which is also the only place that we build in."""
-
-    def __init__(self, location: PathLike) -> None:
-        self.path: Path = local_path(location).absolute()
-        self._prefix = f"{self.path}/"
-        super().__init__(self.path)
-
-    def file(self, name: str) -> str:
-        return self._prefix + name
-
-    def put(self, name: str, file: Path) -> None:
-        files.make_whole(files.inside(self.path, name), lambda draft: shutil.copyfile(file, draft))
-
-
-def source_at(location: PathLike) -> Target:
-    """The source for a path or a URL."""
-    scheme = url_scheme(location)
-    if scheme is None:
-        return LocalFolder(location)
-    if scheme == "file":
-        return LocalFolder(unquote(urlsplit(os.fspath(location)).path))
-    from fractaldb_gen.store.remote.folder import RemoteFolder
-
-    return RemoteFolder(os.fspath(location))

@@ -10,17 +10,16 @@ from pathlib import Path
 
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.store.files import File
-from fractaldb_gen.store.manifest import digest_of
-from fractaldb_gen.store.remote.cache import Downloads, fetch_once, users_cache
-from fractaldb_gen.store.remote.connection import Connection
-from fractaldb_gen.store.sources import (
+from fractaldb_gen.store.sources.base import (
     REMOTE_REPAIR_ADVICE,
     DiskSource,
-    LocalFolder,
     Part,
     Status,
     Target,
 )
+from fractaldb_gen.store.sources.local import LocalFolder
+from fractaldb_gen.store.sources.remote.cache import Downloads, fetch_once, users_cache
+from fractaldb_gen.store.sources.remote.connection import Connection
 
 _STATUS_SECONDS = 60  # for so long a file is taken to stay as it was
 
@@ -93,6 +92,6 @@ class RemoteFolder(Target):
             [reply] = self._connection.read(name, [span])
             to.write_bytes(reply)
 
-        key = digest_of([str(self), sha256, str(self.status(name).version), span.start, span.stop])
+        key = File.of(f"{self} {sha256} {self.status(name).version} {span}".encode()).sha256
         fetch_once(self._cache, key, len(span), fetch)
         return key
