@@ -107,6 +107,9 @@ class InstanceStage(Stage):
             instances.points(numbers, out["points"])
 
     def make_points(self, split: str, row: int, labels: Arrays) -> Arrays:
+        return self.probe_points(split, row)
+
+    def probe_points(self, split: str, row: int) -> Arrays:
         return {"points": self.by_split[split].points(np.array([row]))[0]}
 
     def faults(self, table: Table, rows: range, arrays: Arrays) -> Faults:

@@ -134,6 +134,13 @@ class SceneStage(BoxedStage):
         self._make(split, row, arrays, self.placement(labels))
         return arrays
 
+    def probe_points(self, split: str, row: int) -> Arrays:
+        if self.record.imported:  # its shards are all that there is of it
+            return self.make_points(split, row, self.read_stored(split, row))
+        arrays = self._blank()
+        self._make(split, row, arrays)
+        return arrays
+
     def generate(self, split: str, index: int) -> tuple[Placement, Arrays]:
         """A scene's placement and `point_columns` from the method alone, be it stored or not."""
         self.check_generator()

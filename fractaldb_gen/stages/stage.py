@@ -88,6 +88,10 @@ class Stage(ABC):
         """One item's `point_columns`, from its `label_columns`."""
         return {}
 
+    def probe_points(self, split: str, row: int) -> Arrays:
+        """The same, without reading the item's shard, which a repair may be about to restore."""
+        return {}
+
     @abstractmethod
     def faults(self, table: Table, rows: range, arrays: Arrays) -> Faults:
         """Check stored rows against the method's rules."""
@@ -255,7 +259,7 @@ class Stage(ABC):
                     stage.reader(split).check(table.shards)
 
     def _probe(self, split: str, row: int) -> str:
-        arrays = self.make_points(split, row, self.read_stored(split, row))
+        arrays = self.probe_points(split, row)
         return xxhash.xxh3_64_hexdigest(b"".join(array.tobytes() for array in arrays.values()))
 
 

@@ -86,3 +86,11 @@ def test_no_scenes_are_built_on_a_recipe_whose_instances_have_changed(recipe, mo
     monkeypatch.setattr(InstanceSource, "points", lambda *arguments: -points(*arguments))
     message = refused("scenes", "--n", 2, "--overwrite", "--out", recipe, status=1)
     assert "recipe of instances" in message
+
+
+@pytest.mark.parametrize("stage", ["instances", "scenes"])
+def test_a_recipe_is_repaired_when_the_shard_of_its_probe_items_is_lost(recipe, stage):
+    whole = contents(recipe)
+    (recipe / stage / "train/00000.h5").unlink()
+    run("verify", recipe, "--repair")
+    assert contents(recipe) == whole
