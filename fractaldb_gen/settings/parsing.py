@@ -115,10 +115,20 @@ def _parse_value(annotation: Any, value: Any, key: str) -> Any:
     kind = describe(annotation).kind
     if isinstance(kind, inspect.StructType):
         return _parse_section(kind.cls, value, key)
+    _check_text(value, key)
     try:
         return msgspec.convert(_interpret(value, kind, key), annotation)
     except msgspec.ValidationError:
         raise UsageError(f"{key} must be {_expected(kind)}, not {value!r:.60}.") from None
+
+
+def _check_text(value: Any, key: str) -> None:
+    """Python keeps an argument's undecodable bytes as surrogates, which no file can hold."""
+    for item in value if isinstance(value, list | tuple) else [value]:
+        try:
+            str(item).encode()
+        except UnicodeEncodeError:
+            raise UsageError(f"{key} must be text in UTF-8, not {item!r:.60}.") from None
 
 
 def _parse_section(section: type[S], value: Any, key: str) -> S | None:

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import socket
@@ -145,3 +146,16 @@ def test_a_card_that_was_written_while_the_build_was_unfinished_is_kept(tmp_path
     (tmp_path / "README.md").write_text("mine")
     small(tmp_path)
     assert [path.read_text() for path in tmp_path.glob("README.edited-*.md")] == ["mine"]
+
+
+@pytest.mark.parametrize("option", ["--author", "--license", "--url"])
+def test_a_credit_that_is_no_utf_8_is_refused(stores, tmp_path, option):
+    folder = shutil.copytree(stores / "recipe", tmp_path / "db")
+    latin = os.fsdecode("Équipe".encode("latin-1"))
+    assert "UTF-8" in refused("describe", folder, option, latin)
+    assert contents(folder) == contents(stores / "recipe")
+    setting = f"{option.removeprefix('--')}={latin}"
+    assert "UTF-8" in refused(
+        "build", "--preset", "demo", "--set", setting, "--out", tmp_path / "b"
+    )
+    assert not (tmp_path / "b").exists()
