@@ -73,14 +73,16 @@ def describe(folder: Path, **arguments: Any) -> None:
 @click.command()
 @click.argument("origin", metavar="FROM")
 @click.argument("to")
-def copy(origin: str, to: str) -> None:
+@click.option("--replace-credits", is_flag=True, help="Even if TO has other authors or licence.")
+def copy(origin: str, to: str, replace_credits: bool) -> None:
     """Publish or fetch a finished dataset. FROM and TO are each a folder or a URL.
 
-    The same command again resumes. A URL needs the `remote` extra.
+    The same command again resumes, or mends. A URL needs the `remote` extra.
     """
     from fractaldb_gen.pipeline import copy as pipeline
 
-    click.echo(display.summary_text(pipeline.copy(origin, to, meters.progress())))
+    summary = pipeline.copy(origin, to, meters.progress(), replace_credits=replace_credits)
+    click.echo(display.summary_text(summary))
 
 
 COMMANDS = [verify, info, describe, copy]

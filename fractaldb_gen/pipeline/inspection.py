@@ -122,6 +122,9 @@ class Inspector:
 
 def _file_faults(source: Source, expected: dict[str, File]) -> list[Fault]:
     problems = {path: source.fault(path, file) for path, file in expected.items()}
+    for name in release.DOCUMENTS:
+        if name in expected and release.is_edited(source, name, expected[name]):
+            problems[name] = "edited since it was written, which does not harm the data"
     return [Fault(path, problem) for path, problem in problems.items() if problem]
 
 

@@ -1,19 +1,17 @@
 """Read rows of a table straight from their offsets, without parsing either format."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array, Arrays
-from fractaldb_gen.core.errors import FractalError
+from fractaldb_gen.core.errors import FractalError, UsageError
 from fractaldb_gen.store import manifest as manifests
-from fractaldb_gen.store.manifest import MANIFEST, Manifest
-from fractaldb_gen.store.sources import Part, Source
+from fractaldb_gen.store.manifest import MANIFEST, DamagedManifestError, Manifest
+from fractaldb_gen.store.sources import ChangedError, DiskSource, Part, Source
 from fractaldb_gen.store.tables import Table, empty_rows
-
-_HASHING_THREADS = 8
+from fractaldb_gen.store.threads import for_each_file
 
 
 class _Place(NamedTuple):
@@ -28,7 +26,7 @@ class Reader:
     """A finished table. It keeps no file open, so it can be forked, pickled and shared by threads.
 
     With `check_first`, each file must match its SHA-256 before it is first read, so a remote one is
-    fetched whole.
+    fetched whole. So is any remote file that may have changed since the dataset was opened.
     """
 
     def __init__(
@@ -42,6 +40,7 @@ class Reader:
         self.source = source.downloads(manifest.files) if check_first else source
         self.manifest = manifest
         self.table = table
+        self._origin = source
         self._advice = source.repair_advice
         self._check_first = check_first
         self._record = manifest.stages[table.stage]
@@ -53,6 +52,7 @@ class Reader:
         self._places: dict[int, dict[str, _Place]] = {}  # by shard and array
         self._seen: dict[str, object] = {}  # the version of each file that was last read
         self._hashed: dict[str, object] = {}  # and the version that was found whole
+        self._doubted: dict[str, Reader] = {}  # for each such file, one with `check_first`
 
     def read(self, rows: range, *names: str) -> Arrays:
         """Consecutive rows of some arrays, or of all. An index out of its range is refused."""
@@ -97,8 +97,7 @@ class Reader:
     def check(self, shards: Iterable[int]) -> None:
         """Raise unless every file of these shards matches its SHA-256. Each is hashed once."""
         paths = [path for shard in shards for path in self.manifest.shard_paths(self.table, shard)]
-        with ThreadPoolExecutor(_HASHING_THREADS) as threads:
-            list(threads.map(lambda path: self._check_file(path, thorough=True), paths))
+        list(for_each_file(lambda path: self._check_file(path, thorough=True), paths))
 
     def damage(self, row: int, name: str) -> FractalError:
         """The error for an item whose array `name` cannot be right."""
@@ -145,45 +144,66 @@ class Reader:
 
     def _read_parts(self, parts_by_file: dict[str, list[Part]]) -> None:
         for path, parts in parts_by_file.items():
+            self._doubted.get(path, self)._read_file(path, parts)
+
+    def _read_file(self, path: str, parts: list[Part]) -> None:
+        try:
             self._check_file(path, thorough=self._check_first)
-            try:
+            if path not in self._doubted:
                 self.source.read_into(path, parts)
-            except EOFError:
-                message = f"{self.source}/{path} ends too early. {self._advice}"
-                raise FractalError(message) from None
+        except EOFError:
+            raise FractalError(f"{self.source}/{path} ends too early. {self._advice}") from None
+        except ChangedError:
+            self._confirm_manifest()
+            self._doubt(path)
+        if path in self._doubted:
+            self._doubted[path]._read_file(path, parts)
+
+    def _doubt(self, path: str) -> None:
+        """A range has no checksum, so from now on a checked copy of the whole file is read."""
+        self._doubted[path] = Reader(self._origin, self.manifest, self.table, check_first=True)
 
     def _check_file(self, path: str, *, thorough: bool) -> None:
         try:
-            size, version = self.source.status(path)
+            size, version = self.source.pinned_status(path)
         except FileNotFoundError:
-            raise FractalError(f"{self.source}/{path} is missing. {self._advice}") from None
-        if self._seen.get(path) != version:
-            self._refuse_if_replaced()
-            self._seen[path] = version
-
+            raise self._file_error(path, "is missing") from None
         expected = self.manifest.files[path]
         if size != expected.size:
-            raise FractalError(
-                f"{self.source}/{path} has {size:,} bytes instead of {expected.size:,}. "
-                f"{self._advice}"
-            )
-        if thorough and self._hashed.get(path) != version:
+            raise self._file_error(path, f"has {size:,} bytes instead of {expected.size:,}")
+
+        if self._seen.get(path) != version:
+            if self.source is self._origin:  # a download is known by its SHA-256
+                is_confirmed = self._confirm_manifest()
+                if not is_confirmed and not isinstance(self.source, DiskSource):
+                    self._doubt(path)
+            self._seen[path] = version
+        if thorough and (version is None or self._hashed.get(path) != version):
             if fault := self.source.fault(path, expected):
-                raise FractalError(f"{self.source}/{path} is damaged: {fault}. {self._advice}")
+                raise self._file_error(path, f"is damaged: {fault}")
             self._hashed[path] = version
 
-    def _refuse_if_replaced(self) -> None:
-        """After an --overwrite, new shards can have the old names and sizes."""
+    def _file_error(self, path: str, problem: str) -> FractalError:
+        """A file of a dataset that has been replaced is not damaged, so that is ruled out first."""
+        self._confirm_manifest()
+        return FractalError(f"{self.source}/{path} {problem}. {self._advice}")
+
+    def _confirm_manifest(self) -> bool:
+        """Whether a whole manifest still describes this table. Raises if it describes another.
+
+        After an --overwrite, new shards can have the old names and sizes.
+        """
         try:
-            version = self.source.status(MANIFEST).version
-            if self._seen.get(MANIFEST) == version:
-                return
-            now = manifests.load(self.source)
-        except (OSError, FractalError):
-            return  # a damaged manifest says nothing about the shards
+            version = self._origin.status(MANIFEST).version
+            if version is not None and self._seen.get(MANIFEST) == version:
+                return True
+            now = manifests.load(self._origin)
+        except (OSError, UsageError, DamagedManifestError):
+            return False
         if not self._is_described_by(now):
             raise FractalError(f"{self.source} was replaced after it was opened. Open it again.")
         self._seen[MANIFEST] = version
+        return True
 
     def _is_described_by(self, other: Manifest) -> bool:
         stage = self.table.stage

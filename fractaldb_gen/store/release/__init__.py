@@ -20,23 +20,28 @@ from fractaldb_gen.store.manifest import (
 )
 from fractaldb_gen.store.release.card import card
 from fractaldb_gen.store.release.croissant import croissant
-from fractaldb_gen.store.sources import LocalFolder
+from fractaldb_gen.store.sources import MISSING, LocalFolder, Source
 from fractaldb_gen.store.tables import Table
 
-_DOCUMENTS = {CARD: card, CROISSANT: croissant}
+DOCUMENTS = {CARD: card, CROISSANT: croissant}
 
 
 def expected_files(manifest: Manifest) -> dict[str, File]:
     """The manifest and the release files, as we wrote them. An unfinished dataset has none."""
     if not manifest.digest:
         return {}
-    documents = {name: manifest.files[name] for name in _DOCUMENTS if name in manifest.files}
+    documents = {name: manifest.files[name] for name in DOCUMENTS if name in manifest.files}
     return documents | {name: File.of(data) for name, data in _checksummed(manifest).items()}
 
 
 def all_files(manifest: Manifest) -> dict[str, File]:
     """The data's files, with the `expected_files`."""
     return manifest.files | expected_files(manifest)
+
+
+def is_edited(source: Source, document: str, ours: File) -> bool:
+    """Whether one of the `DOCUMENTS` is there, and is not as we wrote it."""
+    return source.fault(document, ours) not in (None, MISSING)
 
 
 def seal(
@@ -53,7 +58,7 @@ def seal(
     """
     source = LocalFolder(folder)
     contents = {}
-    for name, write in _DOCUMENTS.items():
+    for name, write in DOCUMENTS.items():
         if name not in manifest.files or source.fault(name, manifest.files[name]):
             contents[name] = write(manifest, tables).encode()
             manifest.files[name] = File.of(contents[name])

@@ -4,10 +4,19 @@ import os
 from urllib.parse import unquote, urlsplit
 
 from fractaldb_gen.core.paths import PathLike, url_scheme
-from fractaldb_gen.store.sources.base import DiskSource, Part, Source, Target
+from fractaldb_gen.store.sources.base import MISSING, ChangedError, DiskSource, Part, Source, Target
 from fractaldb_gen.store.sources.local import LocalFolder
 
-__all__ = ["DiskSource", "LocalFolder", "Part", "Source", "Target", "source_at"]
+__all__ = [
+    "MISSING",
+    "ChangedError",
+    "DiskSource",
+    "LocalFolder",
+    "Part",
+    "Source",
+    "Target",
+    "source_at",
+]
 
 
 def source_at(location: PathLike) -> Target:

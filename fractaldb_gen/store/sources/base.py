@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.core.paths import PathLike, without_password
 from fractaldb_gen.store.files import File
 
@@ -17,14 +18,18 @@ Part = tuple[int, Array]
 """An offset in a file, and a contiguous array to fill from there."""
 
 MISSING = "missing"
-REMOTE_REPAIR_ADVICE = "Delete the damaged file there, and `copy` the dataset to it again."
+REMOTE_REPAIR_ADVICE = "`copy` the dataset there again to mend it."
 
 
 class Status(NamedTuple):
     """What is known of a file without reading it."""
 
     size: int
-    version: object  # anything that changes when the file does, such as a time or an ETag
+    version: object  # anything that changes when the file does, such as an ETag. None if unknown.
+
+
+class ChangedError(FractalError):
+    """What was read of a file may not be of its pinned version."""
 
 
 class Source(ABC):
@@ -45,13 +50,17 @@ class Source(ABC):
     def status(self, name: str) -> Status:
         """A file's size and version."""
 
+    def pinned_status(self, name: str) -> Status:
+        """The status of the file that `read_into` reads. A remote one is asked for only once."""
+        return self.status(name)
+
     @abstractmethod
     def open(self, name: str) -> io.BufferedIOBase:
         """The file, to be read in binary."""
 
     @abstractmethod
     def read_into(self, name: str, parts: list[Part]) -> None:
-        """Fill the parts' arrays. Raises EOFError if the file ends first."""
+        """Fill the parts' arrays. Raises EOFError if the file ends first, or ChangedError."""
 
     @abstractmethod
     def downloads(self, listed: dict[str, File]) -> "DiskSource":
@@ -75,12 +84,12 @@ class Source(ABC):
     def fault(self, name: str, expected: File, *, thorough: bool = True) -> str | None:
         """What is wrong with a file, if anything. Its size alone is checked unless `thorough`."""
         try:
-            size = self.status(name).size
+            size, version = self.status(name)
         except (FileNotFoundError, NotADirectoryError):
             return MISSING
         if size != expected.size:
             return f"{size:,} bytes instead of {expected.size:,}"
-        if not thorough:
+        if not thorough or version == expected.sha256:  # as on the Hub
             return None
         with self.open(name) as file:
             return None if File.read(file) == expected else "wrong checksum"
@@ -89,12 +98,15 @@ class Source(ABC):
 class Target(Source):
     """A source that a dataset can be copied to."""
 
+    has_commits = False
+    """Whether all that one `put` gives it appears at once."""
+
     def check_writable(self) -> None:
         """Raise a UsageError if no place of this kind can be written to."""
 
     @abstractmethod
-    def put(self, name: str, file: Path) -> None:
-        """Give it a copy of a local file."""
+    def put(self, named: dict[str, Path]) -> None:
+        """Give it copies of local files, under these names."""
 
 
 class DiskSource(Source):

@@ -1,5 +1,6 @@
 """A dataset's folder on this machine."""
 
+import functools
 import shutil
 from pathlib import Path
 
@@ -19,5 +20,8 @@ class LocalFolder(DiskSource, Target):
     def file(self, name: str) -> str:
         return self._prefix + name
 
-    def put(self, name: str, file: Path) -> None:
-        files.make_whole(files.inside(self.path, name), lambda draft: shutil.copyfile(file, draft))
+    def put(self, named: dict[str, Path]) -> None:
+        for name, file in named.items():
+            files.make_whole(
+                files.inside(self.path, name), functools.partial(shutil.copyfile, file)
+            )

@@ -5,8 +5,9 @@ import uuid
 import boto3
 import pytest
 import tenacity
+from huggingface_hub import HfFileSystem, constants
 from moto.server import ThreadedMotoServer
-from servers import WebServer
+from servers import Hub, WebServer
 
 
 @pytest.fixture(autouse=True)
@@ -15,6 +16,33 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setattr("fractaldb_gen.store.sources.remote.connection._WAIT", tenacity.wait_none())
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def hub_at(monkeypatch):
+    """A function that makes hf:// lead to a server on this machine."""
+
+    def lead_to(url):
+        monkeypatch.setenv("HF_TOKEN", "testing")
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        HfFileSystem.clear_instance_cache()
+        assert HfFileSystem().endpoint == url
+
+    return lead_to
+
+
+@pytest.fixture
+def hub(tmp_path, hub_at):
+    """It has one empty repository, which is at `place` and lies in `folder`."""
+    with Hub(tmp_path / "hub") as server:
+        hub_at(server.url)
+        server.folder = server.root / uuid.uuid4().hex
+        server.folder.mkdir(parents=True)
+        server.place = f"hf://datasets/lab/{server.folder.name}"
+        yield server
 
 
 @pytest.fixture

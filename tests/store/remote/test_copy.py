@@ -18,11 +18,11 @@ class Uploads(list):
 def uploads(monkeypatch):
     names, put = Uploads(), RemoteFolder.put
 
-    def counted(folder, name, file):
+    def counted(folder, named):
         if len(names) >= names.limit:
             raise FractalError("The line went down.")
-        put(folder, name, file)
-        names.append(name)
+        put(folder, named)
+        names.extend(named)
 
     monkeypatch.setattr(RemoteFolder, "put", counted)
     return names
@@ -76,9 +76,58 @@ def test_new_credits_are_sent_alone_but_replace_no_edit(stores, tmp_path):
     assert contents(theirs) == contents(ours)
     assert stamps(theirs, "*.h5") == shards
 
-    (theirs / "README.md").write_text("Mine.")
-    assert "was edited" in refused("copy", ours, theirs)
-    assert (theirs / "README.md").read_text() == "Mine."
+    for name in ("README.md", "croissant.json", "SHA256SUMS", "manifest.backup.json"):
+        (theirs / name).write_text("Mine.")
+        assert f"{name} was edited" in refused("copy", ours, theirs)
+        assert (theirs / name).read_text() == "Mine."
+        (theirs / name).unlink()
+    (theirs / "manifest.json").write_text("Mine.")
+    assert "Move it away" in refused("copy", ours, theirs, status=1)
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "other"),
+    [
+        ("--license", "CC0-1.0", "MIT"),
+        ("--author", "Lab A", "Lab B"),
+        ("--url", "https://example.org/a", "https://example.org/b"),
+        ("--published", "2027-01-31", "2027-02-01"),
+    ],
+)
+def test_a_twins_credits_are_replaced_only_on_request(stores, tmp_path, option, value, other):
+    ours, theirs = (shutil.copytree(stores / "recipe", tmp_path / name) for name in "ab")
+    run("describe", theirs, option, value)
+    before = contents(theirs)
+    assert value in refused("copy", ours, theirs)
+    run("describe", ours, option, other)
+    assert value in refused("copy", ours, theirs)
+    assert contents(theirs) == before
+
+    (theirs / "manifest.json").unlink()  # its backup has them too
+    assert value in refused("copy", ours, theirs)
+    run("copy", ours, theirs, "--replace-credits")
+    assert contents(theirs) == contents(ours)
+
+
+def test_a_damaged_file_of_the_right_size_is_sent_again(stores, s3, bucket, tmp_path, uploads):
+    name = "scenes/val/00000.h5"
+    damaged = (stores / "hdf5" / name).read_bytes()[::-1]
+    run("copy", stores / "hdf5", f"s3://{bucket}")
+    s3.put_object(Bucket=bucket, Key=name, Body=damaged)
+    (shutil.copytree(stores / "hdf5", tmp_path / "to") / name).write_bytes(damaged)
+    uploads.clear()
+    for place in (f"s3://{bucket}", tmp_path / "to"):
+        assert f"{name} is damaged, and is sent again" in run("copy", stores / "hdf5", place).stderr
+        run("verify", place)
+    assert uploads == [name]
+
+
+def test_an_edited_card_is_no_damage_and_is_copied(web, tmp_path):
+    (web.root / "recipe/README.md").write_text("Mine.")
+    for origin in (f"{web.url}/recipe", web.root / "recipe"):
+        assert "README.md: edited" in run("verify", origin, status=1).stdout
+        assert "README.md was edited" in run("copy", origin, tmp_path / "to").stderr
+        assert contents(tmp_path / "to") == contents(web.root / "recipe")
 
 
 @pytest.mark.parametrize("name", ["README.md", "SHA256SUMS", "scenes/train/00000.h5"])
@@ -100,5 +149,6 @@ def test_damage_is_not_passed_on(web, tmp_path):
 
 def test_places_that_cannot_be_written(stores, web, s3):
     assert "web server" in refused("copy", stores / "hdf5", f"{web.url}/new")
-    assert "no-such-bucket" in refused("copy", stores / "hdf5", "s3://no-such-bucket/x", status=1)
+    for line in (["copy", stores / "hdf5"], ["info"], ["verify"]):
+        assert "There is no bucket no-such-bucket." in refused(*line, "s3://no-such-bucket/x")
     assert "no-such-bucket" not in [bucket["Name"] for bucket in s3.list_buckets()["Buckets"]]

@@ -1,11 +1,12 @@
 import json
 import socket
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from released.item_hashes import item_hashes
-from support import contents, refused, run, small
+from support import contents, refused, run
 from torch.utils.data import DataLoader
 
 import fractaldb_gen
@@ -113,6 +114,15 @@ def test_a_bad_reply_is_a_retry_or_an_error(stores, web, store, fault):
         np.testing.assert_array_equal(scenes[row].boxes, expected.boxes)
 
 
+@pytest.mark.parametrize("limit", [{"Retry-After": "200"}, {"RateLimit": '"resolvers";r=0;t=200'}])
+def test_a_rate_limit_is_waited_out(web, monkeypatch, limit):
+    pauses = []
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=pauses.append))
+    web.faults = [limit]
+    assert fractaldb_gen.open(f"{web.url}/hdf5").scenes()[0].points.any()
+    assert pauses == [200]
+
+
 def test_a_server_without_ranges_serves_recipes_alone(web):
     web.faults = ["whole"] * 100
     assert fractaldb_gen.open(f"{web.url}/recipe").scenes()[0].points.any()
@@ -120,15 +130,20 @@ def test_a_server_without_ranges_serves_recipes_alone(web):
         fractaldb_gen.open(f"{web.url}/hdf5").scenes()[0]
 
 
-def test_a_dataset_that_is_replaced_on_its_server_is_noticed(web, monkeypatch):
-    monkeypatch.setattr("fractaldb_gen.store.sources.remote.folder._STATUS_SECONDS", 0)
-    scenes = fractaldb_gen.open(f"{web.url}/hdf5").scenes()
-    old = scenes[0]
-    small(web.root / "hdf5", shard_size=5, seed=1, overwrite=True)
-    with pytest.raises(FractalError, match="was replaced"):
+@pytest.mark.parametrize("line", ["info {url}", "verify {url}", "copy {url} {to}"])
+def test_a_login_page_is_no_damage(web, tmp_path, line):
+    web.wants_login = True
+    message = refused(*line.format(url=f"{web.url}/hdf5", to=tmp_path / "to").split(), status=1)
+    assert f"a web page in place of {web.url}/hdf5/manifest.json, from {web.url}/login." in message
+
+
+@pytest.mark.parametrize("store", ["hdf5", "recipe"])
+def test_a_login_that_ends_after_opening_is_no_damage(web, store):
+    scenes = fractaldb_gen.open(f"{web.url}/{store}").scenes()
+    scenes.placement(0)
+    web.wants_login = True
+    with pytest.raises(FractalError, match="may want a login"):
         scenes[0]
-    new = fractaldb_gen.open(f"{web.url}/hdf5").scenes()[0]
-    assert not np.array_equal(new.boxes, old.boxes)
 
 
 def test_each_failure_to_open_has_its_own_message_without_the_password(web):

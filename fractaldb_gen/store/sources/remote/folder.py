@@ -4,14 +4,15 @@ import contextlib
 import io
 import re
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.paths import url_scheme
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.sources.base import (
     REMOTE_REPAIR_ADVICE,
+    ChangedError,
     DiskSource,
     Part,
     Status,
@@ -20,28 +21,31 @@ from fractaldb_gen.store.sources.base import (
 from fractaldb_gen.store.sources.local import LocalFolder
 from fractaldb_gen.store.sources.remote.cache import Downloads, fetch_once, users_cache
 from fractaldb_gen.store.sources.remote.connection import Connection
-
-_STATUS_SECONDS = 60  # for so long a file is taken to stay as it was
+from fractaldb_gen.store.sources.remote.web import WebConnection
 
 
 class RemoteFolder(Target):
-    """Points are read by ranges. Labels, which are small, come from the cache."""
+    """Points are read by ranges. Labels, which are small, come from the cache.
+
+    Both are of the version that a file had when it was first read, so they belong together.
+    """
 
     repair_advice = REMOTE_REPAIR_ADVICE
 
     def __init__(self, url: str) -> None:
         scheme, rest = re.split(":/+", url, maxsplit=1)  # Path() turns :// into :/
         super().__init__(f"{scheme.lower()}://{rest.rstrip('/')}")
-        self._connection = Connection(str(self.location))
+        self._connection = _connect(str(self.location))
+        self.has_commits = self._connection.has_commits
         self._cache = users_cache()
-        self._statuses: dict[str, tuple[float, Status]] = {}
+        self._pinned: dict[str, Status] = {}
         self._kept: dict[str, dict[range, str]] = {}  # by file: each span, and the file's SHA-256
 
     def status(self, name: str) -> Status:
-        known = self._statuses.get(name)
-        if known is None or time.time() > known[0] + _STATUS_SECONDS:
-            known = self._statuses[name] = time.time(), self._connection.status(name)
-        return known[1]
+        return self._connection.status(name)
+
+    def pinned_status(self, name: str) -> Status:
+        return self._pinned.get(name) or self._pinned.setdefault(name, self.status(name))
 
     def open(self, name: str) -> io.BufferedIOBase:
         with tempfile.TemporaryDirectory() as scratch:
@@ -52,7 +56,7 @@ class RemoteFolder(Target):
     def read_into(self, name: str, parts: list[Part]) -> None:
         wanted = [part for part in parts if not self._read_kept(name, *part)]
         spans = [range(offset, offset + array.nbytes) for offset, array in wanted]
-        replies = self._connection.read(name, spans) if wanted else []
+        replies = self._read(name, spans) if wanted else []
         for (_, array), reply in zip(wanted, replies, strict=True):
             array.data.cast("B")[:] = reply
 
@@ -72,9 +76,17 @@ class RemoteFolder(Target):
     def check_writable(self) -> None:
         self._connection.check_writable()
 
-    def put(self, name: str, file: Path) -> None:
-        self._connection.upload(name, file)
-        self._statuses.pop(name, None)
+    def put(self, named: dict[str, Path]) -> None:
+        self._connection.upload(named)
+
+    def _read(self, name: str, spans: list[range]) -> list[bytes]:
+        version = self.pinned_status(name).version
+        if version is None:
+            raise ChangedError(name)
+        try:
+            return self._connection.read(name, spans, version)
+        except FileNotFoundError:
+            raise ChangedError(name) from None
 
     def _read_kept(self, name: str, offset: int, array: Array) -> bool:
         """Fill the array from the cache, if it lies in a span that is kept."""
@@ -89,9 +101,26 @@ class RemoteFolder(Target):
         """A span has no checksum, so it serves only the version of the file that it came from."""
 
         def fetch(to: Path) -> None:
-            [reply] = self._connection.read(name, [span])
+            [reply] = self._read(name, [span])
             to.write_bytes(reply)
 
-        key = File.of(f"{self} {sha256} {self.status(name).version} {span}".encode()).sha256
+        version = self.pinned_status(name).version
+        key = File.of(f"{self} {sha256} {version} {span}".encode()).sha256
         fetch_once(self._cache, key, len(span), fetch)
         return key
+
+
+def _connect(url: str) -> Connection:
+    """Each store's library is imported only for its own URLs."""
+    match url_scheme(url):
+        case "http" | "https":
+            return WebConnection(url)
+        case "s3" | "s3a":
+            from fractaldb_gen.store.sources.remote.s3 import S3Connection
+
+            return S3Connection(url)
+        case "hf" if not url.startswith("hf://buckets/"):  # which have no commits
+            from fractaldb_gen.store.sources.remote.hub import HubConnection
+
+            return HubConnection(url)
+    return Connection(url)
