@@ -49,6 +49,16 @@ class SharedMLP(nn.Module):
         return out
 
 
+def _exact_linear(xyz: Tensor, weight: Tensor) -> Tensor:
+    """In float32 whatever the autocast, gradient included: neighbours' positions nearly cancel."""
+    if torch.compiler.is_compiling():
+        # A compiled backward pass would autocast a matrix product, even from a block such as the
+        # one below. Older releases of PyTorch have no setting against that.
+        return (xyz[..., None, :] * weight).sum(-1)
+    with torch.autocast(xyz.device.type, enabled=False):
+        return functional.linear(xyz, weight)
+
+
 class SetAbstraction(nn.Module):
     """A shared MLP over each centre's neighbours, and the maximum over them.
 
@@ -84,10 +94,8 @@ class SetAbstraction(nn.Module):
             # The convolution is linear: apply it once to each point, not once for each group.
             for_xyz, for_features = conv.weight.flatten(1).tensor_split([3], dim=1)
             described = linear(features, for_features)
-            with torch.autocast(xyz.device.type, enabled=False):  # the positions nearly cancel
-                of_points = functional.linear(xyz, for_xyz) + described
-                of_centres = functional.linear(centres, for_xyz)
-            x = differences(of_points, of_centres, described.dtype)
+            of_points = _exact_linear(xyz, for_xyz) + described
+            x = differences(of_points, _exact_linear(centres, for_xyz), described.dtype)
         pooled: Tensor = self.mlp_module(x, packed, pool=True)
         return pooled.view(*groups.shape[:2], -1)
 
