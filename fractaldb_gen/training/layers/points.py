@@ -19,8 +19,11 @@ def pick(values: Tensor, rows: Tensor) -> Tensor:
 
 def squared_distances(a: Tensor, b: Tensor) -> Tensor:
     """(B, N, 3) and (B, M, 3) give (B, N, M). A matrix product would cancel most of the digits."""
-    x, y, z = ((a[:, :, None, axis] - b[:, None, :, axis]).square() for axis in range(3))
-    return x + y + z
+
+    def along(axis: int) -> Tensor:
+        return (a[:, :, None, axis] - b[:, None, :, axis]).square()
+
+    return along(0).add_(along(1)).add_(along(2))  # in place: each can take gigabytes
 
 
 @torch.no_grad()

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from fractaldb_gen.training.layers.points import squared_distances
+
 TEMPERATURE = 0.4
 
 
@@ -31,15 +33,19 @@ def scene_contexts(anchors: Tensor, matches: Tensor, xyz: Tensor, voxel: float) 
 
     They are above or below it, and 2 to 20 voxels away or farther. `xyz` is (B, n, 3).
     """
-    distances = torch.cdist(xyz, xyz, compute_mode="donot_use_mm_for_euclid_dist")
-    is_far = distances > 20 * voxel
-    is_near = (distances > 2 * voxel) & ~is_far
-    is_above = xyz[:, None, :, 2] > xyz[:, :, None, 2]
-    partitions = [shell & side for shell in (is_near, is_far) for side in (is_above, ~is_above)]
-
+    partitions = _partitions(xyz, voxel)
     of_all = odds(anchors, matches)
     of_matches = of_all.diagonal(dim1=1, dim2=2)
     return torch.stack([_errors(of_matches, of_all, part) for part in partitions]).mean()
+
+
+def _partitions(xyz: Tensor, voxel: float) -> list[Tensor]:
+    # An exact `cdist` would launch a block of GPU threads for each distance.
+    squared = squared_distances(xyz, xyz)
+    is_far = squared > (20 * voxel) ** 2
+    is_near = (squared > (2 * voxel) ** 2) & ~is_far
+    is_above = xyz[:, None, :, 2] > xyz[:, :, None, 2]
+    return [shell & side for shell in (is_near, is_far) for side in (is_above, ~is_above)]
 
 
 def region_means(features: Tensor, regions: Tensor, count: int) -> tuple[Tensor, Tensor]:
