@@ -46,7 +46,9 @@ def collate(samples: list[Sample], backbone: type[Backbone]) -> Sample:
 
 
 def to_device(values: Any, device: torch.device) -> Any:
-    """Nested arrays or tensors, as tensors on the device."""
+    """Nested arrays or tensors, as tensors on the device. Lists stay on the host."""
+    if isinstance(values, list):
+        return values
     if isinstance(values, dict):
         return {name: to_device(value, device) for name, value in values.items()}
     tensor = torch.as_tensor(values).to(device, non_blocking=True)
@@ -113,10 +115,12 @@ def _hand_over(batch: Any) -> Any:
 
 
 def _size(values: Any) -> int:
-    return sum(map(_size, values.values())) if isinstance(values, dict) else int(values.nbytes)
+    if isinstance(values, dict):
+        return sum(map(_size, values.values()))
+    return 0 if isinstance(values, list) else int(values.nbytes)
 
 
 def _shared(values: Any) -> Any:
     if isinstance(values, dict):
         return {name: _shared(value) for name, value in values.items()}
-    return torch.from_numpy(values).share_memory_()
+    return values if isinstance(values, list) else torch.from_numpy(values).share_memory_()

@@ -42,10 +42,12 @@ def metrics(folder):
     return [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
 
 
-def network_and_batch(data, settings, device="cpu"):
+def network_and_batch(data, settings, device="cpu", training=False):
     """A fresh network for the data, and a batch of its first two samples."""
     task = TASKS[settings.task]
-    samples = task.samples(Split(Data(data), "train"), settings, training=False)
+    samples = task.samples(Split(Data(data), "train"), settings, training=training)
     network = task.seeded(settings, samples.labels)
-    batch = batches.collate([samples[0], samples[1]], type(network.backbone_net))
+    batch = batches.collate(
+        [samples.sample(0, 0), samples.sample(1, 1)], type(network.backbone_net)
+    )
     return network, batches.to_device(batch, torch.device(device))

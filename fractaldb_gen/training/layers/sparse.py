@@ -56,10 +56,10 @@ class Pairs(NamedTuple):
     starts: Tensor
 
     @classmethod
-    def of(cls, arrays: dict[str, Tensor]) -> "Pairs":
+    def of(cls, links: dict[str, Any]) -> "Pairs":
         """From `voxels.by_offset`."""
-        sources = arrays["sources"].split(arrays["lengths"].tolist())
-        return cls(sources, arrays["counts"].tolist(), arrays["bags"], arrays["starts"])
+        sources = links["sources"].split(links["lengths"])
+        return cls(sources, links["counts"], links["bags"], links["starts"])
 
     def blank_products(self, like: Tensor, channels: int) -> tuple[Tensor, Sequence[Tensor]]:
         """Room for all products, and each offset's part of it. It holds until the next call."""

@@ -4,7 +4,7 @@ These depend on coordinates alone, so loader workers compute them. A voxel is on
 key, with x in the highest bits. Sorted keys let each search walk forward, with no hash table.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -164,11 +164,12 @@ def _walk(padded: Integers, at: np.uint64, wanted: int) -> np.uint64:
     return at
 
 
-def by_offset(clouds: list[Links], inputs: list[int], offsets: int) -> dict[str, Array]:
+def by_offset(clouds: list[Links], inputs: list[int], offsets: int) -> dict[str, Any]:
     """The links of a batch, whose clouds have so many input voxels, as a convolution wants them.
 
     `sources` are grouped by offset, `counts` to a group, and each group is padded to its `lengths`.
-    `bags` lists each output's places among them, from its `starts`.
+    `bags` lists each output's places among them, from its `starts`. The counts and lengths are
+    lists, which stay on the host: to read them from a GPU would wait for all its work so far.
     """
     counts = sum(np.bincount(links.offsets, minlength=offsets) for links in clouds)
     lengths = np.array([_padded(int(count)) for count in np.ravel(counts)])
@@ -183,8 +184,8 @@ def by_offset(clouds: list[Links], inputs: list[int], offsets: int) -> dict[str,
         first_link += len(links.sources)
     return {
         "sources": sources,
-        "counts": np.asarray(counts),
-        "lengths": lengths,
+        "counts": np.asarray(counts).tolist(),
+        "lengths": lengths.tolist(),
         "bags": np.concatenate(bags),
         "starts": np.concatenate(starts),
     }
