@@ -39,8 +39,9 @@ else
 	$(BIN)/python -m benchmarks $(ONLY)
 endif
 
-gpu-check: .venv/dev.installed
-	$(BIN)/python -m benchmarks.gpu_check
+# In the environment at hand, since a GPU's node may have no network to install from.
+gpu-check:
+	$(PYTHON) -m benchmarks.gpu_check $(ONLY) $(OPTIONS)
 
 .venv/%.installed: pyproject.toml setup.cfg | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'

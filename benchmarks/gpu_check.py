@@ -1,101 +1,137 @@
-"""All that needs a GPU, in under eight minutes, with one report.
+"""All that needs a GPU, with one report. It needs no extra but `train`.
 
-Each part runs in a process of its own, under a time limit, so one that fails or hangs costs the
-others nothing. `--device cpu` rehearses the parts at a small size.
+The parts are `tests`, `paper`, and each backbone with each task, as in `sr-unet/segment`. PARTS
+chooses some, by these names or by a backbone's or task's. Each runs in a process of its own, under
+a time limit, so one that fails or hangs costs the others nothing.
 """
 
+import functools
+import importlib.util
+import itertools
 import os
 import shutil
 import signal
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
-import pytest
 import torch
 
 import fractaldb_gen
+import presets
 from benchmarks import trainer
+from benchmarks.gpu_pairs import TRACED, check_pair
 from benchmarks.harness import HEADER
 from fractaldb_gen.core.progress import size_text
 from fractaldb_gen.core.workers import usable_cores
 from fractaldb_gen.settings.training import resolve
+from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.batches import SHARED_MEMORY
-from fractaldb_gen.training.data import Data, Split
-from fractaldb_gen.training.evaluate import score, summary
-from fractaldb_gen.training.learner import Learner
+from fractaldb_gen.training.layers import fused
 from fractaldb_gen.training.machine import machine
-from fractaldb_gen.training.tasks.detect.network import VoteNet
+from fractaldb_gen.training.tasks import TASKS
+
+ROOT = Path(__file__).parent.parent
+_LIMIT = 300  # seconds for a part, of which compiling takes the most
+_SKIPPED = 77  # the exit status of a part that cannot run here
 
 
-def tests(device: str, _scratch: Path) -> None:
-    """The trainer's tests that take a device."""
-    tests_folder = Path(__file__).parent.parent / "tests/training"
-    sys.exit(pytest.main(["-q", "-rs", "--tb=short", "-k", device, str(tests_folder)]))
+class Size(NamedTuple):
+    """How much a part does, and where."""
+
+    device: str
+    backend: str  # of `torch.compile`
+    data: dict[str, Any]  # changes to a dataset's preset
+    settings: dict[str, Any]  # and to the trainer's preset `paper`
+    steps: int  # to time
 
 
-def compiled(device: str, scratch: Path) -> None:
-    """A compiled network votes as exactly as a plain one, learns, and can be validated."""
-    fractaldb_gen.build("paper", set=trainer.SMALL_ROOMS | {"scenes.val": 16}, out=scratch)
-    settings = resolve("cpu-pretrain", {})
-    with machine(device, workers=0) as host:
-        labels, feed = trainer.endless_batches(scratch, settings, host)
-        first = next(feed)
-        exact = VoteNet.seeded(settings, labels).to(host.device)(first).votes
-        errors = []
-        for compile in False, True:
-            learner = Learner(VoteNet.seeded(settings, labels), host, compile=compile)
-            with torch.autocast(device, host.product_type(cpu_bfloat16=True)):
-                errors.append((learner.network(first).votes - exact).abs().mean().item())
-        losses = [learner.step(next(feed), 0.1)["loss"].item() for _ in range(60)]
-        samples = VoteNet.samples(Split(Data(scratch), "val"), settings, training=False)
-        with torch.compiler.set_stance("force_eager"):
-            print(summary(score(learner.network, samples, host)))
-    before, after = statistics.mean(losses[:5]), statistics.mean(losses[-5:])
-    print(f"Votes are {errors[0]:.4f} m from float32's, and {errors[1]:.4f} m when compiled.")
-    print(f"In 60 steps the loss went {before:.1f} to {after:.1f}.")
-    if not (errors[1] < 2 * errors[0] + 1e-3 and after < 0.8 * before):
-        sys.exit("The compiled network does not behave as the plain one.")
+_FEW_SCENES = {"scenes.n": 8, "scenes.val": 2, "scenes.points": 1000, "instances.per_category": 10}
+_TINY_NETWORK = {"batch_size": 2, "num_points": 256, "centres": 64, "neighbours": 8}
+_TINY_NETWORK |= {"proposals": 16, "unet": "narrow", "voxel": 0.1}
+SIZES = {
+    "cuda": Size("cuda", "inductor", {"scenes.n": 1000, "scenes.val": 8}, {}, 100),
+    "cpu": Size("cpu", TRACED, _FEW_SCENES | {"categories.n": 12}, _TINY_NETWORK, 10),
+}
 
 
-def benchmark(device: str, scratch: Path) -> None:
-    """Whole steps at the paper's size."""
-    fractaldb_gen.build("paper", set=trainer.RECIPE, out=scratch)
-    settings = resolve("paper" if device == "cuda" else "cpu-pretrain", {})
+def tests(size: Size, _scratch: Path) -> None:
+    """The trainer's tests that take a device. Other files may import extras that are not here."""
+    if not importlib.util.find_spec("pytest"):
+        print("This environment has no pytest.")
+        sys.exit(_SKIPPED)
+    import pytest
+
+    files = sorted((ROOT / "tests/training").rglob("test_*.py"))
+    with_device = [str(file) for file in files if 'parametrize("device"' in file.read_text()]
+    sys.exit(pytest.main(["-q", "-rs", "--tb=short", "-k", size.device, *with_device]))
+
+
+def paper(size: Size, scratch: Path) -> None:
+    """The paper's pre-training, against its targets for speed."""
+    fractaldb_gen.build("paper", set=trainer.RECIPE | size.data, out=scratch)
+    settings = resolve("paper", size.settings)
     print(HEADER)
-    with machine(device) as host:
-        for row in trainer.full_steps(scratch, settings, host):
+    with machine(size.device) as host:
+        for row in trainer.full_steps(scratch, settings, host, size.backend, size.steps):
             print(row)
 
 
-PARTS = {"tests": (tests, 110), "compiled": (compiled, 130), "benchmark": (benchmark, 220)}
-"""Each with its limit in seconds."""
+def pair(backbone: str, task: str, size: Size, scratch: Path) -> None:
+    """On depth frames, which have every task's labels, and in batches that a small card holds."""
+    fractaldb_gen.build("depth", set=size.data, out=scratch)
+    chosen = {"backbone": backbone, "task": task, "batch_size": 8}
+    settings = resolve("paper", chosen | size.settings)
+    with machine(size.device) as host:
+        check_pair(scratch, settings, host, size.backend, size.steps // 3)
 
 
-def run_part(name: str, device: str, seconds: float) -> tuple[str, str]:
+def parts() -> dict[str, Callable[[Size, Path], None]]:
+    """Every part, by its name."""
+    pairs = {
+        f"{backbone}/{task}": functools.partial(pair, backbone, task)
+        for backbone, task in itertools.product(BACKBONES, TASKS)
+    }
+    return {"tests": tests, "paper": paper} | pairs
+
+
+def choose_parts(words: tuple[str, ...]) -> list[str]:
+    """The parts that the words name, or all if there are none."""
+    chosen = []
+    for word in words:
+        named = [name for name in parts() if word in (name, *name.split("/"))]
+        if not named:
+            raise click.UsageError(f"There is no part {word!r}. Choose from {', '.join(parts())}.")
+        chosen += named
+    return list(dict.fromkeys(chosen or parts()))
+
+
+def run_part(name: str, device: str) -> tuple[str, str]:
     """A part's verdict, and all that it printed."""
     with tempfile.TemporaryDirectory() as scratch:
         line = [sys.executable, "-u", "-m", "benchmarks.gpu_check", "--device", device]
         process = subprocess.Popen(
-            [*line, "--part", name, "--scratch", scratch],
+            [*line, "--scratch", scratch, name],
+            cwd=ROOT,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
         )
         try:
-            output, _ = process.communicate(timeout=seconds)
+            output, _ = process.communicate(timeout=_LIMIT)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)  # with its loader workers and compilers
             return "OUT OF TIME", process.communicate()[0]
         except KeyboardInterrupt:
             os.killpg(process.pid, signal.SIGKILL)
             raise
-    return "FAILED" if process.returncode else "passed", output
+    return {0: "passed", _SKIPPED: "skipped"}.get(process.returncode, "FAILED"), output
 
 
 def describe_machine(device: str) -> str:
@@ -108,29 +144,38 @@ def describe_machine(device: str) -> str:
 
 
 @click.command(help=__doc__)
-@click.option("--device", type=click.Choice(["cuda", "cpu"]), default="cuda")
+@click.argument("words", metavar="[PARTS]...", nargs=-1)
+@click.option(
+    "--device",
+    type=click.Choice(list(SIZES)),
+    default="cuda",
+    help="cpu rehearses, at tiny sizes and with no generated kernels.",
+)
 @click.option("--to", type=Path, default="gpu-check.md", help="The report.")
-@click.option("--part", type=click.Choice(list(PARTS)), help="Run this alone, with no report.")
-@click.option("--scratch", type=Path, hidden=True)
-def main(device: str, to: Path, part: str | None, scratch: Path | None) -> None:
+@click.option("--scratch", type=Path, hidden=True)  # given to the process of one part
+def main(words: tuple[str, ...], device: str, to: Path, scratch: Path | None) -> None:
+    names = choose_parts(words)
     if device == "cuda" and not torch.cuda.is_available():
         raise click.ClickException("PyTorch finds no GPU. --device cpu rehearses without one.")
-    if part:
-        with tempfile.TemporaryDirectory(dir=scratch) as folder:
-            PARTS[part][0](device, Path(folder))
+    if scratch:
+        sys.modules["fractaldb_gen.presets"] = presets  # where an install would put them
+        if device == "cpu":  # a rehearsal takes the GPU's way through the layers
+            fused.applies_to = lambda _: False
+        parts()[names[0]](SIZES[device], scratch)
         return
+
     sections = [f"# GPU check\n\n{describe_machine(device)}\n"]
-    verdicts = []
-    for name, (_, seconds) in PARTS.items():
+    verdicts = set()
+    for name in names:
         started = time.monotonic()
-        verdict, output = run_part(name, device, seconds)
+        verdict, output = run_part(name, device)
         heading = f"{name}: {verdict} in {time.monotonic() - started:.0f} s"
         click.echo(heading)
-        verdicts.append(verdict)
+        verdicts.add(verdict)
         sections.append(f"## {heading}\n\n```\n{output.strip()}\n```\n")
         to.write_text("\n".join(sections))
     click.echo(f"The report is {to}.")
-    sys.exit(0 if set(verdicts) == {"passed"} else 1)
+    sys.exit(0 if verdicts <= {"passed", "skipped"} else 1)
 
 
 if __name__ == "__main__":

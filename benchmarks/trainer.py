@@ -15,12 +15,14 @@ from benchmarks.plain_votenet import PlainLearner
 from fractaldb_gen.loaders import ResumableSampler
 from fractaldb_gen.settings.training import Training, resolve
 from fractaldb_gen.training import batches
+from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.backbones.pointnet2 import PointNet2, levels
 from fractaldb_gen.training.batches import Batch
 from fractaldb_gen.training.data import Data, Split
 from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.learner import Learner
 from fractaldb_gen.training.machine import Machine, machine
+from fractaldb_gen.training.tasks import TASKS
 from fractaldb_gen.training.tasks.detect.metrics import Candidates, Scorer
 from fractaldb_gen.training.tasks.detect.network import VoteNet
 
@@ -60,9 +62,27 @@ def endless_batches(
     host: Machine,
 ) -> tuple[Labels, Iterator[Batch]]:
     """A dataset's labels, and its training batches."""
-    samples = VoteNet.samples(Split(Data(folder), "train"), settings, training=True)
+    samples = TASKS[settings.task].samples(Split(Data(folder), "train"), settings, training=True)
     order = ResumableSampler(len(samples))
-    return samples.labels, batches.load(samples, order, settings.batch_size, PointNet2, host)
+    backbone = BACKBONES[settings.backbone]
+    return samples.labels, batches.load(samples, order, settings.batch_size, backbone, host)
+
+
+def compiles(host: Machine) -> bool:
+    """A CPU that rehearses a GPU's steps does too."""
+    return host.can_compile or host.device.type == "cpu"
+
+
+def seconds_per_step(learner: Learner, source: Iterator[Batch], steps: int) -> float:
+    """Over so many steps, after as many that compile and that empty the loader's queue."""
+
+    def run() -> None:
+        for batch in itertools.islice(source, steps):
+            terms = learner.step(batch, 0)
+        terms["loss"].item()  # which waits for the device
+
+    run()
+    return timed(run) / steps
 
 
 def _cpu_steps(folder: Path, scenes: str, host: Machine) -> Rows:
@@ -82,7 +102,9 @@ def _cpu_steps(folder: Path, scenes: str, host: Machine) -> Rows:
         yield Row(work, a_step(Learner(network, host)), plain, "plain PyTorch, float32", target)
 
 
-def full_steps(folder: Path, settings: Training, host: Machine, steps: int = 100) -> Rows:
+def full_steps(
+    folder: Path, settings: Training, host: Machine, backend: str = "inductor", steps: int = 100
+) -> Rows:
     """Compiled steps with and without the loader, and what other choices would cost."""
     labels, feed = endless_batches(folder, settings, host)
     on_gpu = host.device.type == "cuda"
@@ -91,30 +113,24 @@ def full_steps(folder: Path, settings: Training, host: Machine, steps: int = 100
         if on_gpu:
             torch.cuda.synchronize()
 
-    def a_step(learner: Learner, source: Iterator[Batch], count: int) -> float:
-        def run() -> None:
-            for batch in itertools.islice(source, count):
-                learner.step(batch, 0)
-            finish()
-
-        run()  # which compiles, and empties the loader's queue
-        return timed(run) / count
-
     with contextlib.closing(feed):
         first = next(feed)
         resident = itertools.repeat(first)
-        eager = a_step(Learner(VoteNet.seeded(settings, labels), host), resident, steps // 10)
-        learner = Learner(VoteNet.seeded(settings, labels), host, compile=True)
-        alone = a_step(learner, resident, steps // 4)
-        fed = a_step(learner, feed, steps)
+        learner = Learner(VoteNet.seeded(settings, labels), host)
+        eager = seconds_per_step(learner, resident, steps // 10)
+        network = VoteNet.seeded(settings, labels)
+        learner = Learner(network, host, compile=compiles(host), backend=backend)
+        alone = seconds_per_step(learner, resident, steps // 4)
+        fed = seconds_per_step(learner, feed, steps)
         learner.network.settings = replace(settings, proposals_from="votes")
-        among_votes = a_step(learner, resident, steps // 4)
+        among_votes = seconds_per_step(learner, resident, steps // 4)
 
     size = settings.batch_size
     name = torch.cuda.get_device_name() if on_gpu else "a CPU"
     work = f"A step of {size} scenes on {name}, {host.workers} loader workers"
     yield Row(work, fed, size / 1000, "at 1,000 scenes/s", 1)
     yield Row("The same", fed, alone, "with no loader", 1 / 0.95)
+    yield Row("The same", size / fed, size / alone, "with no loader", unit="scenes/s")
     yield Row("The step with no loader", alone, eager, "with `--no-compile`")
     yield Row("The same", alone, among_votes, "with `--proposals-from votes`")
     clouds = first["cloud"]["points"][..., :3]

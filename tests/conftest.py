@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 import pytest
-import trimesh
 from support import RECIPE, run, simulated, small
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and PyTorch's threads would spin
@@ -38,6 +37,8 @@ def copy(request, stores, tmp_path):
 @pytest.fixture(scope="session")
 def turned(tmp_path_factory):
     """One scene of a 2 x 0.4 x 0.6 box at 0.5 rad, on which a wrong sign or half size shows."""
+    import trimesh  # here, so that `make gpu-check` can run its tests without that extra
+
     root = tmp_path_factory.mktemp("turned")
     for folder in ("3DIFS_param", "3Dfractalmodel/long box", "3Dfractalscene"):
         (root / "in" / folder).mkdir(parents=True)
