@@ -1,11 +1,15 @@
 """VoteNet's SUN RGB-D files, which 3DETR reads too."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import GREY, Batch, Exporter, Results, with_columns
+from fractaldb_gen.loaders import patches
 from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.loaders.detection import MAX_OBJECTS, too_many_objects
 from fractaldb_gen.loaders.scans import holders
@@ -53,3 +57,5 @@ class VoteNetFiles(Exporter):
         self.write_classes(self.db.class_names)
         templates = Source.of(self.db, "train").templates
         self.write_facts(templates=templates.tolist(), points=self.db.scenes().settings.points)
+        for module in Path(patches.__file__).parent.glob("*.py"):
+            shutil.copyfile(module, self.path(f"fractal_patches/{module.name}"))

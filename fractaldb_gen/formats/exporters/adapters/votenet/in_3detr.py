@@ -9,6 +9,7 @@ sys.path.insert(0, str(Path.cwd()))
 import main
 import torch
 from datasets import DATASET_FUNCTIONS, sunrgbd
+from fractal_patches import patch_3detr
 
 EXPORT = Path(__file__).resolve().parent
 LEAST_CROPPED = 0.6  # of a scene's points, as on SUN RGB-D
@@ -36,7 +37,9 @@ class FractalDataset(sunrgbd.SunrgbdDetectionDataset):
         )
 
 
-DATASET_FUNCTIONS["sunrgbd"] = [FractalDataset, FractalConfig]  # also in spawned processes
+# Spawned processes run these two lines as well.
+DATASET_FUNCTIONS["sunrgbd"] = [FractalDataset, FractalConfig]
+patch_3detr()
 
 if __name__ == "__main__":
     arguments = main.make_args_parser().parse_args(["--dataset_name", "sunrgbd", *sys.argv[1:]])
