@@ -4,6 +4,7 @@ import json
 
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import GREY, Exporter, Results, with_columns
+from fractaldb_gen.loaders.patches.scoring import MANY_CLASSES
 from fractaldb_gen.loaders.scans import size_templates
 
 
@@ -32,4 +33,5 @@ class MMDetection3D(Exporter):
             text = f'{{"metainfo": {about}, "data_list": [{", ".join(infos)}]}}\n'
             self.write_text(f"fractal_infos_{split}.json", text)
         self.write_classes(names)
-        self.write_facts(sizes=size_templates(self.db).tolist())
+        sizes = size_templates(self.db).tolist()
+        self.write_facts(sizes=sizes, per_class_proposal=len(names) <= MANY_CLASSES)

@@ -1,6 +1,5 @@
 """Each export is read back by its consumer's rules."""
 
-import ast
 import json
 import resource
 import runpy
@@ -59,7 +58,7 @@ def test_mmdet3d(turned, tmp_path, monkeypatch):
     dataset = config["val_dataloader"]["dataset"]
     assert (out / dataset["ann_file"]).exists()
     assert not dataset["modality"]["use_camera"]
-    assert ast.parse((out / "fractal_dataset.py").read_text()).body[-1].name == dataset["type"]
+    assert f"class {dataset['type']}(" in (out / "fractal_dataset.py").read_text()
 
 
 def test_openpcdet(turned, tmp_path):

@@ -10,9 +10,14 @@ def read_facts() -> dict:
     return json.loads(pathlib.Path("data/fractal/facts.json").read_bytes())
 
 
-sizes = read_facts()["sizes"]
+facts = read_facts()
+sizes = facts["sizes"]
 coder = {"num_sizes": len(sizes), "mean_sizes": sizes}
-model = {"bbox_head": {"num_classes": len(sizes), "bbox_coder": coder}}
+model = {
+    "bbox_head": {"num_classes": len(sizes), "bbox_coder": coder},
+    # With many classes, a copy of each box for each of them would fill the memory.
+    "test_cfg": {"per_class_proposal": facts["per_class_proposal"]},
+}
 
 fractal = {
     "type": "FractalDataset",
@@ -25,3 +30,5 @@ train_dataloader = {
 }
 val_dataloader = {"dataset": dict(fractal, ann_file="fractal_infos_val.json")}
 test_dataloader = val_dataloader
+val_evaluator = {"type": "FractalMetric"}
+test_evaluator = val_evaluator
