@@ -1,11 +1,10 @@
-"""Run one of OpenPCDet's scripts, with this export as `FractalDataset`. It edits no file."""
+"""This export as a dataset of OpenPCDet.
 
-import runpy
-import sys
+With several GPUs its loaders are spawned, and each imports the class from here.
+"""
+
 from collections import defaultdict
 from pathlib import Path
-
-sys.path[:0] = [str(Path.cwd()), str(Path.cwd().parent)]  # tools/, and the checkout
 
 import numpy as np
 import torch
@@ -69,10 +68,3 @@ def average_precision(judged: list, true_count: int) -> float:
     precision = hits.cumsum() / np.arange(1, len(hits) + 1)
     envelope = np.maximum.accumulate(precision[::-1])[::-1]
     return envelope[hits].sum() / true_count
-
-
-datasets.__all__["FractalDataset"] = FractalDataset
-
-if __name__ == "__main__":
-    del sys.argv[0]
-    runpy.run_path(sys.argv[0], run_name="__main__")
