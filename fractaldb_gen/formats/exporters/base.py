@@ -63,6 +63,10 @@ class Exporter:
     def finish(self, results: Results) -> None:
         """Write the files that describe the whole export, given the last batch's results."""
 
+    def moves(self, written: list[Any]) -> Array:
+        """What was subtracted from each scene's coordinates, given a split's results."""
+        return np.zeros(3)
+
     def scene_rows(self) -> dict[str, range]:
         """The scenes to export, by split."""
         return {split: range(len(self.db.scenes(split)))[: self.limit] for split in SPLITS}
@@ -110,16 +114,16 @@ class Exporter:
         place = before.strip().splitlines()[-1]
         return f"{place}\n\n    {commands.splitlines()[0]}\n\n{to / 'README.md'} has the rest."
 
-    def write_origins(self) -> None:
+    def write_origins(self, results: Results) -> None:
         """Write scans.json: by split, the source's name and offset of each exported scan."""
         origins = {}
         for split, rows in self.scene_rows().items():
             scenes = self.db.scenes(split)
             names = scenes.column("name", 0, len(rows))
-            offsets = scenes.column("offset", 0, len(rows)).tolist()
+            offsets = scenes.column("offset", 0, len(rows)) + self.moves(results[split])
             origins[split] = [
                 {"name": name_of({"name": name}), "offset": offset}
-                for name, offset in zip(names, offsets, strict=True)
+                for name, offset in zip(names, offsets.tolist(), strict=True)
             ]
         self.write_text("scans.json", json.dumps(origins) + "\n")
 

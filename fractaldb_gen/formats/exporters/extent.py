@@ -7,6 +7,8 @@ import numpy as np
 
 from fractaldb_gen.core.arrays import Array
 
+_NEAREST_RETURN = 10  # metres. A sensor at the origin sees something that is nearer than this.
+
 
 class Extent(NamedTuple):
     """An upright cylinder about the origin, which a turn about z or a flip leaves as it is."""
@@ -32,3 +34,20 @@ class Extent(NamedTuple):
             low = min(low, extent.low)
             high = max(high, extent.high)
         return cls(radius, low, high)
+
+
+def width_of(points: Array) -> float:
+    """The diagonal of a cloud's footprint, wherever it lies."""
+    x, y, _ = points.T
+    return float(np.hypot(np.ptp(x), np.ptp(y)))
+
+
+def far_offset(points: Array) -> Array:
+    """Zero for a scan that may be in its sensor's frame, which a detector will meet again.
+
+    For any other, the whole metres from the origin to the middle of its floor.
+    """
+    x, y, z = points.T
+    if (x * x + y * y + z * z).min() <= _NEAREST_RETURN**2:
+        return np.zeros(3, np.float32)
+    return np.round([(x.min() + x.max()) / 2, (y.min() + y.max()) / 2, z.min()])

@@ -11,14 +11,17 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters import openpcdet_configs as configs
 from fractaldb_gen.formats.exporters.base import Exporter, Results, with_columns
-from fractaldb_gen.formats.exporters.extent import Extent
-from fractaldb_gen.loaders.scans import labelled_boxes, size_templates
+from fractaldb_gen.formats.exporters.extent import Extent, far_offset
+from fractaldb_gen.loaders.scans import size_templates
 
 
 class _Written(NamedTuple):
     serial: str
     points: Extent
     boxes: Extent
+    move: list[float]  # what was subtracted from its coordinates
+    labels: list[int]
+    bottoms: list[float]  # the height of each box's underside
 
 
 class OpenPCDet(Exporter):
@@ -41,14 +44,29 @@ class OpenPCDet(Exporter):
 
     def write_scene(self, split: str, index: int, scene: Scene) -> _Written:
         serial = self.serial(split, index)
-        np.save(self.path(f"points/{serial}.npy"), with_columns(scene.points, 0))
+        points, placed, move = scene.points, scene.boxes.copy(), np.zeros(3)
+        if self.db.settings.holds_scans:  # one grid about the origin has to hold them all
+            move = far_offset(points)
+            points = points - move
+            placed[:, :3] -= move
+
+        np.save(self.path(f"points/{serial}.npy"), with_columns(points, 0))
         lines = []
-        for box, label in zip(scene.boxes, scene.labels, strict=True):
+        for box, label in zip(placed, scene.labels, strict=True):
             words = [*map(str, box), self.names[label]]
             lines.append(" ".join(words) + "\n")
         self.write_text(f"labels/{serial}.txt", "".join(lines))
-        corners = boxes.corners(scene.boxes)
-        return _Written(serial, Extent.of_points(scene.points), Extent.of_points(corners))
+        return _Written(
+            serial,
+            Extent.of_points(points),
+            Extent.of_points(boxes.corners(placed)),
+            move.tolist(),
+            scene.labels.tolist(),
+            (placed[:, 2] - placed[:, 5] / 2).tolist(),
+        )
+
+    def moves(self, written: list[_Written]) -> Array:
+        return np.reshape([one.move for one in written], (-1, 3))
 
     def finish(self, results: Results) -> None:
         for split, written in results.items():
@@ -57,25 +75,27 @@ class OpenPCDet(Exporter):
         self.write_classes(self.names)
 
         scenes = [one for written in results.values() for one in written]
-        of_boxes = Extent.around(one.boxes for one in scenes)
-        if of_boxes.radius:  # or there is nothing to train on
-            self._write_configs(Extent.around(one.points for one in scenes), of_boxes)
+        if any(one.labels for one in scenes):  # or there is nothing to train on
+            self._write_configs(scenes)
 
-    def _write_configs(self, of_points: Extent, of_boxes: Extent) -> None:
+    def _write_configs(self, scenes: list[_Written]) -> None:
+        of_points = Extent.around(one.points for one in scenes)
+        of_boxes = Extent.around(one.boxes for one in scenes)
         sizes = size_templates(self.db).astype(float).round(3)
         limits, voxel = configs.range_and_voxel(of_points, of_boxes, sizes)
         points = self.db.scenes().settings.points
         centerpoint = configs.centerpoint(self.names, limits, voxel, points)
         self._write_yaml("centerpoint.yaml", centerpoint)
         if len(self.names) <= configs.MOST_ANCHORED_CLASSES:
-            self._write_yaml("second.yaml", configs.second(centerpoint, sizes, self._bottoms()))
+            second = configs.second(centerpoint, sizes, self._bottoms(scenes))
+            self._write_yaml("second.yaml", second)
 
-    def _bottoms(self) -> Array:
+    def _bottoms(self, scenes: list[_Written]) -> Array:
         """Each class's mean height of a box's underside."""
-        sums, counts = np.zeros((2, len(self.names)))
-        for placed, labels in labelled_boxes(self.db.scenes("train")):
-            np.add.at(sums, labels, placed[:, 2] - placed[:, 5] / 2)
-            np.add.at(counts, labels, 1)
+        labels = [label for one in scenes for label in one.labels]
+        heights = [bottom for one in scenes for bottom in one.bottoms]
+        sums = np.bincount(labels, heights, minlength=len(self.names))
+        counts = np.bincount(labels, minlength=len(self.names))
         bottoms: Array = (sums / counts.clip(1)).round(3)
         return bottoms
 

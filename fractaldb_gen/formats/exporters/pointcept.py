@@ -8,10 +8,10 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.names import loosely
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import Exporter, Results
-from fractaldb_gen.formats.exporters.extent import Extent
+from fractaldb_gen.formats.exporters.extent import width_of
 
 _INDOOR_GRID, _OUTDOOR_GRID = 0.02, 0.05  # metres, as in its configs for ScanNet and nuScenes
-_LARGEST_ROOM = 30  # metres from the origin
+_WIDEST_ROOM = 60  # metres
 
 
 class Pointcept(Exporter):
@@ -27,7 +27,7 @@ class Pointcept(Exporter):
         names = map(loosely, self.db.segment_names)
         return [row for row, name in enumerate(names) if name not in boxed]
 
-    def write_scene(self, split: str, index: int, scene: Scene) -> Extent:
+    def write_scene(self, split: str, index: int, scene: Scene) -> float:
         segments = scene.point_classes
         objects: Array = scene.objects
         if scene.segments is not None:
@@ -43,12 +43,12 @@ class Pointcept(Exporter):
         }
         for name, array in arrays.items():
             np.save(self.path(f"{split}/scene_{self.serial(split, index)}/{name}.npy"), array)
-        return Extent.of_points(scene.points)
+        return width_of(scene.points)  # and not its reach, as the configs centre each scene
 
     def finish(self, results: Results) -> None:
         self.write_classes(self.db.point_class_names)
-        radius = Extent.around(one for extents in results.values() for one in extents).radius
-        grid = _OUTDOOR_GRID if radius > _LARGEST_ROOM else _INDOOR_GRID
+        widest = max((width for widths in results.values() for width in widths), default=0)
+        grid = _OUTDOOR_GRID if widest > _WIDEST_ROOM else _INDOOR_GRID
         self.write_facts(grid=grid, scenery=self.scenery)
 
     def _objects_of_one_class(self, scene: Scene, segments: Array) -> Array:

@@ -68,7 +68,7 @@ def _run(exporter: Exporter, to: Path, workers: Workers, progress: Progress) -> 
         exporter.finish(results[-1])
         next_step = exporter.write_adapter(to)
         if db.settings.holds_scans:
-            exporter.write_origins()
+            exporter.write_origins(results[-1])
     if exporter.is_for_detection and not db.class_names:
         progress.note(
             f"{db.source} has no boxes: the export serves to predict on, and not to train."
