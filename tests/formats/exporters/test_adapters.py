@@ -5,6 +5,7 @@ import json
 import re
 import runpy
 import shlex
+import subprocess
 import sys
 from types import SimpleNamespace
 from unittest.mock import MagicMock
@@ -12,7 +13,7 @@ from unittest.mock import MagicMock
 import numpy as np
 import pytest
 import yaml
-from support import make_scan, run, small, write_scans
+from support import inside, make_scan, run, small, write_files, write_scans
 
 import fractaldb_gen
 from fractaldb_gen.core import boxes
@@ -56,8 +57,8 @@ def test_the_readmes_commands_name_its_files_and_the_first_is_printed(stores, tm
     ours = [path for path in paths if path.startswith(str(to))]
     assert ours
     assert all((to / path).exists() for path in ours)
-    for script in to.glob("*.py"):
-        ast.parse(script.read_text(), feature_version=(3, 7))  # their environments are old
+    for script in to.rglob("*.py"):
+        ast.parse(script.read_text(), feature_version=(3, 6))  # their environments are old
 
 
 def test_votenets_templates_are_the_classes_own_in_a_room(export, presets, monkeypatch):
@@ -79,13 +80,19 @@ def test_votenets_padding_is_moved_out_of_the_room(export, presets, monkeypatch)
     out = export("votenet", presets["depth"])
     stand_in(
         monkeypatch,
-        **dict.fromkeys(["ap_helper", "eval_det", "model_util_sunrgbd"], MagicMock()),
+        **dict.fromkeys(["fractal_patches", "model_util_sunrgbd"], MagicMock()),
         fractal_config=MagicMock(EXPORT=out),
         sunrgbd_detection_dataset=SimpleNamespace(SunrgbdDetectionVotesDataset=Stock),
     )
     data = runpy.run_path(str(out / "in_votenet.py"))["FractalDataset"]("val", 9, *[False] * 4)
     assert data.scan_names == ["000000", "000001"]
     assert data[0]["center_label"][:, 0].tolist() == [0, 1e4]
+
+
+def test_the_exported_patches_need_nothing_installed(export, presets):
+    out = export("votenet", presets["depth"])
+    code = "from fractal_patches import patch_3detr, patch_votenet"
+    subprocess.run([sys.executable, "-ES", "-c", code], cwd=out, check=True)
 
 
 def test_mmdet3ds_sizes_are_the_classes_own(export, presets):
@@ -95,6 +102,36 @@ def test_mmdet3ds_sizes_are_the_classes_own(export, presets):
     label = db.scenes()[0].labels[0]
     assert head["num_classes"] == head["bbox_coder"]["num_sizes"] == len(db.class_names)
     assert head["bbox_coder"]["mean_sizes"][label] == pytest.approx(mean_size(db, label), 1e-5)
+    assert config["model"]["test_cfg"]["per_class_proposal"]
+
+
+def test_mmdet3d_copies_no_box_for_each_of_many_classes(export, tmp_path):
+    small(tmp_path / "db", ["categories.n=41"])
+    out = export("mmdet3d", fractaldb_gen.open(tmp_path / "db"))
+    config = runpy.run_path(str(out / "votenet_fractal.py"))
+    assert not config["model"]["test_cfg"]["per_class_proposal"]
+
+
+def test_mmdet3d_scores_no_class_without_a_true_box(export, presets, monkeypatch):
+    class Stock:
+        def compute_metrics(self, results):
+            return [found["scores_3d"].tolist() for _, found in results]
+
+    def scene(true_labels):
+        found = {"labels_3d": np.arange(3), "scores_3d": np.array([0.9, 0.8, 0.7])}
+        return {"gt_labels_3d": np.array(true_labels, int)}, found
+
+    out = export("mmdet3d", presets["depth"])
+    registry = SimpleNamespace(register_module=lambda: lambda registered: registered)
+    stand_in(
+        monkeypatch,
+        mmdet3d__datasets=SimpleNamespace(SUNRGBDDataset=object),
+        mmdet3d__evaluation=SimpleNamespace(IndoorMetric=Stock),
+        mmdet3d__registry=SimpleNamespace(DATASETS=registry, METRICS=registry),
+    )
+    name = runpy.run_path(str(out / "votenet_fractal.py"))["val_evaluator"]["type"]
+    metric = runpy.run_path(str(out / "fractal_dataset.py"))[name]()
+    assert metric.compute_metrics([scene([0]), scene([]), scene([2])]) == [[0.9, 0.7]] * 3
 
 
 @pytest.mark.parametrize("preset", ["depth", "scan", "lidar", "walls"])
@@ -117,6 +154,67 @@ def test_openpcdets_grid_holds_every_box_however_it_is_turned(export, presets, s
     box, label = db.scenes()[0].boxes[0], db.scenes()[0].labels[0]
     assert anchors[label]["anchor_sizes"][0] == pytest.approx(mean_size(db, label), abs=1e-3)
     assert anchors[label]["anchor_bottom_heights"][0] == pytest.approx(box[2] - box[5] / 2, abs=1)
+
+
+def room(name, place):
+    """3 m wide, with a table in its middle."""
+    scan = make_scan(name, [[0, 0, 0.4, 1, 0.6, 0.8, 0.5]], [0])
+    place = np.float32(place)
+    moved = scan.boxes + np.pad(place, (0, 4))
+    return scan._replace(points=scan.points.clip(-1.5, 1.5) + place, boxes=moved)
+
+
+def test_rooms_far_from_the_origin_get_the_grids_of_a_room(export, tmp_path):
+    rooms = [room("a", [70, 70, 0]), room("b", [-40, 20, 30]), room("c", [0, 0, 0])]
+    db = fractaldb_gen.open(write_scans(tmp_path / "db", rooms[:2], rooms[2:]))
+    run("export", "pointcept", db.folder, "--to", "pointcept")
+    assert json.loads((tmp_path / "pointcept/facts.json").read_text())["grid"] == 0.02
+
+    out = export("openpcdet", db)
+    config = yaml.safe_load((out / "second.yaml").read_text())
+    assert max(map(abs, config["DATA_CONFIG"]["POINT_CLOUD_RANGE"])) < 3
+    anchor = config["MODEL"]["DENSE_HEAD"]["ANCHOR_GENERATOR_CONFIG"][0]
+    assert anchor["anchor_bottom_heights"] == [0]
+
+    origins = json.loads((out / "scans.json").read_text())
+    for serial, origin in enumerate(origins["train"] + origins["val"]):
+        points = np.load(out / f"points/{serial:06d}.npy")[:, :3]
+        box = np.loadtxt(out / f"labels/{serial:06d}.txt", usecols=range(7))
+        source = rooms[serial]
+        assert (points + origin["offset"]).mean(0) == pytest.approx(source.points.mean(0), abs=1e-3)
+        assert box[:3] + origin["offset"] == pytest.approx(source.boxes[0, :3], abs=1e-5)
+        assert inside(points, box).sum() >= len(points) // 2
+
+
+def test_openpcdet_leaves_a_scan_in_its_sensors_frame(export, tmp_path):
+    db = fractaldb_gen.open(write_scans(tmp_path / "db", [room("ahead", [8, 0, -2])]))
+    points = np.load(export("openpcdet", db) / "points/000000.npy")
+    assert (points[:, :3] == db.scenes()[0].points).all()
+
+
+SPAWNING_SCRIPT = """
+import multiprocessing
+from pcdet import datasets
+
+if __name__ == "__main__":
+    data = object.__new__(datasets.__all__["FractalDataset"])
+    worker = multiprocessing.get_context("spawn").Process(target=print, args=[data])
+    worker.start()
+    worker.join()
+"""
+
+
+def test_openpcdets_dataset_reaches_a_spawned_worker(export, presets, tmp_path):
+    out = export("openpcdet", presets["depth"])
+    checkout = {
+        "pcdet/datasets.py": "__all__ = {}\nclass CustomDataset: pass",
+        "pcdet/ops/iou3d_nms.py": "iou3d_nms_utils = None",
+        "tools/torch.py": "",
+        "tools/train.py": SPAWNING_SCRIPT,
+    }
+    tools = write_files(tmp_path / "checkout", checkout) / "tools"
+    line = [sys.executable, out / "in_openpcdet.py", "train.py"]
+    assert "FractalDataset object" in subprocess.check_output(line, cwd=tools, text=True)
 
 
 def test_many_classes_get_no_anchors(export, tmp_path):
@@ -142,10 +240,10 @@ def test_openpcdets_scores(export, tmp_path, monkeypatch):
     stand_in(
         monkeypatch,
         torch=SimpleNamespace(tensor=tensor),
-        pcdet=SimpleNamespace(datasets=SimpleNamespace(CustomDataset=object, __all__={})),
+        pcdet=SimpleNamespace(datasets=SimpleNamespace(CustomDataset=object)),
         pcdet__ops__iou3d_nms=MagicMock(**{"iou3d_nms_utils.boxes_iou3d_gpu": same_place}),
     )
-    data = object.__new__(runpy.run_path(str(out / "in_openpcdet.py"))["FractalDataset"])
+    data = object.__new__(runpy.run_path(str(out / "fractal_dataset.py"))["FractalDataset"])
     data.sample_id_list, data.custom_infos = ["000000", "000001"], []
     data.include_data("test")
 
