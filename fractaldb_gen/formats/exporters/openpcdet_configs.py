@@ -18,6 +18,8 @@ _SIDE_MARGIN, _HEIGHT_MARGIN = 5, 2  # metres of points to keep beyond the farth
 _LAYERS = 40  # of voxels along z, which the backbone folds into 256 features
 _COLUMN_STEP = 16  # the network halves the grid four times
 _MOST_COLUMNS = 1600
+_STRIDE = 8  # columns along a cell of the head
+_MOST_PEAKS = 500  # that CenterPoint takes among the cells. It fails if there are fewer cells.
 _VOXELS_ACROSS = 16  # a class of middling width, so that it spans two cells of the head
 _FINEST, _COARSEST = 0.02, 0.1
 
@@ -44,10 +46,14 @@ def _in_centimetres(metres: float) -> float:
 
 
 def centerpoint(names: list[str], limits: list[float], voxel: list[float], points: int) -> Config:
+    cells = round((limits[3] - limits[0]) / voxel[0] / _STRIDE) ** 2
     head = {
         "CLASS_NAMES_EACH_HEAD": [names],
         "TARGET_ASSIGNER_CONFIG": {"NUM_MAX_OBJS": 1000},
-        "POST_PROCESSING": {"POST_CENTER_LIMIT_RANGE": limits},
+        "POST_PROCESSING": {
+            "POST_CENTER_LIMIT_RANGE": limits,
+            "MAX_OBJ_PER_SAMPLE": min(cells, _MOST_PEAKS),
+        },
     }
     return {
         "_BASE_CONFIG_": "cfgs/waymo_models/centerpoint.yaml",
@@ -66,7 +72,7 @@ def second(centre_based: Config, sizes: Array, bottoms: Array) -> Config:
             "anchor_rotations": [0, 1.57],
             "anchor_bottom_heights": [bottom],
             "align_center": False,
-            "feature_map_stride": 8,
+            "feature_map_stride": _STRIDE,
             "matched_threshold": 0.5,
             "unmatched_threshold": 0.35,
         }

@@ -186,6 +186,15 @@ def test_rooms_far_from_the_origin_get_the_grids_of_a_room(export, tmp_path):
         assert inside(points, box).sum() >= len(points) // 2
 
 
+def test_centerpoint_takes_no_more_peaks_than_a_small_room_has_cells(export, tmp_path):
+    db = fractaldb_gen.open(write_scans(tmp_path / "db", [room("a", [0, 0, 0])]))
+    config = yaml.safe_load((export("openpcdet", db) / "centerpoint.yaml").read_text())
+    data = config["DATA_CONFIG"]
+    columns = 2 * data["POINT_CLOUD_RANGE"][3] / data["DATA_PROCESSOR"][-1]["VOXEL_SIZE"][0]
+    peaks = config["MODEL"]["DENSE_HEAD"]["POST_PROCESSING"]["MAX_OBJ_PER_SAMPLE"]
+    assert peaks == round(columns / 8) ** 2 < 500
+
+
 def test_openpcdet_leaves_a_scan_in_its_sensors_frame(export, tmp_path):
     db = fractaldb_gen.open(write_scans(tmp_path / "db", [room("ahead", [8, 0, -2])]))
     points = np.load(export("openpcdet", db) / "points/000000.npy")
