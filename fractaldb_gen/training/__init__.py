@@ -22,6 +22,9 @@ TARGETS: Choices[Callable[["Checkpoint"], "Converted"]] = Choices(
         "mmdet3d-scannet": f"{__name__}.mmdet3d:for_scannet",
         "csc": f"{__name__}.convert:for_csc",
         "pointcontrast": f"{__name__}.convert:for_pointcontrast",
+        "minkowski-0.5": f"{__name__}.convert:for_minkowski_0_5",
+        "from-minkowski-0.4": f"{__name__}.convert:from_minkowski_0_4",
+        "from-minkowski-0.5": f"{__name__}.convert:from_minkowski_0_5",
     },
 )
 """The codebases that `convert` writes for."""

@@ -17,6 +17,7 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike, local_path
 from fractaldb_gen.settings.training import FIRST_RECIPE, Training
 from fractaldb_gen.store import files
+from fractaldb_gen.training import minkowski
 from fractaldb_gen.training.data import origin_of_templates
 from fractaldb_gen.training.labels import Labels, named_by_label
 from fractaldb_gen.training.machine import choose_device
@@ -183,7 +184,8 @@ def start_from(checkpoint: Checkpoint, network: Network) -> str:
     state = network.state_dict()
     _check_backbone(checkpoint, network)
     labels = checkpoint.labels if checkpoint.is_ours else None
-    weights, adapted = network.adapt(_with_height_input(checkpoint.weights, network), labels)
+    weights = _with_height_input(minkowski.weights_for(checkpoint), network)
+    weights, adapted = network.adapt(weights, labels)
     fitting = {
         name: weights[name]
         for name, tensor in state.items()

@@ -9,7 +9,7 @@ import torch
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike, local_path
 from fractaldb_gen.settings.training import Training
-from fractaldb_gen.training import TARGETS, checkpoints, votenet_files
+from fractaldb_gen.training import TARGETS, checkpoints, minkowski, votenet_files
 from fractaldb_gen.training.checkpoints import SPARSE_NET, SPARSE_STEM, Checkpoint
 from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.layers.unet import FULL, UNet
@@ -60,7 +60,7 @@ def for_scannet(checkpoint: Checkpoint) -> Converted:
 
 def for_csc(checkpoint: Checkpoint) -> Converted:
     """For Contrastive Scene Contexts, whose scripts give neither backbone a height."""
-    if SPARSE_NET + SPARSE_STEM in checkpoint.weights:
+    if checkpoint.is_sparse:
         return for_pointcontrast(checkpoint)
     report = _backbone_report(had_height=_has_height(checkpoint))
     report += "\nIn CSC's detector: net.backbone=pointnet2 net.weights={to} data.no_height=True"
@@ -74,21 +74,59 @@ def for_csc(checkpoint: Checkpoint) -> Converted:
 
 
 def for_pointcontrast(checkpoint: Checkpoint) -> Converted:
-    """SR-UNet alone. Its kernels' offsets are in MinkowskiEngine 0.4's order already."""
+    """For PointContrast and CSC as published."""
+    return _sparse_net(checkpoint, "0.4")
+
+
+def for_minkowski_0_5(checkpoint: Checkpoint) -> Converted:
+    """For a port of either to MinkowskiEngine 0.5."""
+    return _sparse_net(checkpoint, "0.5")
+
+
+def from_minkowski_0_4(checkpoint: Checkpoint) -> Converted:
+    """For --init, from PointContrast or CSC as published."""
+    return _with_version(checkpoint, "0.4")
+
+
+def from_minkowski_0_5(checkpoint: Checkpoint) -> Converted:
+    """For --init, from a port of either to MinkowskiEngine 0.5."""
+    return _with_version(checkpoint, "0.5")
+
+
+def _with_version(checkpoint: Checkpoint, version: str) -> Converted:
+    """All its weights as they are, and the version of MinkowskiEngine that they are for."""
+    _check_sparse(checkpoint)
+    if known := minkowski.version_of(checkpoint):
+        raise UsageError(
+            f"{checkpoint.path} is known to have the order of MinkowskiEngine {known}. "
+            "It can be the --init of a run as it is."
+        )
+    entries = {"state_dict": checkpoint.weights, minkowski.ENTRY: version}
+    return entries, f"Wrote the weights as MinkowskiEngine {version}'s. Train with --init {{to}}"
+
+
+def _check_sparse(checkpoint: Checkpoint) -> None:
+    if not checkpoint.is_sparse:
+        raise UsageError(f"{checkpoint.path} holds no weights of an sr-unet backbone.")
+
+
+def _sparse_net(checkpoint: Checkpoint, version: str) -> Converted:
+    """SR-UNet alone, for a version of MinkowskiEngine."""
+    _check_sparse(checkpoint)
     net = {
         name.removeprefix(SPARSE_NET): tensor
-        for name, tensor in checkpoint.weights.items()
+        for name, tensor in minkowski.weights_for(checkpoint, version).items()
         if name.startswith(SPARSE_NET)
     }
-    if SPARSE_STEM not in net:
-        raise UsageError(f"{checkpoint.path} holds no weights of an sr-unet backbone.")
     had_height = net[SPARSE_STEM].shape[1] > 3
     net[SPARSE_STEM] = net[SPARSE_STEM][:, :3].clone()
     with torch.device("meta"):
         original = UNet(3, net["final.bias"].shape[1], FULL).state_dict()
     if _shapes(net) != _shapes(original):
         raise UsageError("Only --unet full at --width 1 fits other codebases.")
-    return {"state_dict": net}, _backbone_report(had_height=had_height)
+    report = _backbone_report(had_height=had_height)
+    report += f"\nIts kernels are in the order of MinkowskiEngine {version}."
+    return {"state_dict": net, minkowski.ENTRY: version}, report
 
 
 def _shapes(weights: dict[str, torch.Tensor]) -> dict[str, torch.Size]:

@@ -57,7 +57,8 @@ def test_a_resumed_run_has_an_unbroken_ones_weights(stores, tmp_path, task):
 def test_convert_gives_the_originals_the_net_alone_and_init_reads_it_back(tmp_path):
     settings = Training(backbone="sr-unet")
     ours = VoteNet.seeded(settings, Labels(["a"]))
-    torch.save({"model_state_dict": ours.state_dict()}, tmp_path / "ours.tar")
+    entries = checkpoints.describe(ours) | {"model_state_dict": ours.state_dict()}
+    torch.save(entries, tmp_path / "ours.tar")
     for target in ("pointcontrast", "csc"):
         line = ["votenet", "convert", tmp_path / "ours.tar", "--target", target]
         assert "height input was dropped" in run(*line, "--to", tmp_path / target).stdout
@@ -81,7 +82,9 @@ def test_a_file_with_a_hydra_config_is_read_without_it(stores, tmp_path, monkeyp
         patch.setitem(sys.modules, "omegaconf", types.ModuleType("omegaconf"))
         patch.setitem(sys.modules, module.__name__, module)
         checkpoints.save({"state_dict": state, "config": config}, tmp_path / "theirs.pth")
-    said = train(stores / "hdf5", tmp_path / "run", f"{SPARSE} --init {tmp_path}/theirs.pth")
+    to = ["--target", "from-minkowski-0.4", "--to", tmp_path / "known.pth"]
+    run("votenet", "convert", tmp_path / "theirs.pth", *to)
+    said = train(stores / "hdf5", tmp_path / "run", f"{SPARSE} --init {tmp_path}/known.pth")
     assert "fresh weights: vgen, pnet." in said
     assert "give its --voxel" in said
 
