@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.arrays import Array, Floats
 
 _NEAREST_RETURN = 10  # metres. A sensor at the origin sees something that is nearer than this.
 
@@ -42,7 +42,7 @@ def width_of(points: Array) -> float:
     return float(np.hypot(np.ptp(x), np.ptp(y)))
 
 
-def far_offset(points: Array) -> Array:
+def far_offset(points: Floats) -> Floats:
     """Zero for a scan that may be in its sensor's frame, which a detector will meet again.
 
     For any other, the whole metres from the origin to the middle of its floor.

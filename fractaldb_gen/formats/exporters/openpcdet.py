@@ -44,7 +44,7 @@ class OpenPCDet(Exporter):
 
     def write_scene(self, split: str, index: int, scene: Scene) -> _Written:
         serial = self.serial(split, index)
-        points, placed, move = scene.points, scene.boxes.copy(), np.zeros(3)
+        points, placed, move = scene.points, scene.boxes.copy(), np.zeros(3, np.float32)
         if self.db.settings.holds_scans:  # one grid about the origin has to hold them all
             move = far_offset(points)
             points = points - move
