@@ -25,6 +25,13 @@ class Placement(NamedTuple):
     sizes: Floats  # an instance's coordinates are multiplied by half of this,
     origins: Floats  # turned by the yaw, and moved here
 
+    def is_stored_as(self, stored: "Placement") -> bool:
+        """Whether storing it would give these very bits."""
+        return all(
+            ours.astype(theirs.dtype).tobytes() == theirs.tobytes()
+            for ours, theirs in zip(self, stored, strict=True)
+        )
+
 
 def filling(boxes: Array, rows: Integers, instances: InstanceSource) -> Placement:
     """The placement that stretches each of these instances to fill its box."""

@@ -130,8 +130,12 @@ class SceneStage(BoxedStage):
         return Placement(*(item[name][:count] for name in Placement._fields))
 
     def make_points(self, split: str, row: int, labels: Arrays) -> Arrays:
+        """Refuses to give points that belong to other boxes than the stored ones."""
         arrays = self._blank()
-        self._make(split, row, arrays, self.placement(labels))
+        stored = self.placement(labels)
+        made = self._make(split, row, arrays, stored)
+        if made is not stored and not made.is_stored_as(stored):
+            raise self.changed_generator(f"{split} scene {row} has other boxes than those stored")
         return arrays
 
     def probe_points(self, split: str, row: int) -> Arrays:

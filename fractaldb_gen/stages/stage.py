@@ -230,22 +230,25 @@ class Stage(ABC):
             if stage.is_recipe:
                 stage.check_generator()
 
-        advice = f"Use fractaldb-gen {self.manifest.version}, or build the dataset again."
         recorded = self.record.method or {}
         for part, version in self.method().items():
             if version != recorded.get(part, 1):
                 raise FractalError(
                     f"The {self.name} in {self.source} were made by version "
                     f"{recorded.get(part, 1)} of the {part}, and fractaldb-gen {__version__} has "
-                    f"version {version}. {advice}"
+                    f"version {version}. {self._generator_advice}"
                 )
         if self.record.probes and self.record.probes != self.probes():
-            raise FractalError(
-                f"The recipe of {self.name} in {self.source} gives other points here than where "
-                f"it was made: its probe items differ, so the {' or '.join(self.method())} or a "
-                f"library under it has changed. {advice}"
-            )
+            raise self.changed_generator("its probe items differ")
         self._generator_checked = True
+
+    def changed_generator(self, evidence: str) -> FractalError:
+        """The error for a recipe that gives other points, though no part has another version."""
+        return FractalError(
+            f"The recipe of {self.name} in {self.source} gives other points here than where "
+            f"it was made: {evidence}, so the {' or '.join(self.method())} or a library under it "
+            f"has changed. {self._generator_advice}"
+        )
 
     def check_inputs(self) -> None:
         """Raise unless the stage can be generated rightly, before any of it is written.
@@ -257,6 +260,10 @@ class Stage(ABC):
             if stage.is_input:
                 for split, table in stage.tables.items():
                     stage.reader(split).check(table.shards)
+
+    @property
+    def _generator_advice(self) -> str:
+        return f"Use fractaldb-gen {self.manifest.version}, or build the dataset again."
 
     def _probe(self, split: str, row: int) -> str:
         arrays = self.probe_points(split, row)

@@ -4,11 +4,12 @@ import json
 import shutil
 
 import pytest
-from support import RECIPE, contents, refused, run, small
+from support import RECIPE, contents, refused, run, simulated, small
 
 import fractaldb_gen
 from fractaldb_gen import FractalError
 from fractaldb_gen.scenes.layouts.paper import PaperLayout
+from fractaldb_gen.scenes.layouts.room import kinds, layout
 from fractaldb_gen.scenes.sensors import ideal
 from fractaldb_gen.shapes.ifs.family import Ifs
 from fractaldb_gen.shapes.instances import InstanceSource
@@ -94,3 +95,34 @@ def test_a_recipe_is_repaired_when_the_shard_of_its_probe_items_is_lost(recipe, 
     (recipe / stage / "train/00000.h5").unlink()
     run("verify", recipe, "--repair")
     assert contents(recipe) == whole
+
+
+@pytest.mark.parametrize("sensor", ["depth", "ideal"])
+def test_a_change_that_the_probes_miss_never_gives_new_points_under_old_boxes(
+    tmp_path, monkeypatch, sensor
+):
+    changes = {"scenes.n": 120, "scenes.points": 1000, "scenes.sensor": sensor}
+    before = list(simulated("depth", tmp_path, changes).scenes())
+    changed = set()
+
+    def kitchen_with_another_draw(room):
+        changed.add(row)
+        room.dice.chance(0.5)
+        kinds._kitchen(room)
+
+    others = {kinds._kitchen: kitchen_with_another_draw}
+    mutated = {
+        kind._replace(furnish=others.get(kind.furnish, kind.furnish)): share
+        for kind, share in kinds.KINDS.items()
+    }
+    monkeypatch.setattr(layout, "KINDS", mutated)
+    scenes = fractaldb_gen.open(tmp_path).scenes()
+    refusals = {}
+    for row, old in enumerate(before):
+        try:
+            assert (scenes[row].points == old.points).all()
+        except FractalError as error:
+            refusals[row] = str(error)
+    assert changed
+    assert refusals.keys() == changed
+    assert all(f"train scene {row} has other boxes" in refusals[row] for row in changed)
