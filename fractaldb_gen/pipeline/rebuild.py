@@ -1,5 +1,7 @@
 """Hold a dataset that was built from a published manifest against that manifest."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from fractaldb_gen.core.errors import FractalError, UsageError
@@ -7,7 +9,8 @@ from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.config import Published
 from fractaldb_gen.settings.dataset import Settings
-from fractaldb_gen.store.manifest import Manifest, check_version
+from fractaldb_gen.stages.stage import changed_part
+from fractaldb_gen.store.manifest import Manifest, StageRecord, check_version
 
 
 def check_possible(original: Published, path: str) -> None:
@@ -32,14 +35,23 @@ def compare(original: Published, request: Settings, rebuilt: Manifest, progress:
             f"The digest does not match: {digest}, and the manifest has {original.digest}."
         )
     for name in request.stages:
-        probes_there = original.stages.get(name, {}).get("probes")
-        probes_here = rebuilt.stages[name].probes
-        if probes_there and probes_here and probes_there != probes_here:
+        if evidence := _other_points(original.stages.get(name, {}), rebuilt.stages[name]):
             raise FractalError(
-                f"The digest matches, but the recipe of {name} gives other points here: its probe "
-                "items differ from the manifest's. Use the release that wrote the manifest."
+                f"The digest matches, but the recipe of {name} gives other points here: "
+                f"{evidence}. Use the release that wrote the manifest."
             )
     progress.note("The digest matches the manifest's.")
+
+
+def _other_points(there: dict[str, Any], here: StageRecord) -> str | None:
+    """Any sign that two recipes with one digest give different points."""
+    if not here.probes:  # its points are stored, and so are in the digest
+        return None
+    if change := changed_part(there.get("method") or {}, here.method or {}):
+        return f"the manifest's was made by {change}"
+    if there.get("probes") and there["probes"] != here.probes:
+        return "its probe items differ from the manifest's"
+    return None
 
 
 def _deciding_content(settings: Settings) -> Settings:

@@ -4,7 +4,15 @@ from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.shapes.designs import Designs
 from fractaldb_gen.shapes.forms import BALL, BOWL, BOX, CUSHION, CYLINDER, DRUM, SHADE
 from fractaldb_gen.shapes.parts import Parts, centred, divided
-from fractaldb_gen.shapes.traffic import pedestrian
+from fractaldb_gen.shapes.traffic import Traffic, pedestrian
+
+VERSION = 1
+"""Datasets record it. It must rise if the same key ever gives another mesh."""
+
+
+def clutter_parts() -> dict[str, int]:
+    """The name and version of each part that makes clutter. Its people are those of traffic."""
+    return {"set of clutter": VERSION, "family traffic": Traffic.version}
 
 
 def _trinket(parts: Parts, dice: Dice) -> None:

@@ -14,6 +14,9 @@ from fractaldb_gen.core.vectors import Vector, cross, dot, minus, times, vector_
 from fractaldb_gen.shapes.forms import BOX
 from fractaldb_gen.shapes.meshes import Mesh, Meshes, normalised
 
+VERSION = 1
+"""Datasets record it. It must rise if the same points ever get another surface."""
+
 _MOST_POINTS = 8000  # more would make no finer slabs
 _PROBES = 64  # points whose nearest neighbours tell the spacing
 _GROUP_SIDE = 7.0  # in spacings

@@ -90,11 +90,19 @@ class InstanceStage(Stage):
     def method(self) -> dict[str, int]:
         if self.record.imported:
             return {}
-        return {"method FractalNoiseMix": VERSION} | self.mesh_method()
+        parts = {"method FractalNoiseMix": VERSION}
+        if self._makes_meshes:  # which are never stored, and so made anew
+            parts |= self.categories.method()
+        return parts
 
-    def mesh_method(self) -> dict[str, int]:
-        """The families' versions if they make meshes, which are never stored and so made anew."""
-        return self.categories.method() if self._makes_meshes else {}
+    def surface_method(self) -> dict[str, int]:
+        """The part that gives a surface to those instances that have only points, if any do."""
+        from fractaldb_gen.shapes import patches  # its forms take kernels to make
+
+        shares = self.categories.catalogue.shares
+        if all(isinstance(share.family, MeshFamily) for share in shares):
+            return {}
+        return {"method of surfaces": patches.VERSION}
 
     def fill(self, table: Table, rows: range, out: Arrays, prepared: None) -> None:
         instances = self.by_split[table.split]

@@ -97,7 +97,10 @@ class SceneStage(BoxedStage):
         parts = {f"sensor {self.settings.sensor}": self.sensors["train"].version}
         if not self.record.imported:
             parts[f"layout {self.settings.layout}"] = self.layout.version
-        return parts | self.instances.mesh_method()
+            parts |= self.layout.borrowed_parts()
+        if self.settings.has_segments:  # all but the paper's scenes ask for surfaces
+            parts |= self.instances.surface_method()
+        return parts | self.instances.method()  # even stored instances are made anew for a scene
 
     def fill(self, table: Table, rows: range, out: Arrays, prepared: None) -> None:
         placements = []

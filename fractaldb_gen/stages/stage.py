@@ -230,14 +230,10 @@ class Stage(ABC):
             if stage.is_recipe:
                 stage.check_generator()
 
-        recorded = self.record.method or {}
-        for part, version in self.method().items():
-            if version != recorded.get(part, 1):
-                raise FractalError(
-                    f"The {self.name} in {self.source} were made by version "
-                    f"{recorded.get(part, 1)} of the {part}, and fractaldb-gen {__version__} has "
-                    f"version {version}. {self._generator_advice}"
-                )
+        if change := changed_part(self.record.method or {}, self.method()):
+            raise FractalError(
+                f"The {self.name} in {self.source} were made by {change}. {self._generator_advice}"
+            )
         if self.record.probes and self.record.probes != self.probes():
             raise self.changed_generator("its probe items differ")
         self._generator_checked = True
@@ -268,6 +264,17 @@ class Stage(ABC):
     def _probe(self, split: str, row: int) -> str:
         arrays = self.probe_points(split, row)
         return xxhash.xxh3_64_hexdigest(b"".join(array.tobytes() for array in arrays.values()))
+
+
+def changed_part(recorded: dict[str, int], running: dict[str, int]) -> str | None:
+    """In words, the first part whose version is not the recorded one. One not on record was 1."""
+    for part, version in running.items():
+        if version != recorded.get(part, 1):
+            return (
+                f"version {recorded.get(part, 1)} of the {part}, "
+                f"and fractaldb-gen {__version__} has version {version}"
+            )
+    return None
 
 
 def clouds_outside(clouds: Floats, limit: float) -> Faults:

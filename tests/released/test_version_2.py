@@ -52,6 +52,12 @@ def test_it_opens_whole_and_verifies_deeply_unchanged(expected, name):
     assert contents(name) == before
 
 
+def test_a_part_that_it_did_not_record_is_taken_for_version_1(expected, monkeypatch):
+    monkeypatch.setattr(Furniture, "version", 2)
+    with pytest.raises(fractaldb_gen.FractalError, match="version 1 of the family furniture"):
+        fractaldb_gen.open("kinect1").scenes()[0]  # rooms of solids
+
+
 def test_the_recipes_reach_every_design_and_kind_of_room(expected):
     plan._stock_mesh.cache_clear()  # or a design might not be called again
     unseen = set()

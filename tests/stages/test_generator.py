@@ -11,8 +11,11 @@ from fractaldb_gen import FractalError
 from fractaldb_gen.scenes.layouts.paper import PaperLayout
 from fractaldb_gen.scenes.layouts.room import kinds, layout
 from fractaldb_gen.scenes.sensors import ideal
+from fractaldb_gen.shapes import clutter, patches
+from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.ifs.family import Ifs
 from fractaldb_gen.shapes.instances import InstanceSource
+from fractaldb_gen.shapes.traffic import Traffic
 from fractaldb_gen.stages import instances
 
 
@@ -24,7 +27,7 @@ def recipe(stores, tmp_path):
 def test_the_method_and_probes_are_recorded_outside_the_digest(recipe):
     manifest = fractaldb_gen.open(recipe).manifest
     record = manifest.stages["scenes"]
-    assert record.method == {"layout paper": 1, "sensor ideal": 1}
+    assert record.method == {"layout paper": 1, "sensor ideal": 1, "method FractalNoiseMix": 1}
     assert [len(set(hashes)) for hashes in record.probes.values()] == [3, 3]
     record.method = record.probes = {}
     assert manifest.stage_digest("scenes") == record.digest
@@ -52,6 +55,34 @@ def test_another_version_of_a_part_is_refused_by_name(recipe, monkeypatch, owner
     with pytest.raises(FractalError, match=message):
         fractaldb_gen.open(recipe).scenes()[5]
     assert message in run("verify", recipe, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("preset", "family", "owner", "attribute", "part"),
+    [
+        ("depth", "solids", Furniture, "version", "family furniture"),
+        ("depth", "solids", Traffic, "version", "family traffic"),
+        ("depth", "solids", clutter, "VERSION", "set of clutter"),
+        ("lidar", "solids", Traffic, "version", "family traffic"),
+        ("lidar", "solids", clutter, "VERSION", "set of clutter"),
+        ("depth", "ifs", patches, "VERSION", "method of surfaces"),
+        ("depth", "ifs", instances, "VERSION", "method FractalNoiseMix"),
+    ],
+)
+def test_scenes_record_the_parts_that_their_settings_do_not_name(
+    tmp_path, monkeypatch, preset, family, owner, attribute, part
+):
+    changes = {"categories.family": family, "categories.classes": "all", "categories.n": 2}
+    changes |= {"instances.recipe_only": False, "scenes.points": 1000}
+    db = simulated(preset, tmp_path / "db", changes)
+    assert db.manifest.stages["scenes"].method[part] == 1
+
+    monkeypatch.setattr(owner, attribute, 2)
+    message = f"version 1 of the {part}"
+    with pytest.raises(FractalError, match=message):
+        fractaldb_gen.open(tmp_path / "db").scenes()[5]
+    rebuild = ["build", "--config", tmp_path / "db/manifest.json", "--out", tmp_path / "again"]
+    assert message in refused(*rebuild, status=1)
 
 
 def test_stored_points_outlive_their_method_and_are_not_mixed_with_another(copy, monkeypatch):

@@ -26,6 +26,10 @@ class Layout(ABC):
     scenery: ClassVar[tuple[str, ...]] = ()
     """The classes of the points that are on no object. They are numbered after the objects'."""
 
+    def borrowed_parts(self) -> dict[str, int]:
+        """The name and version of each part that it takes things from, whatever the categories."""
+        return {}
+
     def check_settings(self) -> None:
         """Raise a UsageError if the settings cannot work. By default, all do."""
         return

@@ -9,6 +9,7 @@ from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.layouts.plan import Piece, Plan, standing
 from fractaldb_gen.scenes.world import Box, World
+from fractaldb_gen.shapes.clutter import clutter_parts
 from fractaldb_gen.shapes.forms import BOX, TOP
 from fractaldb_gen.shapes.instances import InstanceSource
 from fractaldb_gen.shapes.parts import SIDES, Range, divided
@@ -52,6 +53,9 @@ class StreetLayout(Layout):
 
     own_settings = ("stand_ins",)
     scenery = Street.scenery
+
+    def borrowed_parts(self) -> dict[str, int]:
+        return {"family traffic": Traffic.version} | clutter_parts()
 
     def arrange(self, key: int, instances: InstanceSource) -> World | None:
         dice = Dice(key)

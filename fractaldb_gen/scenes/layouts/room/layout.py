@@ -6,6 +6,8 @@ from fractaldb_gen.scenes.layouts.room import shell
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
 from fractaldb_gen.scenes.layouts.room.kinds import KINDS
 from fractaldb_gen.scenes.world import World
+from fractaldb_gen.shapes.clutter import clutter_parts
+from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.instances import InstanceSource
 
 _ON_THE_FLOOR = {"carton": 9, "heap": 7, "jumble": 6, "plant": 2, "floor lamp": 2, "person": 1}
@@ -17,6 +19,9 @@ class RoomLayout(Layout):
 
     own_settings = ("stand_ins",)
     scenery = Room.scenery
+
+    def borrowed_parts(self) -> dict[str, int]:
+        return {"family furniture": Furniture.version} | clutter_parts()
 
     def arrange(self, key: int, instances: InstanceSource) -> World | None:
         dice = Dice(key)
