@@ -74,6 +74,12 @@ class InstanceStage(Stage):
         return self.categories.class_names()[: self.categories_used]
 
     def planned_counts(self) -> list[int]:
+        if self.categories.record.imported == SIZED_SHAPES:
+            raise UsageError(
+                f"The shapes in {self.source} were imported with --keep-size, and generated "
+                "instances would lose their sizes. Run `scenes` on them as they are, or import "
+                "them without --keep-size."
+            )
         if self.categories_used > self.category_count:
             raise UsageError(
                 f"instances.categories is {self.categories_used}, but there are only "
