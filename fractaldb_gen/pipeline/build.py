@@ -54,6 +54,9 @@ def build(
     source = LocalFolder(out)
     folder = source.path
     plan = make_plan(folder, request, overwrite=overwrite)
+    is_rebuild = original and rebuild.has_settings(original, request)
+    if not is_rebuild:  # what an earlier release built can be built again, however crowded
+        plan.check_fit()
     manifest = plan.manifest
     if dry_run:
         _forecast(plan, progress)

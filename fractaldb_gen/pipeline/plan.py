@@ -53,6 +53,12 @@ class Plan:
         has_release_files = all((self.folder / name).exists() for name in RELEASE_FILES)
         return has_release_files and not self.unfinished()
 
+    def check_fit(self) -> None:
+        """Refuse a new stage whose settings suit the earlier ones badly."""
+        for stage in self.stages:
+            if stage.name in self.new_names:
+                stage.check_fit()
+
     def check_space(self) -> None:
         """Refuse work that cannot fit on the disk."""
         unfinished = self.unfinished()

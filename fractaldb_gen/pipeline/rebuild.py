@@ -20,12 +20,18 @@ def check_possible(original: Published, path: str) -> None:
         raise UsageError(f"{path} describes imported data, which settings cannot rebuild.")
 
 
+def has_settings(original: Published, request: Settings) -> bool:
+    """Whether the request is for the manifest's very content."""
+    published = parsing.parse(Settings, original.settings)
+    return _deciding_content(published) == _deciding_content(request)
+
+
 def compare(original: Published, request: Settings, rebuilt: Manifest, progress: Progress) -> None:
     """Say that the rebuild is the original, or why they cannot be compared. Raise if it is not."""
     if not original.digest:
         progress.note("The manifest is of an unfinished dataset, and has no digest to compare.")
         return
-    if _deciding_content(parsing.parse(Settings, original.settings)) != _deciding_content(request):
+    if not has_settings(original, request):
         progress.note("The settings are not the manifest's, so the digests are not compared.")
         return
 

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes import FAMILIES
-from fractaldb_gen.shapes.family import Family
+from fractaldb_gen.shapes.family import Family, MeshFamily
+from fractaldb_gen.shapes.meshes import Mesh, Size
 
 
 class Share(NamedTuple):
@@ -53,3 +54,13 @@ class Catalogue:
         """A category's family, and its place among that family's."""
         [share] = [share for share in self.shares if label in share.labels]
         return share.family, share.labels.index(label)
+
+    def mesh(self, label: int, key: int) -> Mesh:
+        """The instance with this random key, of a category whose family makes meshes."""
+        family, number = self.origin(label)
+        assert isinstance(family, MeshFamily)
+        return family.mesh(number, key)
+
+    def real_size(self, label: int, key: int) -> Size | None:
+        """That instance's sides in metres, if the category is a real class."""
+        return self.mesh(label, key).size if label < len(self.names) else None

@@ -80,7 +80,5 @@ class MeshInstances(MixedInstances):
         return MeshCache(self._make_mesh)
 
     def _make_mesh(self, row: int) -> Mesh:
-        family, number = self.catalogue.origin(row // self.per_category)
-        assert isinstance(family, MeshFamily)
         _, [key] = super().parents(np.array([row]))
-        return family.mesh(number, key)
+        return self.catalogue.mesh(row // self.per_category, key)

@@ -12,6 +12,7 @@ from fractaldb_gen.settings.dataset import Instances
 from fractaldb_gen.shapes.family import MeshFamily
 from fractaldb_gen.shapes.instances import VERSION, InstanceSource, MixedInstances, StoredInstances
 from fractaldb_gen.shapes.mesh_instances import MeshInstances
+from fractaldb_gen.shapes.meshes import Size
 from fractaldb_gen.shapes.outlines import outline
 from fractaldb_gen.stages.categories import CategoryStage
 from fractaldb_gen.stages.stage import Stage, clouds_outside
@@ -23,6 +24,7 @@ SIZED_SHAPES = "shapes --keep-size"
 """The importer whose instances also have a "span"."""
 
 _IMPORTED_REACH = 2  # the paper's scripts centre a span of 2 on the centroid
+_SIZE_SAMPLE = 512  # instances
 
 
 class InstanceStage(Stage):
@@ -166,6 +168,16 @@ class InstanceStage(Stage):
             else:
                 sources[split] = MixedInstances(*mixed)
         return sources
+
+    def sample_real_sizes(self) -> list[Size | None]:
+        """Of evenly spaced training instances. Generated ones need not have been built."""
+        rows = [n * self.tables["train"].items // _SIZE_SAMPLE for n in range(_SIZE_SAMPLE)]
+        if self.record.imported == SIZED_SHAPES:
+            return [self.by_split["train"].real_size(row) for row in rows]
+        if self.record.imported:
+            return []
+        catalogue = self.categories.catalogue
+        return [catalogue.real_size(row // self.settings.per_category, key=row) for row in rows]
 
     @property
     def _makes_meshes(self) -> bool:

@@ -93,6 +93,9 @@ class SceneStage(BoxedStage):
             )
         return [self.settings.n, self.settings.val]
 
+    def check_fit(self) -> None:
+        self.layout.check_fit(self.instances.sample_real_sizes)
+
     def method(self) -> dict[str, int]:
         parts = {f"sensor {self.settings.sensor}": self.sensors["train"].version}
         if not self.record.imported:

@@ -69,6 +69,10 @@ class Stage(ABC):
     def planned_counts(self) -> list[int]:
         """How many items each split will have. Raises a UsageError if the settings cannot work."""
 
+    def check_fit(self) -> None:
+        """Raise a UsageError if the settings can work, but suit the earlier stages badly."""
+        return
+
     def method(self) -> dict[str, int]:
         """The name and version of each part of the generator that decides its bits."""
         return {}

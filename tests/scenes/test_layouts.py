@@ -1,6 +1,7 @@
 """Rooms and streets, before any sensor sees them, and the settings of the paper's layout."""
 
 import itertools
+import json
 
 import numpy as np
 import pytest
@@ -150,8 +151,11 @@ def test_settings_that_cannot_be_meant_are_refused(tmp_path, options, message):
 
 
 def test_cars_that_cannot_fit_are_an_error_and_no_endless_search(tmp_path):
-    run("categories", "--family", "traffic", "--n", 1, "--out", tmp_path)
-    message = refused("scenes", "--lambda", 30, "--n", 1, "--val", 0, "--out", tmp_path)
+    """The room of a manifest is not checked beforehand."""
+    settings = {"categories": {"family": "traffic", "n": 1}, "scenes": {"lambda": 30, "n": 1}}
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(json.dumps({"format_version": 1, "settings": settings}))
+    message = refused("build", "--config", manifest, "--out", tmp_path / "db")
     assert "do not fit in a room of 15 m" in message
 
 

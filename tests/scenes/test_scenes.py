@@ -119,9 +119,9 @@ def test_the_background_is_a_floor_and_four_walls_by_area():
 def test_the_smallest_room_that_is_allowed_holds_full_cubes(mean):
     """No scene is drawn again for lack of space, which would bend the Poisson distribution."""
     with pytest.raises(UsageError, match="--room") as refusal:
-        PaperLayout(Scenes(lambda_=mean, room=0.1)).check_settings()
+        PaperLayout(Scenes(lambda_=mean, room=0.1)).check_fit(real_sizes=list)
     room = float(str(refusal.value).split("--room ")[1].split()[0])
-    PaperLayout(Scenes(lambda_=mean, room=room)).check_settings()
+    PaperLayout(Scenes(lambda_=mean, room=room)).check_fit(real_sizes=list)
     tight, wide = (PaperScenes(60, True, lambda_=mean, room=side) for side in (room, 100))
     assert all(len(tight.placement(i).boxes) == len(wide.placement(i).boxes) for i in range(1000))
 

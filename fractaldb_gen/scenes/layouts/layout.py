@@ -1,6 +1,7 @@
 """What a layout provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,6 +10,10 @@ from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.world import World
 from fractaldb_gen.settings.dataset import Scenes
 from fractaldb_gen.shapes.instances import InstanceSource
+from fractaldb_gen.shapes.meshes import Size
+
+RealSizes = Callable[[], list[Size | None]]
+"""It gives the `real_size` of each of a fair sample of the instances, which takes a moment."""
 
 
 @dataclass
@@ -32,6 +37,10 @@ class Layout(ABC):
 
     def check_settings(self) -> None:
         """Raise a UsageError if the settings cannot work. By default, all do."""
+        return
+
+    def check_fit(self, real_sizes: RealSizes) -> None:
+        """Raise a UsageError if the objects would often not fit. By default, they adapt."""
         return
 
     @abstractmethod

@@ -8,21 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fractaldb_gen.core.angles import DEGREE
-from fractaldb_gen.core.arrays import Faults, Floats, Integers
+from fractaldb_gen.core.arrays import Array, Faults, Floats, Integers
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.random import draw, subkey, uniform
+from fractaldb_gen.scenes.layouts import spacing
 from fractaldb_gen.scenes.layouts.bare_room import SCENERY, BareRoom
-from fractaldb_gen.scenes.layouts.layout import Layout
-from fractaldb_gen.scenes.placement import (
-    SLACK,
-    Placement,
-    find_origins,
-    footprint_radius,
-    tight_boxes,
-)
+from fractaldb_gen.scenes.layouts.layout import Layout, RealSizes
+from fractaldb_gen.scenes.placement import SLACK, Placement, find_origins, tight_boxes
 from fractaldb_gen.scenes.world import World
 from fractaldb_gen.shapes.instances import InstanceSource
+from fractaldb_gen.shapes.meshes import Size
 
 WALL_MARGIN = 1.0
 """From the square of centres to the walls, unless a footprint reaches farther from its centre."""
@@ -30,15 +26,7 @@ WALL_MARGIN = 1.0
 RARE = 1e-3
 """The largest share of scenes that may be drawn again for having too many objects."""
 
-# Random placement jams at so many full-sized objects to a square metre, of the room and of the
-# margin that they overhang. That is with the paper's sizes and gap, which give each _PAPER_SPACE.
-_JAM_DENSITY = 0.24
-_OVERHANG = 1.5
-_PAPER_SPACE = 1.25 * 1.1 * math.sqrt(2) + 0.25
-
 _BELOW_PI = 3.1415925  # the largest float32 under pi
-_TRIES_PER_OBJECT = 2000
-_RESTARTS = 200
 _ATTEMPTS = 20
 _OBJECTS, _PLACES = 0, 1  # draws of an attempt's key
 
@@ -53,49 +41,47 @@ class PaperLayout(Layout):
     scenery = SCENERY
 
     def check_settings(self) -> None:
-        """Refuse settings under which scenes would often have to be drawn again."""
         settings = self.settings
         for name in ("size", "aspect"):
             least, most = getattr(settings, f"min_{name}"), getattr(settings, f"max_{name}")
             if least > most:
                 raise UsageError(f"--min-{name} {least:g} is above --max-{name} {most:g}.")
 
-        crowd = _rare_count(settings.lambda_)
-        busy = (
-            f"At lambda {settings.lambda_:g}, 1 scene in {1 / RARE:,.0f} "
-            f"has {crowd} objects or more"
-        )
-        if crowd > settings.max_objects:
+        if self._crowd > settings.max_objects:
             raise UsageError(
-                f"{busy}, and max_objects is {settings.max_objects}. "
-                f"Use --max-objects {crowd} or more, or lower --lambda."
+                f"{self._crowd_text}, and max_objects is {settings.max_objects}. "
+                f"Use --max-objects {self._crowd} or more, or lower --lambda."
             )
-        space = settings.max_size * settings.max_aspect * math.sqrt(2) + settings.gap
-        least_side = (math.sqrt(crowd / _JAM_DENSITY) - _OVERHANG) * space / _PAPER_SPACE
-        least_side = math.ceil(10 * least_side) / 10
-        if crowd > 1 and least_side > settings.room:
+
+    def check_fit(self, real_sizes: RealSizes) -> None:
+        """Refuse a room in which scenes would often have to be drawn again."""
+        settings = self.settings
+        room, gap = settings.room, settings.gap
+        if any(sizes := real_sizes()):
+            least_side = spacing.side_by_trial(self._trial_scenes(sizes), room, gap)
+            problem = f"At lambda {settings.lambda_:g}, objects of these sizes are at times"
+        else:
+            diagonal = settings.max_size * settings.max_aspect * math.sqrt(2)
+            least_side = spacing.side_by_density(self._crowd, diagonal + gap)
+            problem = f"{self._crowd_text},"
+        if least_side > room:
             raise UsageError(
-                f"{busy}, too many for a room of {settings.room:g} m. "
+                f"{problem} too many for a room of {room:g} m. "
                 f"Use --room {least_side:g} or more, or lower --lambda."
             )
 
     def arrange(self, key: int, instances: InstanceSource) -> World | None:
         settings = self.settings
-        sides = (settings.min_size, settings.max_size)
-        aspects = (settings.min_aspect, settings.max_aspect)
-        max_yaw = min(settings.max_yaw * DEGREE, _BELOW_PI)
         for attempt in range(_ATTEMPTS):  # a second is rare, unless objects have sizes of their own
             objects_key = subkey(key, attempt, _OBJECTS)
-            rows, sizes, yaws = _draw_objects(
-                objects_key, self._count_distribution, len(instances), *sides, *aspects, max_yaw
-            )
+            rows, sizes, yaws = _draw_objects(objects_key, len(instances), *self._distributions)
             if instances.has_real_sizes:
                 for k, row in enumerate(rows.tolist()):
                     if size := instances.real_size(row):
                         sizes[k] = max(size)
             bounds = instances.bounds(rows)
             boxes = tight_boxes(bounds, sizes, yaws)
-            if _scatter(subkey(key, attempt, _PLACES), boxes, settings.room, settings.gap):
+            if spacing.scatter(subkey(key, attempt, _PLACES), boxes, settings.room, settings.gap):
                 origins = find_origins(bounds, sizes, boxes)
                 placement = Placement(boxes, instances.labels(rows), rows, sizes, origins)
                 return self.around(placement, instances)
@@ -117,10 +103,41 @@ class PaperLayout(Layout):
         outside = abs(boxes[..., :2]) > self.settings.room / 2 + SLACK
         yield "a box is outside the room", outside.any(axis=(1, 2))
         apart = [
-            _keep_gap(scene[:count], self.settings.gap)
+            spacing.keep_gap(scene[:count], self.settings.gap)
             for scene, count in zip(boxes, counts, strict=True)
         ]
         yield "two boxes are too close", ~np.array(apart)
+
+    @cached_property
+    def _crowd(self) -> int:
+        return _rare_count(self.settings.lambda_)
+
+    @property
+    def _crowd_text(self) -> str:
+        return (
+            f"At lambda {self.settings.lambda_:g}, 1 scene in {1 / RARE:,.0f} "
+            f"has {self._crowd} objects or more"
+        )
+
+    def _trial_scenes(self, real_sizes: list[Size | None]) -> list[Array]:
+        """Of each of 1 / RARE scenes, the length and width of every object."""
+        real_footprints = np.array([size[:2] if size else (np.nan, np.nan) for size in real_sizes])
+        scenes = []
+        for trial in range(round(1 / RARE)):
+            key = draw(spacing.TRIAL_KEY, trial)
+            rows, drawn_sizes, _ = _draw_objects(key, len(real_sizes), *self._distributions)
+            footprints = real_footprints[rows]
+            scenes.append(np.where(np.isnan(footprints), drawn_sizes[:, :2], footprints))
+        return scenes
+
+    @cached_property
+    def _distributions(self) -> tuple[NDArray[np.float64], float, float, float, float, float]:
+        """The last arguments of `_draw_objects`."""
+        settings = self.settings
+        sides = (settings.min_size, settings.max_size)
+        aspects = (settings.min_aspect, settings.max_aspect)
+        max_yaw = min(settings.max_yaw * DEGREE, _BELOW_PI)
+        return self._count_distribution, *sides, *aspects, max_yaw
 
     @cached_property
     def _count_distribution(self) -> NDArray[np.float64]:
@@ -147,8 +164,8 @@ def _rare_count(mean: float) -> int:
 @kernel
 def _draw_objects(
     key: int,
-    count_distribution: NDArray[np.float64],
     instances: int,
+    count_distribution: NDArray[np.float64],
     min_size: float,
     max_size: float,
     min_aspect: float,
@@ -176,51 +193,8 @@ def _draw_objects(
 
 
 @kernel
-def _scatter(key: int, boxes: Floats, room: float, gap: float) -> bool:
-    """Move the boxes to uniform places that keep the gap. False if none were found."""
-    radii = np.empty(len(boxes))
-    for k in range(len(boxes)):
-        radii[k] = footprint_radius(boxes[k]) + gap / 2 + 1e-6  # the gap also holds in float32
-
-    draws = 0
-    for _ in range(_RESTARTS):
-        placed = misses = 0
-        while misses < _TRIES_PER_OBJECT:
-            boxes[placed, 0] = uniform(key, draws, -room / 2, room / 2)
-            boxes[placed, 1] = uniform(key, draws + 1, -room / 2, room / 2)
-            draws += 2
-
-            is_free = True
-            for k in range(placed):
-                dx = np.float64(boxes[k, 0]) - boxes[placed, 0]
-                dy = np.float64(boxes[k, 1]) - boxes[placed, 1]
-                least_distance = radii[k] + radii[placed]
-                is_free &= dx * dx + dy * dy >= least_distance * least_distance
-            if not is_free:
-                misses += 1
-                continue
-
-            placed += 1
-            misses = 0
-            if placed == len(boxes):
-                return True
-    return False
-
-
-@kernel
 def _margin(sizes: Floats) -> float:
     margin = WALL_MARGIN
     for size in sizes:
         margin = max(margin, math.sqrt(size[0] * size[0] + size[1] * size[1]) / 2 + 0.02)
     return margin
-
-
-@kernel
-def _keep_gap(boxes: Floats, least_gap: float) -> bool:
-    for a in range(len(boxes)):
-        for b in range(a):
-            distance = math.hypot(boxes[a, 0] - boxes[b, 0], boxes[a, 1] - boxes[b, 1])
-            gap = distance - footprint_radius(boxes[a]) - footprint_radius(boxes[b])
-            if gap < least_gap - SLACK:
-                return False
-    return True
