@@ -26,6 +26,7 @@ GENERATED = [
 ]
 SHAPES = ["shapes", "sized-shapes", "bare-sized-shapes"]
 SCANS = ["scans", "scans-zarr", "unlabelled-scans"]
+REFUSED_SINCE = ["crowded-cars", "remixed-shapes"]  # the commands that made them, that is
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +44,7 @@ def expected(unpacked, monkeypatch):
     return json.loads(Path("expected.json").read_text())
 
 
-@pytest.mark.parametrize("name", GENERATED + SHAPES + SCANS)
+@pytest.mark.parametrize("name", GENERATED + SHAPES + SCANS + REFUSED_SINCE)
 def test_it_opens_whole_and_verifies_deeply_unchanged(expected, name):
     before = contents(name)
     assert field_hashes(fractaldb_gen.open(name)) == expected[name]
@@ -74,7 +75,7 @@ def test_the_recipes_reach_every_design_and_kind_of_room(expected):
     assert unseen == set()
 
 
-@pytest.mark.parametrize("name", ["scan", "waymo", "kinect1", "bare-furniture", "stored"])
+@pytest.mark.parametrize("name", ["scan", "waymo", "kinect1", "crowded-cars", "stored"])
 def test_its_manifest_rebuilds_it_and_finds_it_finished(expected, name, tmp_path):
     rebuild = ["build", "--config", f"{name}/manifest.json", "--out"]
     assert "digest matches" in run(*rebuild, tmp_path).stderr

@@ -5,6 +5,7 @@ Run it with that commit installed, and never with a later one: the archive is th
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,10 @@ GENERATED = {
         "scenes.min_size=0.5 scenes.max_size=2 scenes.min_aspect=0.7 scenes.max_aspect=1.3"
     ),
     "bare-furniture": f"depth {FURNITURE} {SPARSE} scenes.layout=paper scenes.sensor=ideal",
+    "crowded-cars": (
+        f"lidar {SPARSE} categories.family=traffic scenes.layout=paper scenes.sensor=ideal "
+        "scenes.room=10"
+    ),
     "stored": f"scan {STORED} --format zarr --license CC-BY-4.0",
 }
 """By name: a preset, and the changes to it."""
@@ -123,6 +128,10 @@ def write_imported():
         commands[name] = [f"import {source}"] + ([f"scenes {SCENES} {scenes}"] if scenes else [])
         for line in commands[name]:
             command(f"{line} --out {name}")
+
+    shutil.copytree("sized-shapes", "remixed-shapes")
+    command("instances --per-category 4 --val 1 --overwrite --out remixed-shapes")
+    command(f"scenes {SCENES} --layout room --sensor depth --out remixed-shapes")
     Path("imports.json").write_text(json.dumps(commands, indent=1))
 
 
@@ -130,5 +139,5 @@ if __name__ == "__main__":
     with archiving("version-2.tar.xz") as expected:
         write_generated()
         write_imported()
-        for name in GENERATED | IMPORTED:
+        for name in [*GENERATED, *IMPORTED, "remixed-shapes"]:
             expected[name] = field_hashes(fractaldb_gen.open(name))
