@@ -4,7 +4,6 @@ import cProfile
 import json
 import os
 import shutil
-import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,7 @@ from fractaldb_gen.shapes.clutter import CLUTTER
 from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.traffic import Traffic
 
+ARCHIVE = "version-2.tar.xz"
 GENERATED = [
     *("depth", "scan", "kitti", "nuscenes", "waymo", "furniture"),
     *("kinect1", "kinect2", "realsense", "fractal-rooms", "solid-streets", "full-rooms"),
@@ -27,14 +27,6 @@ GENERATED = [
 SHAPES = ["shapes", "sized-shapes", "bare-sized-shapes"]
 SCANS = ["scans", "scans-zarr", "unlabelled-scans"]
 REFUSED_SINCE = ["crowded-cars", "remixed-shapes"]  # the commands that made them, that is
-
-
-@pytest.fixture(scope="module")
-def unpacked(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("version-2")
-    with tarfile.open(Path(__file__).with_name("version-2.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
-    return folder
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -10,18 +9,11 @@ import pytest
 from released.network_outputs import last_loss, outputs_of
 from support import run
 
+ARCHIVE = "version-2-runs.tar.xz"
 TASKS = ["detect", "classify", "segment", "pointcontrast", "csc", "fac"]
 RUNS = [f"{backbone}-{task}" for backbone in ("pointnet2", "sr-unet") for task in TASKS]
 
 pytestmark = pytest.mark.parametrize("name", RUNS)
-
-
-@pytest.fixture(scope="module")
-def unpacked(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("version-2-runs")
-    with tarfile.open(Path(__file__).with_name("version-2-runs.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
-    return folder
 
 
 @pytest.fixture
