@@ -1,6 +1,7 @@
 """A scene without its points, and the geometry that any layout needs to make one."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +26,10 @@ class Placement(NamedTuple):
     sizes: Floats  # an instance's coordinates are multiplied by half of this,
     origins: Floats  # turned by the yaw, and moved here
 
-    def is_stored_as(self, stored: "Placement") -> bool:
+    def is_stored_as(self, stored: Sequence[Array]) -> bool:
         """Whether storing it would give these very bits."""
         return all(
-            ours.astype(theirs.dtype).tobytes() == theirs.tobytes()
+            np.asarray(ours, theirs.dtype).tobytes() == theirs.tobytes()
             for ours, theirs in zip(self, stored, strict=True)
         )
 
