@@ -24,7 +24,7 @@ TRACED = "aot_eager"
 """The backend that runs a compiled graph with PyTorch's own kernels, which round as ever."""
 
 _LEARNING_STEPS = 40
-_ROUNDING = 0.03  # of a gradient's length: a few of bfloat16's steps
+_ROUNDING = 0.02  # of a gradient's length: a few of bfloat16's steps
 
 
 def check_pair(folder: Path, settings: Training, host: Machine, backend: str, steps: int) -> None:
