@@ -23,3 +23,10 @@ def outputs_of(run, data):
 
 def last_loss(run):
     return torch.load(f"{run}/checkpoint.tar")["loss"]
+
+
+def weight_changes(run, later):
+    """By learnt tensor: how far its first number moved between two checkpoints."""
+    old, new = (torch.load(f"{path}/checkpoint.tar")["model_state_dict"] for path in (run, later))
+    learnt = [name for name in old if name.endswith(("weight", "bias", "kernel"))]
+    return {name: (new[name] - old[name]).flatten()[0].item() for name in learnt}

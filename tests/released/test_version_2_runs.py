@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from released.network_outputs import last_loss, outputs_of
+from released.network_outputs import last_loss, outputs_of, weight_changes
 from support import run
 
 ARCHIVE = "version-2-runs.tar.xz"
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.parametrize("name", RUNS)
 
 @pytest.fixture
 def expected(unpacked, monkeypatch, name):
-    """A run's command and later losses. The test runs among the runs, and must not change them."""
+    """A run's command and next step. The test runs among the runs, and must not change them."""
     monkeypatch.chdir(unpacked)
     return json.loads(Path("expected.json").read_text())[name]
 
@@ -39,12 +39,17 @@ def test_it_is_scored_on_its_own_data(expected, name):
     assert json.loads(run(*line).stdout).keys() >= set(expected["scores"])
 
 
-def test_it_resumes_to_the_same_loss(expected, name, tmp_path):
-    """Steps after the first depend on the optimiser's state too."""
+def test_it_resumes_with_the_same_step(expected, name, tmp_path):
     copy = shutil.copytree(name, tmp_path / name)
-    resumed = run(*expected["command"].split(), "--steps", 6, "--out", copy)
-    assert "Resuming at step 3 of 6" in resumed.stderr
-    assert last_loss(copy) == pytest.approx(expected["loss_at_step_6"], rel=1e-3)
+    resumed = run(*expected["command"].split(), "--steps", 4, "--out", copy)
+    assert "Resuming at step 3 of 4" in resumed.stderr
+    assert last_loss(copy) == pytest.approx(expected["loss_at_step_4"], rel=1e-3)
+
+    # The changes depend on the optimiser's state. Where a gradient is only rounding, they vary.
+    changes = weight_changes(name, copy)
+    moved = {tensor: change for tensor, change in expected["changes_at_step_4"].items() if change}
+    are_same = [changes[tensor] == pytest.approx(moved[tensor], rel=0.02) for tensor in moved]
+    assert np.mean(are_same) > 0.8
 
 
 def test_it_starts_another_at_the_same_loss(expected, name, tmp_path):

@@ -1,7 +1,7 @@
 """Write version-2-runs.tar.xz: a run of each backbone and task, by release 0.2, commit fdb8c10.
 
 Run it with that commit installed, and never with a later one: the archive is the evidence.
-Beside each run is an .npz of its outputs. `expected.json` has its command, scores and later losses.
+Beside each run is an .npz of its outputs. `expected.json` has its command, scores and next step.
 """
 
 import itertools
@@ -10,7 +10,7 @@ import shutil
 
 import numpy as np
 import torch
-from network_outputs import last_loss, outputs_of
+from network_outputs import last_loss, outputs_of, weight_changes
 from writing import archiving, command
 
 BACKBONES = {
@@ -58,13 +58,14 @@ def write_run(name, train):
     np.savez(name, **outputs)
 
     shutil.copytree(name, "longer")
-    command(f"{train} --steps 6 --out longer")
+    command(f"{train} --steps 4 --out longer")
     command(f"{train} --steps 1 --init {name} --out next")
-    losses = {"loss_at_step_6": last_loss("longer"), "first_loss_as_init": last_loss("next")}
+    losses = {"loss_at_step_4": last_loss("longer"), "first_loss_as_init": last_loss("next")}
+    changes = weight_changes(name, "longer")
     for folder in ("fresh", "stepped", "longer", "next"):
         shutil.rmtree(folder)
     scores = json.loads(command(f"votenet evaluate {name} rooms --workers 0 --json"))
-    return {"command": train, "scores": scores} | losses
+    return {"command": train, "scores": scores, "changes_at_step_4": changes} | losses
 
 
 if __name__ == "__main__":
