@@ -1,6 +1,5 @@
 """Wavefront OBJ. Materials and textures are not read."""
 
-import contextlib
 import re
 from pathlib import Path
 
@@ -21,17 +20,9 @@ def read(path: Path) -> Geometry:
     if b"#" in data:
         data = _COMMENTED_ROW.sub(rb"\1", data)
     data = data.replace(b"\\\n", b"")  # a backslash continues a line
-    if not _POLYGON_OR_RELATIVE.search(data):
-        return meshes.load(data, "obj")
-
-    # trimesh can misread such faces. Where it does not, its result stands, because the order of
-    # its triangles decides which points are sampled, and so a dataset's digest.
-    mesh = _read_polygons(data)
-    with contextlib.suppress(ValueError, IndexError):
-        usual = meshes.load(data, "obj")
-        if _same_triangles(usual, mesh):
-            return usual
-    return mesh
+    if _POLYGON_OR_RELATIVE.search(data):  # trimesh is quicker, but can misread such faces
+        return _read_polygons(data)
+    return meshes.load(data, "obj")
 
 
 def _read_polygons(data: bytes) -> Geometry:
@@ -53,12 +44,3 @@ def _read_polygons(data: bytes) -> Geometry:
         ends = np.cumsum(shape.mesh.num_face_vertices, dtype=np.int64)
         polygons += np.split(corners, ends)[:-1]
     return Geometry(points, triangulate(points, polygons))
-
-
-def _same_triangles(first: Geometry, second: Geometry) -> bool:
-    """Whether two meshes have their triangles in the same places, in whatever order."""
-    places = []
-    for mesh in (first, second):
-        corners = np.sort(mesh.points[mesh.faces], axis=1)  # so that sums round alike
-        places.append(np.sort(corners.sum(axis=1), axis=0))
-    return np.array_equal(places[0], places[1])
