@@ -8,7 +8,7 @@ _MODULES_OF_EXTRAS = {
     "cluster": ["distributed"],
     "preview": ["matplotlib", "plotly", "tensorboardX"],
     "remote": ["aiohttp", "fsspec", "platformdirs", "tenacity"],
-    "shapes": ["laspy", "mapbox_earcut", "potpourri3d", "pypcd4", "tinyobjloader", "trimesh"],
+    "shapes": ["laspy", "mapbox_earcut", "pypcd4", "tinyobjloader", "trimesh"],
     "train": ["scipy", "torch"],
 }
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

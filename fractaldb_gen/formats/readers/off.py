@@ -40,5 +40,5 @@ def read(path: Path) -> Geometry:
     if all(row.startswith(b"3 ") for row in rows[vertices:]):
         mesh = load_off(io.BytesIO(data))
         return Geometry(mesh["vertices"], mesh["faces"].reshape(-1, 3))
-    # trimesh gives polygons uncut only from PLY, whose rows are the same as these.
+    # trimesh would cut the polygons into fans. PLY has the same rows as these.
     return ply.from_bytes(_PLY_HEADER % (vertices, faces) + body)

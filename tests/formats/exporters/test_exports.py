@@ -14,6 +14,7 @@ from support import assert_boxes_fit, contents, finish, refused, rows_of, run, s
 
 import fractaldb_gen
 from fractaldb_gen.formats.exporters import EXPORTERS
+from fractaldb_gen.formats.readers.ply_elements import read_elements
 
 BOX = [1, -2, 0.3, 2, 0.4, 0.6, 0.5]
 
@@ -113,7 +114,8 @@ def test_pairs_share_a_frame_and_overlap(turned, tmp_path, name, width):
 
 
 def ply_element(path, name):
-    return trimesh.load(path, process=False).metadata["_ply_raw"][name]["data"]
+    columns = read_elements(path.read_bytes())[1][name]
+    return np.rec.fromarrays(list(columns.values()), names=list(columns))
 
 
 def test_ply_has_the_edges_of_each_box(turned, tmp_path):
