@@ -16,7 +16,7 @@ def preview(
     to: Path,
     kind: str | None = None,
     *,
-    split: str = "train",
+    split: str | None = None,
     scene: int | None = None,
     page: int | None = None,
     count: int | None = None,
@@ -35,6 +35,8 @@ def preview(
     kind = kind or ("scene" if is_page or db.settings.scenes else "categories")
     if page and kind not in ("categories", "instances"):
         raise UsageError("--page goes with --categories or --instances.")
+    has_only_val = db.settings.scenes and not db.settings.scenes.n
+    split = split or ("val" if has_only_val else "train")
     request = Request(db, split, scene or 0, page or 1)
     if is_page:
         from fractaldb_gen.preview.page import html

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, field, structs, to_builtins
 
+from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.settings.parsing import NAME_LIST
 
 STAGES = ("categories", "instances", "scenes")
@@ -127,7 +128,7 @@ class Scenes(Section, frozen=True):
     }
     """The settings that only some layouts, and only some sensors, read."""
 
-    n: Annotated[int, Meta(ge=1, le=10**8, description="Training scenes.")] = 10_000
+    n: Annotated[int, Meta(ge=0, le=10**8, description="Training scenes.")] = 10_000
     val: Annotated[int, Meta(ge=0, le=10**8, description="Validation scenes.")] = 1000
     lambda_: Annotated[
         float, Meta(gt=0, le=500, description="Poisson mean of the objects in a scene.")
@@ -202,6 +203,10 @@ class Settings(Section, frozen=True):
         datetime.date | None,
         Meta(description="The day of publication, as YYYY-MM-DD."),
     ] = None
+
+    def __post_init__(self) -> None:
+        if self.scenes and not self.scenes.n and not self.holds_scans:
+            raise UsageError("scenes.n must be at least 1. Only imported scans may all be val.")
 
     @property
     def stages(self) -> list[str]:
