@@ -15,17 +15,18 @@ from pathlib import Path
 import numpy as np
 
 from fractaldb_gen.core import boxes as box_math
-from fractaldb_gen.core.arrays import Array, Arrays, Floats, Mask
+from fractaldb_gen.core.arrays import Array, Floats, Mask
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.formats import axes
-from fractaldb_gen.formats.readers.geometry import read_geometry
-
-METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+from fractaldb_gen.formats import axes, headings, sheets
+from fractaldb_gen.formats.headings import METRES_IN
+from fractaldb_gen.formats.readers.geometry import Geometry, Hints, PointLabels, read_geometry
+from fractaldb_gen.formats.surfaces import filled_in
 
 # In metres.
 MIN_SPAN = 0.1
 MAX_SPAN = 2000.0  # within it, float32 keeps a tenth of a millimetre
 _DOUBTFUL_SPAN = 200.0  # wider than a LiDAR's sweep, and narrower than a room in centimetres
+_DOUBTFUL_DEPTH = 30.0  # on all three axes: above a street, and below a corner in centimetres
 _NEAR = 100.0  # a scan this near the origin stays there, since its sensor may be at the origin
 
 _GLANCE = 10_000  # points
@@ -36,29 +37,29 @@ _DECIMALS = 4
 class Frame:
     """How a file's coordinates become ours: turned upright, scaled, and moved by -`offset`."""
 
-    unit: str
+    metres: Array  # float64 (3,): in a unit along each of the file's axes
     up: str
     offset: Array  # float64 (3,), in metres along our axes
 
     def points_from_file(self, points: Array) -> Floats:
         """(points, 3) in our frame."""
-        metres = axes.to_upright(points, self.up) * METRES_IN[self.unit]
+        metres = axes.to_upright(points * self.metres, self.up)
         return np.ascontiguousarray(metres - self.offset, np.float32)
 
     def points_to_file(self, points: Array) -> Array:
         """(points, 3) in the file's frame, as float64."""
-        return axes.from_upright(points + self.offset, self.up) / METRES_IN[self.unit]
+        return axes.from_upright(points + self.offset, self.up) / self.metres
 
     def boxes_from_file(self, boxes: Array) -> Floats:
         """(boxes, 7) in our frame."""
         centres = self.points_from_file(boxes[:, :3])
-        sizes = abs(axes.to_upright(boxes[:, 3:6], self.up)) * METRES_IN[self.unit]
+        sizes = abs(axes.to_upright(boxes[:, 3:6] * self.metres, self.up))
         return np.column_stack([centres, sizes, box_math.wrap(boxes[:, 6])]).astype(np.float32)
 
     def boxes_to_file(self, boxes: Array) -> Array:
         """(boxes, 7) in the file's frame, as float64."""
         centres = self.points_to_file(boxes[:, :3])
-        sizes = abs(axes.from_upright(boxes[:, 3:6], self.up)) / METRES_IN[self.unit]
+        sizes = abs(axes.from_upright(boxes[:, 3:6], self.up)) / self.metres
         return np.column_stack([centres, sizes, box_math.wrap(boxes[:, 6])])
 
 
@@ -66,27 +67,73 @@ class Frame:
 class Scan:
     """A cloud in our frame. Its points keep the file's order, so shuffle before taking some."""
 
-    points: Floats  # (points, 3), without the rays that met nothing
+    points: Floats  # (points, 3): the file's own, and then any that fill a mesh's large faces
     frame: Frame
-    properties: Arrays  # such as "label", with a row for each point
+    labels: PointLabels | None  # with a row for each point
     has_return: Mask  # for each row of the file, whether it is among the points
+    declares_unit: bool
+    sides: Array  # (3,): its extent in metres
 
 
-def read_scan(path: Path, unit: str | None = None, up: str | None = None) -> Scan:
-    """Read a cloud, or a mesh's vertices, from a file of any kind in `readers.READERS`.
+def read_scan(
+    path: Path,
+    unit: str | None = None,
+    up: str | None = None,
+    *,
+    columns: str | None = None,
+    class_property: str | None = None,
+) -> Scan:
+    """Read a cloud, or a mesh's surface, from a file of any kind in `readers.READERS`.
 
-    `unit` is "m", "cm" or "mm". None means metres, and refuses more readily what may be another.
+    `unit` is "m", "cm", "mm" or "ft". None means the unit that the file declares or else metres,
+    and then refuses more readily what may be another.
     `up` is "x", "y", "z", "-x", "-y" or "-z". None means z, unless the format prescribes one.
+    `columns`, such as "id,x,y,z", names those of a table or an array that does not name its own.
     A file that is broken, or whose size makes no sense in the unit, raises a UsageError.
     """
-    geometry = read_geometry(path)
+    geometry = read_geometry(path, Hints(headings.from_option(columns), class_property))
+    if not len(geometry.faces):
+        x, y, z = geometry.points.T
+        geometry = geometry.only((x != 0) | (y != 0) | (z != 0))  # 0 0 0 is a ray that met nothing
+    has_return = geometry.has_return
+    if has_return is None:
+        has_return = np.ones(len(geometry.points), bool)
+
     up = up or geometry.up or "z"
-    metres = axes.to_upright(geometry.points, up) * METRES_IN[unit or "m"]
-    _check_span(metres, unit, path)
-    frame = Frame(unit or "m", up, _offset(metres))
+    scale = metres_per_unit(geometry, unit, path)
+    metres = axes.to_upright(geometry.points * scale, up)
+    sides = np.array([np.ptp(column) for column in metres.T])
+    _check_span(metres, sides, unit, bool(geometry.metres), path)
+    frame = Frame(scale, up, _offset(metres))
+    labels = geometry.labels
+    if len(geometry.faces):
+        metres, vertices = filled_in(metres, geometry.faces)
+        labels = labels and labels._replace(values=labels.values[vertices])
     points = np.ascontiguousarray(metres - frame.offset, np.float32)
-    has_return = np.ones(len(points), bool) if geometry.has_return is None else geometry.has_return
-    return Scan(points, frame, geometry.properties, has_return)
+    return Scan(points, frame, labels, has_return, bool(geometry.metres), sides)
+
+
+def metres_per_unit(geometry: Geometry, unit: str | None, path: Path) -> Array:
+    """(3,) along a file's axes: as it declares, as the user says, or else 1."""
+    if geometry.unit_doubt and not unit:
+        raise UsageError(f"{path} {geometry.unit_doubt}. {unit_advice(None)}")
+    given = METRES_IN[unit or "m"]
+    if not geometry.metres:
+        return np.full(3, given)
+    declared = np.array(geometry.metres)
+    if unit and not np.allclose(declared, given, rtol=1e-5):  # a US survey foot passes as a foot
+        raise UsageError(
+            f"{path} declares {unit_text(declared)}, and --unit says {unit}. Leave --unit out, or "
+            "correct the file."
+        )
+    return declared
+
+
+def unit_text(metres: Array) -> str:
+    """A file's unit in words, from the metres in it along each axis."""
+    names = {round(length, 5): name for name, length in METRES_IN.items()}
+    x, y, z = (names.get(round(length, 5), f"units of {length:g} m") for length in metres.tolist())
+    return x if x == y == z else f"x, y and z in {x}, {y} and {z}"
 
 
 def write_boxes(
@@ -104,7 +151,7 @@ def write_boxes(
     lines = []
     for box, name, score in zip(boxes, names, scores, strict=True):
         numbers = [f"{number:.{_DECIMALS}f}" for number in box]
-        lines.append(" ".join([*numbers, *name.split(), f"{score:.{_DECIMALS}f}"]) + "\n")
+        lines.append(" ".join([*numbers, sheets.quoted(name), f"{score:.{_DECIMALS}f}"]) + "\n")
     path.write_text("".join(lines), "utf-8")
 
 
@@ -112,15 +159,17 @@ def unit_advice(unit: str | None) -> str:
     """The end of a message about a size that makes no sense."""
     if unit:
         return f"Is --unit {unit} right?"
-    return "Give the files' unit with --unit mm, --unit cm or --unit m."
+    return "Give the files' unit with --unit: m, cm, mm or ft."
 
 
-def _check_span(metres: Array, unit: str | None, path: Path) -> None:
-    span = max(np.ptp(column) for column in metres.T)
+def _check_span(
+    metres: Array, sides: Array, unit: str | None, is_declared: bool, path: Path
+) -> None:
+    span = sides.max()
     if span < MIN_SPAN:
         finding = f"spans only {span:.2g} m, and a scan spans at least {MIN_SPAN} m."
-    elif not unit and span > _DOUBTFUL_SPAN and _bulk(metres) > _DOUBTFUL_SPAN:
-        finding = f"spans {span:,.0f} units, which is a lot for metres."
+    elif not (unit or is_declared) and _is_large(sides) and _is_large(_bulk(metres)):
+        finding = f"spans {sides_text(sides)} units, which is a lot for metres."
     elif span > MAX_SPAN:
         finding = (
             f"spans {span:,.0f} m, and the limit is {MAX_SPAN:,.0f} m. "
@@ -128,13 +177,23 @@ def _check_span(metres: Array, unit: str | None, path: Path) -> None:
         )
     else:
         return
-    raise UsageError(f"{path} {finding} {unit_advice(unit)}")
+    advice = "It declares its unit." if is_declared else unit_advice(unit)
+    raise UsageError(f"{path} {finding} {advice}")
 
 
-def _bulk(metres: Array) -> float:
-    """The span without a few far returns, which say nothing about the unit."""
+def sides_text(sides: Array) -> str:
+    """Three sides, such as "4.2 x 3.1 x 2.5"."""
+    return " x ".join(f"{side:,.0f}" if side >= 100 else f"{side:.3g}" for side in sides.tolist())
+
+
+def _is_large(sides: Array) -> bool:
+    return bool(sides.max() > _DOUBTFUL_SPAN or sides.min() > _DOUBTFUL_DEPTH)
+
+
+def _bulk(metres: Array) -> Array:
+    """The sides without a few far returns, which say nothing about the unit."""
     low, high = np.quantile(_glance(metres), [0.01, 0.99], axis=0)
-    return float((high - low).max())
+    return np.asarray(high - low)
 
 
 def _offset(metres: Array) -> Array:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.formats import sheets
 
 MAX_FILE_BYTES = 2**30
 MAX_TEXT_BYTES = 2**20
@@ -82,6 +83,16 @@ def read_text(path: Path) -> str:
     if text is None or "\0" in text:
         raise UsageError(f"{path} is not text in UTF-8. Save it as such.")
     return text
+
+
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines of a small file, with their numbers and without comments."""
+    try:
+        return list(sheets.content_lines(read_text(path)))
+    except UsageError:
+        raise
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}.") from None
 
 
 def read_class_names(path: Path) -> list[str]:

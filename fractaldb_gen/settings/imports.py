@@ -17,7 +17,7 @@ from fractaldb_gen.settings.dataset import (
 )
 
 Up = Literal["x", "y", "z", "-x", "-y", "-z"]
-Unit = Literal["m", "cm", "mm"]
+Unit = Literal["m", "cm", "mm", "ft"]
 
 MOST_POINTS_KEPT = 1_000_000
 """Of a scan, unless `points` asks for more."""
@@ -69,7 +69,7 @@ class ScanImport(_Import, frozen=True):
 
     unit: Annotated[
         Unit | None,
-        Meta(description="The unit of the clouds and boxes. By default m, if that makes sense."),
+        Meta(description="The unit of the clouds and boxes. By default as they declare, or m."),
     ] = None
     up: Annotated[Up, Meta(description="The files' up axis.")] = "z"
     points: Annotated[
@@ -80,3 +80,19 @@ class ScanImport(_Import, frozen=True):
         bool,
         Meta(description="Keep the points that KITTI's camera does not see, which have no boxes."),
     ] = False
+    columns: Annotated[
+        str | None,
+        Meta(description="The columns of clouds that do not name theirs, such as id,x,y,z,label."),
+    ] = None
+    box_columns: Annotated[
+        str | None,
+        Meta(description="The same for lines of boxes, such as name,x,y,z,dx,dy,dz,yaw."),
+    ] = None
+    class_property: Annotated[
+        str | None,
+        Meta(description="The property that holds the points' classes. By default label."),
+    ] = None
+    unlabelled: Annotated[
+        Literal["omit", "empty"] | None,
+        Meta(description="Whether a scan that lacks its label file is left out, or has no box."),
+    ] = None

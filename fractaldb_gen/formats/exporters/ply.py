@@ -40,4 +40,4 @@ class MeshLab(Exporter):
 
     def finish(self, results: Results) -> None:
         if self.db.segment_names:
-            self.write_text(point_classes.FILE_NAME, "\n".join([*self.db.segment_names, ""]))
+            self.write_text(point_classes.FILE_NAME, point_classes.as_text(self.db.segment_names))

@@ -5,11 +5,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.importers import scan_folders
 from fractaldb_gen.formats.importers.scan_folders import ScanFiles, Source
 from fractaldb_gen.formats.labels.point_classes import PointClasses
+from fractaldb_gen.settings.imports import ScanImport
 
 _S3DIS = "ceiling floor wall beam column window door table chair sofa bookcase board clutter"
 _S3DIS_VALIDATION = "area_5"
@@ -43,17 +43,17 @@ _KITTI_IGNORED = (0, 1, 52, 99)
 _KITTI_VALIDATION = "08"
 
 
-def find_scans(source: Path, progress: Progress) -> Source:
+def find_scans(source: Path, settings: ScanImport) -> Source:
     """The scans of a source in Pointcept's layout, in SemanticKITTI's, or in any other."""
     files = list(sources.walk(source))
     if coordinates := [path for path in files if path.name == "coord.npy"]:
-        return _pointcept(coordinates, files, source, progress)
+        return _pointcept(coordinates, files, source, settings)
     if any(path.suffix == ".label" for path in files):
-        return _semantic_kitti(files, source, progress)
-    return scan_folders.sort_files(files, source, progress)
+        return _semantic_kitti(files, source, settings)
+    return scan_folders.sort_files(files, source, settings)
 
 
-def _pointcept(clouds: list[Path], files: list[Path], source: Path, progress: Progress) -> Source:
+def _pointcept(clouds: list[Path], files: list[Path], source: Path, settings: ScanImport) -> Source:
     """A folder for each scan. S3DIS groups them by area, and ScanNet by split."""
     present = set(files)
     is_scannet = any(cloud.with_name("segment20.npy") in present for cloud in clouds)
@@ -78,10 +78,10 @@ def _pointcept(clouds: list[Path], files: list[Path], source: Path, progress: Pr
         named = PointClasses.in_order(source, (_S3DIS if is_s3dis else _SCANNET).split())
     elif not named and (exported := source / "classes.json") in present:
         named = PointClasses.in_order(exported, sources.read_class_names(exported))
-    return Source(scan_folders.choose_splits(groups, source, progress), named)
+    return _source(groups, named, files, settings)
 
 
-def _semantic_kitti(files: list[Path], source: Path, progress: Progress) -> Source:
+def _semantic_kitti(files: list[Path], source: Path, settings: ScanImport) -> Source:
     """Sequence 08 is for validation, and those without labels are the test set."""
     unmatched = {path for path in files if path.suffix == ".label" and path.parent.name == "labels"}
     groups: scan_folders.Groups = defaultdict(list)
@@ -106,5 +106,21 @@ def _semantic_kitti(files: list[Path], source: Path, progress: Progress) -> Sour
     rows = dict.fromkeys(_KITTI_IGNORED, -1)
     for row, raw_labels in enumerate(_SEMANTIC_KITTI.values()):
         rows |= dict.fromkeys(raw_labels, row)
-    classes = PointClasses(source, list(_SEMANTIC_KITTI), rows)
-    return Source(scan_folders.choose_splits(groups, source, progress), classes)
+    named = scan_folders.find_point_classes(files)
+    return _source(
+        groups, named or PointClasses(source, list(_SEMANTIC_KITTI), rows), files, settings
+    )
+
+
+def _source(
+    groups: scan_folders.Groups,
+    classes: PointClasses | None,
+    files: list[Path],
+    settings: ScanImport,
+) -> Source:
+    scans = [scan for group in groups.values() for scan in group]
+    used = {path for scan in scans for path in (scan.cloud, scan.point_labels)}
+    used.add(classes.path if classes else None)
+    unread = [path for path in files if path not in used and not sources.is_note(path)]
+    by_split, notes = scan_folders.choose_splits(groups, settings)
+    return Source(by_split, classes, notes, unread)

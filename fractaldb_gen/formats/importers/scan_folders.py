@@ -1,23 +1,29 @@
 """Find the scans in a source: each cloud, the file of its boxes, and its split."""
 
-import itertools
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.core.progress import Progress
-from fractaldb_gen.formats import sheets, sources
+from fractaldb_gen.formats import headings, sources
 from fractaldb_gen.formats.importers import splits
-from fractaldb_gen.formats.labels import LABEL_ENDINGS, kitti, labelcloud, lines, point_classes
+from fractaldb_gen.formats.importers.scan_roles import find_clouds, route
+from fractaldb_gen.formats.labels import calibration, labelcloud_settings, point_classes
 from fractaldb_gen.formats.labels.point_classes import PointClasses
-from fractaldb_gen.formats.readers import MESH_ENDINGS, READERS, xyz
+from fractaldb_gen.settings.imports import ScanImport
 
-_CLOUD_ENDINGS = [ending for ending in READERS if ending not in MESH_ENDINGS]
-_LABEL_FOLDERS = ("labels", "label", "label_2")
 _LISTS_FOLDER = "imagesets"  # KITTI's and OpenPCDet's lists of the scans of each split
-_OTHER_FOLDERS = (_LISTS_FOLDER, kitti.CALIBRATION_FOLDER, "planes", "radar", "ego_pose")
-_OTHER_FILES = (point_classes.FILE_NAME, labelcloud.SETTINGS_FILE)
+
+# What says how to read the scans, and what tools keep beside them.
+_HELPING_FOLDERS = {_LISTS_FOLDER, calibration.FOLDER}
+_HELPING_FILES = (point_classes.FILE_NAME, labelcloud_settings.FILE_NAME)
+_OTHER_FOLDERS = {"aux_lidar", "ego_pose", "oxts", "planes", "pose", "poses", "radar"}
+_OTHER_FILES = ("calib.txt", "classes.txt", "classes.json", "poses.txt")
+
+_UNREAD_LABELS = {
+    "frame_pointcloud_map.json": "Supervisely's episodes",
+    "tracklet_labels.xml": "KITTI's tracklets",
+}
 
 
 class ScanFiles(NamedTuple):
@@ -34,37 +40,41 @@ class Source(NamedTuple):
 
     scans: dict[str, list[ScanFiles]]  # by split, in natural order
     point_classes: PointClasses | None
+    notes: list[str]  # on the splits, and the scans that were left out
+    unread: list[Path]
 
 
-def sort_files(files: list[Path], source: Path, progress: Progress) -> Source:
-    """Sort a source's files, by their names and the first lines of text files."""
-    candidates = [path for path in files if not _is_other(path, source)]
-    clouds, label_files = _clouds_and_labels(candidates, source)
-    if not clouds:
-        raise UsageError(f"{source} has no cloud ({', '.join(_CLOUD_ENDINGS)}).")
-    labels = _match(label_files, clouds, source)
+def sort_files(files: list[Path], source: Path, settings: ScanImport) -> Source:
+    """Sort a source's files, by their names and the shapes of tables."""
+    for path in files:
+        if kind := _UNREAD_LABELS.get(path.name):
+            raise UsageError(
+                f"{path} belongs to {kind}, whose boxes cannot be read. Export a label file for "
+                "each cloud, or remove this one to import the clouds alone."
+            )
+    content = [path for path in files if not _is_helping(path, source)]
+    candidates = [path for path in content if not _is_other(path, source)]
+    labels_of = find_clouds(candidates, source, len(headings.from_option(settings.columns)))
+    used = {*labels_of, *labels_of.values()}
+    unread = [path for path in content if path not in used]
 
-    used = {*clouds, *label_files}
-    if skipped := [path for path in candidates if path not in used]:
-        progress.note(f"Left out {len(skipped):,} files that are no scans, such as {skipped[0]}.")
-
-    scans = [ScanFiles(cloud, cloud.stem, labels.get(cloud)) for cloud in clouds]
+    scans = [ScanFiles(cloud, cloud.stem, labels) for cloud, labels in labels_of.items()]
     lists = [path for path in files if path.parent.name.lower() == _LISTS_FOLDER]
     groups = groups_by_folder(scans, source)
     if not groups["val"]:
         groups = _groups_by_list(groups, lists) or groups
-    return Source(choose_splits(groups, source, progress), find_point_classes(files))
+    by_split, notes = choose_splits(groups, settings)
+    return Source(by_split, find_point_classes(files), notes, unread)
 
 
-def _route(path: Path, source: Path) -> list[str]:
-    """The folders from the source to a file, in lower case."""
-    return [name.lower() for name in sources.folders_to(path, source)]
+def _is_helping(path: Path, source: Path) -> bool:
+    if path.name.lower() in _HELPING_FILES or sources.is_note(path):
+        return True
+    return not _HELPING_FOLDERS.isdisjoint(route(path, source))
 
 
 def _is_other(path: Path, source: Path) -> bool:
-    if path.name.lower() in _OTHER_FILES or sources.is_note(path):
-        return True
-    return any(name in _OTHER_FOLDERS for name in _route(path, source))
+    return path.name.lower() in _OTHER_FILES or not _OTHER_FOLDERS.isdisjoint(route(path, source))
 
 
 def find_point_classes(files: list[Path]) -> PointClasses | None:
@@ -76,86 +86,6 @@ def find_point_classes(files: list[Path]) -> PointClasses | None:
     return point_classes.read_point_classes(found[0]) if found else None
 
 
-# Clouds and labels
-
-
-def _clouds_and_labels(files: list[Path], source: Path) -> tuple[list[Path], list[Path]]:
-    """A .txt may be either, or neither."""
-    apart = {path for path in files if set(_route(path, source)) & set(_LABEL_FOLDERS)}
-    rest = [path for path in files if path not in apart]
-    certain = {path for path in rest if _ending(path) in _CLOUD_ENDINGS and _ending(path) != ".txt"}
-    stems = {path.with_suffix("") for path in certain}
-    beside = {p for p in rest if _ending(p) in LABEL_ENDINGS and p.with_suffix("") in stems}
-    folders_with_labels = {path.parent for path in beside if _ending(path) == ".txt"}
-
-    clouds = []
-    labels = []
-    for path in files:
-        if path in apart or path in beside:
-            if _ending(path) in LABEL_ENDINGS and not _lists_classes(path):
-                labels.append(path)
-        elif _ending(path) in (".txt", ".csv"):
-            if _ending(path) == ".txt" and _holds_boxes(path, path.parent in folders_with_labels):
-                labels.append(path)
-            elif xyz.has_rows_of_numbers(path):
-                clouds.append(path)
-        elif path in certain:
-            clouds.append(path)
-
-    text_clouds = {path.with_suffix("") for path in clouds} - stems
-    labels += [p for p in rest if _ending(p) == ".json" and p.with_suffix("") in text_clouds]
-    return clouds, labels
-
-
-def _ending(path: Path) -> str:
-    return path.suffix.lower()
-
-
-def _lists_classes(path: Path) -> bool:
-    return path.stem.lower() == "classes"
-
-
-def _holds_boxes(path: Path, among_labels: bool) -> bool:
-    """Boxes whose names are numbers look like a cloud, but for the files around them."""
-    words = lines.first_words_after_a_box(sources.glance(path).decode("utf-8-sig", "replace"))
-    if all(map(sheets.is_number, words)):
-        return among_labels and len(words) in (1, 2)
-    return True
-
-
-def _match(label_files: list[Path], clouds: list[Path], source: Path) -> dict[Path, Path]:
-    """The label file of each cloud that has one: the same stem, and the nearest place."""
-    by_place: dict[tuple[str, ...], list[Path]] = defaultdict(list)
-    seen: dict[Path, Path] = {}
-    for cloud in clouds:
-        twin = seen.setdefault(cloud.with_suffix(""), cloud)
-        if twin != cloud:
-            raise UsageError(f"{twin} and {cloud} are two clouds of one name. Keep one.")
-        for place in _label_places(cloud, source):
-            by_place[place].append(cloud)
-
-    labels: dict[Path, Path] = {}
-    for path in label_files:
-        route = [name for name in _route(path, source) if name not in _LABEL_FOLDERS]
-        found = by_place.get((*route, sources.plain_name(path.stem)))
-        if not found:
-            raise UsageError(f"{path} has no cloud of the same name. Add one, or remove the file.")
-        cloud, *others = sorted(found, key=lambda cloud: len(cloud.parts))
-        if others and len(others[0].parts) == len(cloud.parts):
-            raise UsageError(f"{path} may belong to {cloud} or to {others[0]}. Put it beside one.")
-        if labels.setdefault(cloud, path) != path:
-            raise UsageError(f"{labels[cloud]} and {path} both label {cloud}. Keep one.")
-    return labels
-
-
-def _label_places(cloud: Path, source: Path) -> set[tuple[str, ...]]:
-    """Where its labels may be: on its route with up to two folders left out, such as `points/`."""
-    route = _route(cloud, source)
-    stem = sources.plain_name(cloud.stem)
-    lengths = range(max(0, len(route) - 2), len(route) + 1)
-    return {(*kept, stem) for length in lengths for kept in itertools.combinations(route, length)}
-
-
 # Splits
 
 
@@ -163,30 +93,52 @@ Groups = defaultdict[str | None, list[ScanFiles]]
 """Scans by "train", "val", "test" or "unlisted", and None for those that nothing places."""
 
 
-def choose_splits(groups: Groups, source: Path, progress: Progress) -> dict[str, list[ScanFiles]]:
-    """The training and the validation scans. Notes say what is left out."""
+def choose_splits(
+    groups: Groups, settings: ScanImport
+) -> tuple[dict[str, list[ScanFiles]], list[str]]:
+    """The training and the validation scans, and notes on what is left out."""
     if groups[None] and (groups["train"] or groups["val"]):
         raise UsageError(f"{groups[None][0].cloud} is in no split's folder, and other scans are.")
     train = groups["train"] + groups[None]
     val = groups["val"]
     test = groups["test"]
-    if not train:
-        raise UsageError(f"{source} has no training scan. Give the folder of its scans instead.")
+    notes = []
 
     test_lacks_labels = _has_labels(train) and not _has_labels(test)
     if test and (val or test_lacks_labels):
         reason = "there are validation scans" if val else "they have no labels"
-        progress.note(f"Left out {len(test):,} test scans, such as {test[0].cloud}: {reason}.")
+        notes.append(f"Left out {len(test):,} test scans, such as {test[0].cloud}: {reason}.")
     elif test:
         val = test
     if groups["unlisted"]:
         example = groups["unlisted"][0].cloud
-        progress.note(f"Left out {len(groups['unlisted']):,} scans in no list, such as {example}.")
+        notes.append(f"Left out {len(groups['unlisted']):,} scans in no list, such as {example}.")
+
+    if missing := _lacking_boxes(train + val, settings):
+        example = missing[0].cloud
+        notes.append(f"Left out {len(missing):,} scans with no label file, such as {example}.")
+        train, val = ([scan for scan in scans if scan.labels] for scans in (train, val))
+    if not train and not val:
+        raise UsageError("The source has no scan for training or validation.")
     if not val:
         train, val = splits.hold_out(train)
         if val:
-            progress.note("There is no val/ folder: every fifth scan is for validation.")
-    return {"train": train, "val": val}
+            notes.append("There is no val/ folder: every fifth scan is for validation.")
+    return {"train": train, "val": val}, notes
+
+
+def _lacking_boxes(scans: list[ScanFiles], settings: ScanImport) -> list[ScanFiles]:
+    """The scans to leave out for having no label file where others have one."""
+    missing = [scan for scan in scans if not scan.labels]
+    if len(missing) in (0, len(scans)) or settings.unlabelled == "empty":
+        return []
+    if settings.unlabelled == "omit":
+        return missing
+    raise UsageError(
+        f"{len(missing):,} of {len(scans):,} scans have no label file, such as {missing[0].cloud}. "
+        "If nobody has labelled them, give --unlabelled omit. If they hold no object, give "
+        "--unlabelled empty, or add an empty label file for each."
+    )
 
 
 def _has_labels(scans: list[ScanFiles]) -> bool:
@@ -197,7 +149,7 @@ def groups_by_folder(scans: list[ScanFiles], source: Path) -> Groups:
     """By the first folder on each scan's route that names a split."""
     groups: Groups = defaultdict(list)
     for scan in scans:
-        named = filter(None, map(splits.named_by, _route(scan.cloud, source)))
+        named = filter(None, map(splits.named_by, route(scan.cloud, source)))
         groups[next(named, None)].append(scan)
     return groups
 
@@ -211,7 +163,7 @@ def _groups_by_list(by_folder: Groups, lists: list[Path]) -> Groups | None:
     stems = {scan.cloud.stem for scan in scans}
     split_of: dict[str, str] = {}
     for split in ("train", "val"):
-        for _, stem in sheets.content_lines(sources.read_text(paths[split])):
+        for _, stem in sources.read_lines(paths[split]):
             if stem not in stems:
                 raise UsageError(f"{paths[split]} lists {stem!r}, and there is no such cloud.")
             if split_of.setdefault(stem, split) != split:

@@ -1,27 +1,30 @@
 """Read every scan once before any is stored, to learn the dataset's size and refuse it early."""
 
 from collections import Counter
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Floats
+from fractaldb_gen.core.arrays import Array, Floats, Mask
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.inside import hold_at_least, smallest_holders
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.formats import headings
 from fractaldb_gen.formats.importers.scan_folders import ScanFiles
 from fractaldb_gen.formats.labels import point_classes
-from fractaldb_gen.formats.labels.base import from_rows, read_labels
+from fractaldb_gen.formats.labels.base import Labels, from_rows, read_labels
 from fractaldb_gen.formats.labels.point_classes import PointClasses
-from fractaldb_gen.formats.scans import read_scan, unit_advice
+from fractaldb_gen.formats.readers.geometry import PointLabels
+from fractaldb_gen.formats.scans import Scan, read_scan, sides_text, unit_advice, unit_text
 from fractaldb_gen.settings.imports import ScanImport
 
 # In metres.
 SLACK = 1e-4  # a point on a box's face stays inside after rounding
 _USUAL_SIDES = (0.005, 100.0)  # of the longest side of a scan's median box
+_DOUBTFUL_HEIGHT = 6.0  # of that box: above a lorry, and below a mug in centimetres
 
 _SCANS_IN_A_TASK = 8
 
@@ -29,83 +32,97 @@ _SCANS_IN_A_TASK = 8
 class LabelledScan(NamedTuple):
     """A scan in our frame, with all its points in the file's order."""
 
-    points: Floats
-    point_labels: Array | None  # as the cloud has them
-    boxes: Floats
-    names: list[str]  # of the boxes
-    offset: Array
-    cropped: bool  # whether points were left out for lying where nothing was labelled
+    scan: Scan
+    labels: Labels  # in the file's frame
+    boxes: Floats  # in ours
+    point_labels: PointLabels | None
+
+    def in_view(self) -> Mask:
+        """The points that KITTI's camera sees, and those of boxes that cross the image's edge."""
+        points = self.scan.points
+        if self.labels.view is None:
+            return np.ones(len(points), bool)
+        seen = self.labels.view.sees(self.scan.frame.points_to_file(points))
+        return np.asarray(seen | (smallest_holders(_with_slack(self.boxes), points) >= 0))
 
 
-@dataclass
-class Tally:
-    """How often something was found, and the file where it was found most."""
+class Findings(NamedTuple):
+    """What one scan holds."""
 
-    count: int = 0
-    example: Path | None = None
-    _most: int = 0
+    files: ScanFiles
+    unit: str
+    declares_unit: bool
+    sides: Array  # (3,), in metres
+    points: int
+    rows_left_out: int
+    is_filled_in: bool
 
-    def add(self, count: int, path: Path | None) -> None:
-        self.count += count
-        if not path or not count or count < self._most:
-            return
-        # Of equals the first by name, so that the order of the work does not matter.
-        if count > self._most or path < (self.example or path):
-            self.example, self._most = path, count
+    read_as: str  # the format of its boxes
+    names: list[str]
+    box_sizes: Floats  # (boxes, 3)
+    empty_boxes: int
+    points_in_view: int | None  # if its labels come with a camera
+    is_all_round: bool
+
+    class_property: str | None
+    last_class: int  # the last row of the names that a point has, or -1
 
 
 @dataclass
 class Survey:
     """What all the scans of a source hold."""
 
-    most_points: int = 0
-    most_boxes: int = 0
-    names: Counter[str] = field(default_factory=Counter)  # of the boxes
-    empty_boxes: Tally = field(default_factory=Tally)
-    with_point_labels: Tally = field(default_factory=Tally)
-    cropped: Tally = field(default_factory=Tally)
+    scans: list[Findings]
+    whole_sweeps: bool
 
+    @cached_property
+    def names(self) -> Counter[str]:
+        """Of the boxes."""
+        return Counter(name for scan in self.scans for name in scan.names)
 
-class _Findings(NamedTuple):
-    """What one scan adds to a survey."""
+    @cached_property
+    def crops(self) -> bool:
+        """Whether to keep only what a camera sees. A box beyond it shows that more is labelled."""
+        if self.whole_sweeps or any(scan.is_all_round for scan in self.scans):
+            return False
+        return any(scan.points_in_view not in (None, scan.points) for scan in self.scans)
 
-    points: int
-    names: list[str]
-    empty_boxes: int
-    has_point_labels: bool
-    cropped: bool
+    @cached_property
+    def most_points(self) -> int:
+        return max((scan.points_in_view or 0) if self.crops else scan.points for scan in self.scans)
 
 
 def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
     """A cloud and its boxes, or a UsageError that names the file at fault."""
-    scan = read_scan(files.cloud, settings.unit, settings.up)
-    labels = read_labels(files.labels, scan.frame.up) if files.labels else from_rows([], [])
+    scan = read_scan(
+        files.cloud,
+        settings.unit,
+        settings.up,
+        columns=settings.columns,
+        class_property=settings.class_property,
+    )
+    labels = from_rows([], [])
+    if files.labels:
+        labels = read_labels(files.labels, settings.up, headings.from_option(settings.box_columns))
     boxes = scan.frame.boxes_from_file(labels.boxes)
     if len(boxes):
-        side = np.median(boxes[:, 3:6].max(axis=1))
-        if not _USUAL_SIDES[0] <= side <= _USUAL_SIDES[1]:
-            raise UsageError(
-                f"{files.labels} has boxes that are {side:.4g} m long. They must be in the unit "
-                f"of their cloud. {unit_advice(settings.unit)}",
-            )
+        _check_sizes(boxes[:, 3:6], scan, files, settings)
 
-    point_labels = point_classes.labels_of(scan.properties)
+    point_labels = scan.labels
     if files.point_labels:
         in_file = point_classes.read_label_file(files.point_labels, len(scan.has_return))
-        point_labels = in_file[scan.has_return]
-    whole = LabelledScan(scan.points, point_labels, boxes, labels.names, scan.frame.offset, False)
-    if not labels.covers or settings.whole_sweeps:
-        return whole
+        point_labels = PointLabels(f"*{files.point_labels.suffix}", in_file[scan.has_return])
+    return LabelledScan(scan, labels, boxes, point_labels)
 
-    kept = labels.covers(scan.frame.points_to_file(scan.points))
-    kept |= smallest_holders(_with_slack(boxes), scan.points) >= 0  # boxes may cross the edge
-    if not kept.any():
-        raise UsageError(f"The camera of {files.labels} sees no point. Try --whole-sweeps.")
-    return whole._replace(
-        points=scan.points[kept],
-        point_labels=None if point_labels is None else point_labels[kept],
-        cropped=not kept.all(),
-    )
+
+def _check_sizes(sizes: Floats, scan: Scan, files: ScanFiles, settings: ScanImport) -> None:
+    median = np.median(sizes, axis=0)
+    is_doubtful = not (settings.unit or scan.declares_unit) and median[2] > _DOUBTFUL_HEIGHT
+    if is_doubtful or not _USUAL_SIDES[0] <= np.median(sizes.max(axis=1)) <= _USUAL_SIDES[1]:
+        raise UsageError(
+            f"{files.labels} has boxes of {sides_text(median)} m. They must be in the unit of "
+            f"their cloud. {unit_advice(settings.unit)}",
+        )
 
 
 def survey_scans(
@@ -117,45 +134,78 @@ def survey_scans(
 ) -> Survey:
     """Read and check all scans. Each worker holds one at a time."""
 
-    def inspect(rows: range) -> list[_Findings]:
+    def inspect(rows: range) -> list[Findings]:
         return [_inspect(scans[row], settings, classes) for row in rows]
 
     rows = range(len(scans))
     step = max(1, min(_SCANS_IN_A_TASK, len(scans) // (4 * workers.count)))
     rest = [rows[start : start + step] for start in range(1, len(scans), step)]
-    survey = Survey()
+    found: dict[int, Findings] = {}
     with progress.bar("checking scans", len(scans)) as advance:
         # The first scan is read here, so that the workers inherit its reader's library.
         for tasks in ([rows[:1]], rest):
             with workers.running(inspect, tasks) as results:
                 for task, findings in results:
-                    for row, found in zip(task, findings, strict=True):
-                        _add(survey, scans[row], found)
+                    found.update(zip(task, findings, strict=True))
                     advance(len(task), "")
+    survey = Survey([found[row] for row in rows], settings.whole_sweeps)
+    _check_views(survey)
+    if classes:
+        _check_point_labels(survey, classes)
     return survey
 
 
-def _inspect(files: ScanFiles, settings: ScanImport, classes: PointClasses | None) -> _Findings:
-    scan = read_labelled(files, settings)
-    if classes and scan.point_labels is not None:
-        classes.segments(scan.point_labels, files.cloud)  # it refuses a label that has no name
-    empty = int(np.count_nonzero(~hold_at_least(_with_slack(scan.boxes), scan.points, 1)))
-    has_point_labels = scan.point_labels is not None
-    return _Findings(len(scan.points), scan.names, empty, has_point_labels, scan.cropped)
+def _inspect(files: ScanFiles, settings: ScanImport, classes: PointClasses | None) -> Findings:
+    labelled = read_labelled(files, settings)
+    scan, labels, boxes, point_labels = labelled
+    highest = -1
+    if classes and point_labels:
+        highest = int(classes.segments(point_labels.values, files.cloud).max())
+    own_points = int(np.count_nonzero(scan.has_return))
+    return Findings(
+        files,
+        unit=unit_text(scan.frame.metres),
+        declares_unit=scan.declares_unit,
+        sides=scan.sides,
+        points=len(scan.points),
+        rows_left_out=len(scan.has_return) - own_points,
+        is_filled_in=len(scan.points) > own_points,
+        read_as=labels.read_as,
+        names=labels.names,
+        box_sizes=boxes[:, 3:6],
+        empty_boxes=int(np.count_nonzero(~hold_at_least(_with_slack(boxes), scan.points, 1))),
+        points_in_view=int(np.count_nonzero(labelled.in_view())) if labels.view else None,
+        is_all_round=labels.is_all_round,
+        class_property=point_labels.property if point_labels else None,
+        last_class=highest,
+    )
+
+
+def _check_views(survey: Survey) -> None:
+    for scan in survey.scans if survey.crops else []:
+        if scan.points_in_view is None:
+            raise UsageError(
+                f"{scan.files.cloud} cannot be cut to a camera's view, as other scans are. Give it "
+                "a label file, even an empty one, and a calibration. Or give --whole-sweeps."
+            )
+        if not scan.points_in_view:
+            raise UsageError(
+                f"The camera of {scan.files.labels} sees no point. Try --whole-sweeps."
+            )
+
+
+def _check_point_labels(survey: Survey, classes: PointClasses) -> None:
+    labelled = [scan for scan in survey.scans if scan.class_property]
+    if not labelled:
+        return
+    by_property = {headings.plain(scan.class_property or ""): scan for scan in labelled}
+    if len(by_property) > 1:
+        both = (f"{one.files.cloud} has `{one.class_property}`" for one in by_property.values())
+        raise UsageError(f"{', and '.join(both)}. Choose one with --class-property.")
+    classes.check_count(max(scan.last_class for scan in survey.scans))
 
 
 def _with_slack(boxes: Floats) -> Floats:
     larger = boxes.copy()
     larger[:, 3:6] += 2 * SLACK
     return larger
-
-
-def _add(survey: Survey, files: ScanFiles, found: _Findings) -> None:
-    survey.most_points = max(survey.most_points, found.points)
-    survey.most_boxes = max(survey.most_boxes, len(found.names))
-    survey.names.update(found.names)
-    survey.empty_boxes.add(found.empty_boxes, files.labels)
-    if found.has_point_labels:
-        survey.with_point_labels.add(1, files.cloud)
-    if found.cropped:
-        survey.cropped.add(1, files.cloud)

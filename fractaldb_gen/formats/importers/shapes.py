@@ -10,13 +10,14 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.random import stream
 from fractaldb_gen.formats import axes
+from fractaldb_gen.formats.headings import METRES_IN
 from fractaldb_gen.formats.importers import writing
 from fractaldb_gen.formats.importers.class_folders import find_shapes
 from fractaldb_gen.formats.importers.models import Model, instance_settings, instances_part
 from fractaldb_gen.formats.importers.sampling import sample
 from fractaldb_gen.formats.importers.writing import Part
 from fractaldb_gen.formats.readers.geometry import read_geometry
-from fractaldb_gen.formats.scans import METRES_IN
+from fractaldb_gen.formats.scans import metres_per_unit
 from fractaldb_gen.pipeline.summary import Summary
 from fractaldb_gen.settings.dataset import Categories, Settings
 from fractaldb_gen.settings.imports import ShapeImport
@@ -46,10 +47,13 @@ def import_shapes(
         key = stream(settings.seed, "shapes", names[model.label], model.path.stem)
         geometry = read_geometry(model.path)
         points = sample(geometry, key, settings.points, model.path)
+        if settings.keep_size and geometry.metres:
+            points = points * metres_per_unit(geometry, settings.unit, model.path)
         points = axes.to_upright(points, settings.up or geometry.up or "z")
         points, span = _normalised(axes.to_facing_x(points, settings.front), model.path)
         if settings.keep_size:
-            return {"points": points, "span": np.array(_in_metres(span, settings, model.path))}
+            unit = "m" if geometry.metres else settings.unit
+            return {"points": points, "span": np.array(_in_metres(span, unit, model.path))}
         return {"points": points}
 
     firsts = {model.label: model for model in reversed(models["train"])}
@@ -81,10 +85,10 @@ def _normalised(points: Array, path: Path) -> tuple[Array, float]:
     return scaled.clip(-1, 1), float(span)
 
 
-def _in_metres(span: float, settings: ShapeImport, path: Path) -> float:
-    metres = span * METRES_IN[settings.unit or "m"]
-    least, most = _SPANS if settings.unit else _LIKELY_SPANS
+def _in_metres(span: float, unit: str | None, path: Path) -> float:
+    metres = span * METRES_IN[unit or "m"]
+    least, most = _SPANS if unit else _LIKELY_SPANS
     if not least <= metres <= most:
-        advice = "Check --unit." if settings.unit else "Give the files' --unit: m, cm or mm."
+        advice = "Check --unit." if unit else "Give the files' --unit: m, cm, mm or ft."
         raise UsageError(f"{path} would be {metres:g} m long. {advice}")
     return metres

@@ -13,13 +13,14 @@ from fractaldb_gen.core.choices import Choices
 if TYPE_CHECKING:
     from fractaldb_gen.formats.labels.base import LabelFile, Labels
 
-LABEL_ENDINGS = (".txt", ".json")
+LABEL_ENDINGS = (".txt", ".csv", ".json")
 
 LABEL_READERS: Choices[Callable[["LabelFile"], "Labels | None"]] = Choices(
     "label format",
     {
-        "labelCloud": f"{__name__}.labelcloud:read",
+        "Supervisely": f"{__name__}.supervisely:read",
         "SUSTechPOINTS": f"{__name__}.sustech:read",
+        "labelCloud": f"{__name__}.labelcloud:read",
         "KITTI": f"{__name__}.kitti:read",
         "lines": f"{__name__}.lines:read",
     },

@@ -1,41 +1,79 @@
-"""KITTI's `label_2`, whose boxes are in a camera's frame that `calib` relates to the cloud's."""
+"""KITTI's `label_2`, whose boxes are in a camera's frame that `calib` relates to the cloud's.
+
+labelCloud writes the same lines with two other meanings. Its "kitti" has each heading reversed,
+and its "kitti_untransformed" has the box's middle and yaw in the cloud's own frame.
+"""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Arrays, Mask
-from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.formats import sheets, sources
+from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.formats import sheets
+from fractaldb_gen.formats.labels import labelcloud_settings
 from fractaldb_gen.formats.labels.base import MAX_RADIANS, LabelFile, Labels, from_rows
+from fractaldb_gen.formats.labels.calibration import (
+    calibration_of,
+    is_calibration,
+    read_calibration,
+)
+from fractaldb_gen.formats.labels.rotations import MAX_TILT_DEGREES
 
-CALIBRATION_FOLDER = "calib"
 _NUMBERS = 14  # after the type: truncation, occlusion, alpha, an image box, h w l, x y z and ry
-_SHAPES = {"R0_rect": (3, 3), "Tr_velo_to_cam": (3, 4), "P2": (3, 4)}
+_UNTRANSFORMED = "kitti_untransformed"
+_IF_UNTRANSFORMED = (
+    f"If they are in the cloud's frame, as labelCloud can write them, put a "
+    f'{labelcloud_settings.FILE_NAME} beside them with {{"format": "{_UNTRANSFORMED}"}}'
+)
+
+
+class _Object(NamedTuple):
+    name: str
+    size: list[float]  # length, width and height
+    position: list[float]
+    angle: float
+    is_in_image: bool  # labelCloud has no image, and writes zeros
 
 
 def read(file: LabelFile) -> Labels | None:
+    if file.path.suffix.lower() != ".txt":
+        return None
     lines = list(sheets.content_lines(file.text))
-    if not lines or not _is_object(lines[0][1].split()):
+    calibration = calibration_of(file.path)
+    # An empty file has no line to be known by, and says that the camera saw nothing.
+    is_kitti = _is_object(lines[0][1].split()) if lines else is_calibration(calibration)
+    if not is_kitti:
         return None
     if file.up != "z":
         raise ValueError(f"KITTI's clouds have z up, and not --up {file.up}")
-    matrices = _read_calibration(file.path)
-    to_camera = matrices["R0_rect"] @ matrices["Tr_velo_to_cam"]
-    to_cloud = np.linalg.inv(np.vstack([to_camera, [0, 0, 0, 1]]))[:3]
+    objects = [_parse(*line) for line in lines]
+    objects = [one for one in objects if one.name.lower() != "dontcare"]
+    names = [one.name for one in objects]
 
-    rows, names = [], []
-    for number, line in lines:
-        cells = line.split()
-        if not _is_object(cells):
-            raise ValueError(f"line {number} should be a type and {_NUMBERS} numbers: {line!r:.80}")
-        if cells[0].lower() != "dontcare":
-            rows.append(_box([sheets.to_number(cell) for cell in cells[8:15]], to_cloud))
-            names.append(cells[0])
-    return replace(from_rows(rows, names), covers=_camera_view(matrices.get("P2"), to_camera))
+    stated = labelcloud_settings.stated_format(file.path.parent)
+    if stated == _UNTRANSFORMED:
+        rows = [[*one.position, *one.size, one.angle] for one in objects]
+        return from_rows(rows, names, f"labelCloud's {stated}")
+    if not calibration.exists():
+        raise ValueError(
+            f"KITTI's boxes are in the camera's frame, and there is no {calibration}. "
+            + _IF_UNTRANSFORMED
+        )
+    to_cloud, view = read_calibration(calibration)
+    if -to_cloud[2, 1] < math.cos(math.radians(MAX_TILT_DEGREES)):
+        raise ValueError(
+            f"KITTI's boxes stand along the camera's y, and by {calibration} that does not point "
+            f"down. {_IF_UNTRANSFORMED}"
+        )
+
+    by_labelcloud = _drawn_in_labelcloud(objects, stated, file.path)
+    rows = [_box(one, to_cloud, drawn) for one, drawn in zip(objects, by_labelcloud, strict=True)]
+    labels = from_rows(rows, names, "labelCloud's kitti" if stated == "kitti" else "KITTI's lines")
+    is_all_round = any(by_labelcloud) or (view is not None and view.misses_one(labels.boxes))
+    return replace(labels, view=view, is_all_round=is_all_round)
 
 
 def _is_object(cells: list[str]) -> bool:
@@ -45,47 +83,38 @@ def _is_object(cells: list[str]) -> bool:
     return not sheets.is_number(cells[0]) and all(map(sheets.is_number, cells[1:]))
 
 
-def _box(numbers: list[float], to_cloud: Array) -> list[float]:
-    height, width, length, *bottom, angle = numbers
-    if abs(angle) > MAX_RADIANS:
+def _parse(number: int, line: str) -> _Object:
+    name, *cells = line.split()
+    if not _is_object([name, *cells]):
+        raise ValueError(f"line {number} should be a type and {_NUMBERS} numbers: {line!r:.80}")
+    numbers = [sheets.to_number(cell) for cell in cells]
+    height, width, length, *position, angle = numbers[7:_NUMBERS]
+    if abs(angle) > MAX_RADIANS and name.lower() != "dontcare":
         raise ValueError(f"it has a rotation of {angle:g}, which looks like degrees. Give radians")
-    x, y, z = to_cloud @ [*bottom, 1]
-    forward = to_cloud @ [math.cos(angle), 0, -math.sin(angle), 0]  # the camera's y points down
-    return [x, y, z + height / 2, length, width, height, math.atan2(forward[1], forward[0])]
+    return _Object(
+        sheets.unquoted(name), [length, width, height], position, angle, any(numbers[:7])
+    )
 
 
-def _read_calibration(labels: Path) -> Arrays:
-    path = labels.parent.parent / CALIBRATION_FOLDER / labels.name
-    if not path.exists():
-        raise ValueError(f"KITTI's boxes are in the camera's frame, and there is no {path}")
-    matrices = {}
-    for number, line in sheets.content_lines(sources.read_text(path)):
-        name, *cells = line.replace(":", " ").split() or [""]
-        if name not in _SHAPES:
-            continue
-        count = math.prod(_SHAPES[name])
-        if len(cells) != count or not all(map(sheets.is_number, cells)):
-            raise UsageError(f"{path}, line {number}: {name} should be {count} numbers.")
-        matrices[name] = np.reshape([sheets.to_number(cell) for cell in cells], _SHAPES[name])
-
-    for name in ("R0_rect", "Tr_velo_to_cam"):
-        if name not in matrices:
-            raise UsageError(f"{path} has no {name}.")
-        turn = matrices[name][:, :3]
-        if not np.allclose(turn @ turn.T, np.eye(3), atol=0.02):
-            raise UsageError(f"{path}: its {name} is no rotation.")
-    return matrices
+def _drawn_in_labelcloud(objects: list[_Object], stated: str, path: Path) -> list[bool]:
+    """It writes the boxes that it loaded from KITTI back as they were."""
+    drawn = [not one.is_in_image for one in objects]
+    if stated == "kitti":
+        return drawn
+    if any(drawn) and path.parent.name == "labels":
+        raise ValueError(
+            "its headings may be KITTI's, or labelCloud's, which point the other way. Rename its "
+            f"folder label_2, or put a {labelcloud_settings.FILE_NAME} beside it with "
+            '{"format": "kitti"} for labelCloud\'s'
+        )
+    return [False] * len(objects)
 
 
-def _camera_view(projection: Array | None, to_camera: Array) -> Callable[[Array], Mask] | None:
-    """The points between the image's left and right edges. Nothing else was labelled."""
-    if projection is None or not projection[0, 2] > 0:
-        return None
-    focal_length, half_width = projection[0, 0], projection[0, 2]  # in pixels
-
-    def covers(points: Array) -> Mask:
-        right, _, depth = (points @ to_camera[:, :3].T + to_camera[:, 3]).T
-        seen: Mask = abs(right) * focal_length <= depth * half_width
-        return seen
-
-    return covers
+def _box(one: _Object, to_cloud: Array, is_reversed: bool) -> list[float]:
+    x, y, bottom = to_cloud @ [*one.position, 1]
+    if is_reversed:
+        yaw = math.pi / 2 - one.angle  # whatever the calibration
+    else:
+        forward = to_cloud @ np.array([math.cos(one.angle), 0, -math.sin(one.angle), 0])
+        yaw = math.atan2(forward[1], forward[0])
+    return [x, y, bottom + one.size[2] / 2, *one.size, yaw]

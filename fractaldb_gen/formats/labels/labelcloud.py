@@ -7,13 +7,12 @@ import msgspec
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import sources
-from fractaldb_gen.formats.labels import rotations
+from fractaldb_gen.formats.labels import labelcloud_settings, rotations
 from fractaldb_gen.formats.labels.base import MAX_RADIANS, LabelFile, Labels, from_rows
 from fractaldb_gen.formats.labels.rotations import Vector
 
-SETTINGS_FILE = "_classes.json"
+_SETTINGS = labelcloud_settings.FILE_NAME
 _UNIT_OF_FORMAT = {"centroid_abs": "degrees", "centroid_rel": "radians"}
 
 
@@ -35,19 +34,15 @@ class _File(msgspec.Struct):
     objects: list[_Object]
 
 
-class _Settings(msgspec.Struct):
-    format: str = ""
-
-
 def read(file: LabelFile) -> Labels | None:
-    if file.path.suffix.lower() != ".json" or not file.text.lstrip().startswith("{"):
+    if not file.is_json("{"):
         return None
     objects = _objects(file.text)
     angles = _angles(objects)
     if angles.any() and _unit(file.path.parent, angles) == "degrees":
         angles = np.radians(angles)
     rows = [_box(one, radians, file.up) for one, radians in zip(objects, angles, strict=True)]
-    return from_rows(rows, [one.name for one in objects])
+    return from_rows(rows, [one.name for one in objects], "labelCloud's JSON")
 
 
 def _objects(text: str) -> list[_Object]:
@@ -84,27 +79,17 @@ def _box_of_corners(corners: Array, up: str) -> list[float]:
 
 def _unit(folder: Path, angles: Array) -> str:
     """Whether a file's angles are "degrees" or "radians", which the file itself does not say."""
-    stated = _stated_unit(folder / SETTINGS_FILE)
+    stated = _UNIT_OF_FORMAT.get(labelcloud_settings.stated_format(folder))
     shown = _unit_shown_by(angles)
     if stated and shown and stated != shown:
-        raise ValueError(f"its rotations look like {shown}, and {SETTINGS_FILE} says {stated}")
+        raise ValueError(f"its rotations look like {shown}, and {_SETTINGS} says {stated}")
     unit = stated or shown or _unit_shown_in(folder, folder.stat().st_mtime_ns)
     if not unit:
         raise ValueError(
-            f"its rotations may be degrees or radians. Put a {SETTINGS_FILE} beside it, with "
+            f"its rotations may be degrees or radians. Put a {_SETTINGS} beside it, with "
             '{"format": "centroid_abs"} for degrees or {"format": "centroid_rel"} for radians',
         )
     return unit
-
-
-def _stated_unit(path: Path) -> str | None:
-    if not path.exists():
-        return None
-    try:
-        settings = msgspec.json.decode(sources.read_text(path), type=_Settings)
-    except msgspec.MsgspecError as error:
-        raise UsageError(f"{path} is not labelCloud's settings: {error}.") from None
-    return _UNIT_OF_FORMAT.get(settings.format)
 
 
 def _unit_shown_by(angles: Array) -> str | None:

@@ -8,15 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Arrays
+from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.formats import sheets, sources
+from fractaldb_gen.formats import headings, sheets, sources
 
 FILE_NAME = "point_classes.txt"
 MAX_CLASSES = 2**15 - 1
 
-_PROPERTIES = ("label", "scalar_label")  # the second is CloudCompare's name for the first
-_NUMBERED = re.compile(r"(\d{1,9})\s*[\s:;,=]\s*(\S.*)")
+_LABEL = r'"?(?P<label>[-\u2212]?\d{1,9})(?:\.0+)?"?'
+_LABEL_FIRST = re.compile(rf"{_LABEL}(?:\s*[:;,=]|[.)]?\s|\s+-\s)\s*(?:-\s+)?(?P<name>\S.*)")
+_LABEL_LAST = re.compile(rf"(?P<name>.*[^\s:;,=])[\s:;,=]{{1,99}}{_LABEL}")
+_LABEL_WORDS = {"id", "label", "labelid", "classid", "index", "number", "value", "code"}
+_NAME_WORDS = {"name", "class", "classname", "label", "labelname", "category"}
+_ADVICE = "Write a label and then its name on each line, as in `0 wall`, and # before a title."
 _UNSIGNED_NONE = (255, 65535)  # -1 in a property without a sign
 
 
@@ -26,10 +30,12 @@ class PointClasses(NamedTuple):
     path: Path  # the file that names them, or a benchmark's folder
     names: list[str]
     rows: dict[int, int]  # each label's row in `names`, or -1
+    is_counted: bool = False  # whether a label is only the number of a line that someone typed
 
     @classmethod
     def in_order(cls, path: Path, names: list[str]) -> "PointClasses":
         """For the labels from 0."""
+        _check_distinct(path, [sources.plain_name(name) for name in names])
         return _checked(path, names, list(range(len(names))))
 
     def segments(self, labels: Array, cloud: Path) -> Array:
@@ -44,23 +50,64 @@ class PointClasses(NamedTuple):
                 )
         return np.array([rows.get(value, -1) for value in values.tolist()], np.int16)[places]
 
+    def check_count(self, highest: int) -> None:
+        """A title shifts every name by one, and shows only in that no point has the last."""
+        last = len(self.names) - 1
+        if self.is_counted and highest < last:
+            raise UsageError(
+                f"No point has the label {last}, which {self.path} names {self.names[last]!r}. "
+                f"That class may be absent, or {self.names[0]!r} may be a title. {_ADVICE}"
+            )
 
-def labels_of(properties: Arrays) -> Array | None:
-    """The label of each point, if a cloud has them."""
-    return next((rows for name, rows in properties.items() if name.lower() in _PROPERTIES), None)
+
+def as_text(names: list[str]) -> str:
+    """The content of a `point_classes.txt` for the labels from 0."""
+    return "".join(f"{label} {sheets.quoted(name)}\n" for label, name in enumerate(names))
 
 
 def read_point_classes(path: Path) -> PointClasses:
-    """A name on each line, for the labels from 0. Or each line has a label and then its name."""
-    lines = [line for _, line in sheets.content_lines(sources.read_text(path))]
-    numbered = [found for line in lines if (found := _NUMBERED.fullmatch(line))]
-    if len(numbered) == len(lines):
-        labels = [int(found[1]) for found in numbered]
-        names = [found[2] for found in numbered]
+    """A label and its name on each line. Or a name on each line, for the labels from 0."""
+    lines = [(number, line.strip(",; \t")) for number, line in sources.read_lines(path)]
+    pattern = _form_under(lines[0][1]) if lines else None
+    if pattern:
+        del lines[0]
+    elif any(_LABEL_FIRST.fullmatch(line) for _, line in lines):
+        pattern = _LABEL_FIRST
     else:
-        labels = list(range(len(lines)))
-        names = lines
-    return _checked(path, [sheets.unquoted(name) for name in names], labels)
+        return _counted(path, [line for _, line in lines])
+
+    labels, names = [], []
+    for number, line in lines:
+        found = pattern.fullmatch(line)
+        if not found:
+            raise UsageError(
+                f"{path}, line {number}: {line!r:.80} has no label, and other lines do. It may be "
+                f"a title, or a class. {_ADVICE}"
+            )
+        label = int(sheets.to_number(found["label"]))
+        if label >= 0:  # the others mean none, whatever their name
+            labels.append(label)
+            names.append(sheets.unquoted(found["name"]))
+    return _checked(path, names, labels)
+
+
+def _form_under(heading: str) -> re.Pattern[str] | None:
+    """The form of the lines below a heading such as `id,name`. None for any other line."""
+    words = [headings.plain(word) for word in re.split(r"[\s:;,=]+", heading)]
+    if len(words) == 2 and words[0] in _LABEL_WORDS and words[1] in _NAME_WORDS:
+        return _LABEL_FIRST
+    if len(words) == 2 and words[0] in _NAME_WORDS and words[1] in _LABEL_WORDS:
+        return _LABEL_LAST
+    return None
+
+
+def _counted(path: Path, lines: list[str]) -> PointClasses:
+    if lines and all(map(_LABEL_LAST.fullmatch, lines[1:] or lines)):
+        raise UsageError(
+            f"{path}: the numbers that end its lines may be labels, or parts of names. {_ADVICE}"
+        )
+    names = [sheets.unquoted(line) for line in lines]
+    return PointClasses.in_order(path, names)._replace(is_counted=True)
 
 
 def read_label_file(path: Path, points: int) -> Array:
@@ -87,8 +134,13 @@ def _checked(path: Path, names: list[str], labels: list[int]) -> PointClasses:
     names = list(map(sources.plain_name, names))
     if not all(map(sources.is_plain_text, names)):
         raise UsageError(f"{path} has a name that is not plain text.")
-    for values in (labels, names):
-        [(commonest, count)] = Counter(values).most_common(1)
+    _check_distinct(path, labels)
+    row_of = {name: row for row, name in enumerate(dict.fromkeys(names))}  # labels may share one
+    rows = {label: row_of[name] for label, name in zip(labels, names, strict=True)}
+    return PointClasses(path, list(row_of), rows)
+
+
+def _check_distinct(path: Path, values: list[str] | list[int]) -> None:
+    for value, count in Counter(values).items():
         if count > 1:
-            raise UsageError(f"{path} has {commonest!r} on {count} lines. Keep one.")
-    return PointClasses(path, names, {label: row for row, label in enumerate(labels)})
+            raise UsageError(f"{path} has {value!r} on {count} lines. Keep one.")

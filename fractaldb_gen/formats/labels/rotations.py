@@ -7,6 +7,7 @@ import numpy as np
 
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.formats import axes
+from fractaldb_gen.formats.labels.base import MAX_RADIANS
 
 MAX_TILT_DEGREES = 30
 
@@ -31,6 +32,16 @@ def rotation(order: str, radians: Array) -> Array:
         about_z = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         product = product @ np.roll(about_z, "zxy".index(axis), axis=(0, 1))
     return product
+
+
+def from_radians(angles: Vector) -> Array:
+    """Rx Ry Rz, as the tools that run in a browser have it."""
+    largest = np.abs(angles.array()).max()
+    if largest > 2 * MAX_RADIANS:  # they do not wrap an angle that is dragged on
+        raise ValueError(
+            f"it has a rotation of {largest:g}, which looks like degrees. Give radians"
+        )
+    return rotation("xyz", angles.array())
 
 
 def standing_box(centre: Array, size: Array, turn: Array, up: str) -> list[float]:

@@ -1,7 +1,7 @@
 """Readers of meshes and point clouds: a file for each kind, and a table by ending.
 
-A reader takes a path and gives a `Geometry`. Where the file is broken, it raises any exception
-with the cause as its text. `geometry.read_geometry` chooses the reader and names the file.
+A reader takes a path and `Hints`, and gives a `Geometry`. Where the file is broken, it raises any
+exception with the cause as its text. `geometry.read_geometry` chooses one, and names the file.
 """
 
 from collections.abc import Callable
@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from fractaldb_gen.core.choices import Choices
 
 if TYPE_CHECKING:
-    from fractaldb_gen.formats.readers.geometry import Geometry
+    from fractaldb_gen.formats.readers.geometry import Geometry, Hints
 
 MESH_ENDINGS = (".off", ".obj", ".stl", ".glb", ".gltf")
 """The kinds of file that scanners do not write."""
 
-READERS: Choices[Callable[[Path], "Geometry"]] = Choices(
+READERS: Choices[Callable[[Path, "Hints"], "Geometry"]] = Choices(
     "file ending",
     {
         ".off": f"{__name__}.off:read",
@@ -32,6 +32,7 @@ READERS: Choices[Callable[[Path], "Geometry"]] = Choices(
         ".npy": f"{__name__}.npy:read",
         ".xyz": f"{__name__}.xyz:read",
         ".pts": f"{__name__}.xyz:read",
+        ".asc": f"{__name__}.xyz:read",
         ".txt": f"{__name__}.xyz:read",
         ".csv": f"{__name__}.xyz:read",
     },

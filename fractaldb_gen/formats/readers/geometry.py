@@ -1,16 +1,41 @@
 """What a mesh or a point cloud is once it has been read, and the checks that hold for any file."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Arrays
+from fractaldb_gen.core.arrays import Array, Arrays, Mask
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.formats import headings
 from fractaldb_gen.formats.readers import READERS
 
-AXES = ("x", "y", "z")
+
+class Hints(NamedTuple):
+    """What the user says of a file, since not every file can say it."""
+
+    columns: tuple[str, ...] = ()  # of a table or an array that does not name its own
+    class_property: str | None = None  # that holds the points' classes, if not `label`
+
+    def find_classes(self, names: Sequence[str]) -> str | None:
+        """Which of a file's properties holds the points' classes."""
+        wanted = self.class_property or "label"
+        for name in sorted(names, key=lambda name: name != wanted):
+            if headings.plain(name) == headings.plain(wanted):
+                return name
+        if self.class_property:
+            raise ValueError(f"it has no property {wanted!r}, only {', '.join(names):.300}")
+        return None
+
+
+class PointLabels(NamedTuple):
+    """The class of each point, as a file numbers them."""
+
+    property: str  # where they were found
+    values: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,27 +44,51 @@ class Geometry:
 
     points: Array  # (points, 3)
     faces: Array = field(default_factory=lambda: np.empty((0, 3), np.int64))  # rows of `points`
-    properties: Arrays = field(default_factory=dict)  # such as "label", with a row for each point
+    labels: PointLabels | None = None
     up: str | None = None  # the up axis, where the format prescribes one
+    metres: tuple[float, ...] | None = None  # in a unit of x, y and z, where the file declares it
+    unit_doubt: str | None = None  # what it declares instead, if metres are then no safe default
     declared: type = np.float64  # the header's type of coordinates, though text may be finer
-    has_return: Array | None = None  # by row of the file, if some rows were left out
+    has_return: Mask | None = None  # by row of the file, if some rows were left out
+
+    def only(self, kept: Mask) -> "Geometry":
+        """A cloud without some of its points."""
+        if kept.all():
+            return self
+        has_return = np.ones(len(kept), bool) if self.has_return is None else self.has_return.copy()
+        has_return[np.flatnonzero(has_return)] = kept
+        labels = self.labels and self.labels._replace(values=self.labels.values[kept])
+        return replace(self, points=self.points[kept], labels=labels, has_return=has_return)
 
 
-def from_columns(columns: Arrays) -> Geometry:
-    """A cloud of the columns x, y and z, whose other columns are its properties."""
-    if not columns.keys() >= set(AXES):
-        raise ValueError(f"it has the columns {', '.join(columns)}, and needs x, y and z")
-    points = np.column_stack([columns[axis] for axis in AXES])
-    properties = {name: column for name, column in columns.items() if name not in AXES}
-    return Geometry(points, properties=properties)
+def from_columns(columns: Arrays, hints: Hints) -> Geometry:
+    """A cloud of named columns, in the unit that their names declare."""
+    names = list(columns)
+    axes = [names[column] for column in headings.find_axes(names)]
+    if not axes:
+        raise ValueError(f"it has the columns {', '.join(names):.300}, and needs x, y and z")
+    cloud = Geometry(np.column_stack([columns[axis] for axis in axes]))
+    if name := hints.find_classes(names):
+        cloud = replace(cloud, labels=PointLabels(name, np.asarray(columns[name])))
+
+    units = [headings.unit_of(axis) or "" for axis in axes]
+    if set(units) <= headings.METRES_IN.keys():
+        return replace(cloud, metres=tuple(headings.METRES_IN[unit] for unit in units))
+    return replace(cloud, unit_doubt=f"has the columns {', '.join(axes)}" if any(units) else None)
 
 
-def from_records(records: Array) -> Geometry:
+def from_records(records: Array, hints: Hints) -> Geometry:
     """The same, of a structured array."""
-    return from_columns({name: records[name].ravel() for name in records.dtype.names or ()})
+    return from_columns({name: records[name].ravel() for name in records.dtype.names or ()}, hints)
 
 
-def read_geometry(path: Path) -> Geometry:
+def check_width(found: int, hints: Hints) -> None:
+    """Refuse a table whose columns are not those of --columns."""
+    if found != len(hints.columns):
+        raise ValueError(f"it has {found} columns, and --columns names {len(hints.columns)}")
+
+
+def read_geometry(path: Path, hints: Hints | None = None) -> Geometry:
     """The finite float64 points and the triangles of a file, or a UsageError that names it."""
     ending = path.suffix.lower()
     if ending not in READERS.places:
@@ -50,7 +99,7 @@ def read_geometry(path: Path) -> Geometry:
         with warnings.catch_warnings():
             # NumPy only warns at text that is no number, and gives the numbers before it.
             warnings.filterwarnings("error", "string or file could not be read", DeprecationWarning)
-            return _checked(READERS[ending](path))
+            return _checked(READERS[ending](path, hints or Hints()))
     except (UsageError, OSError, MemoryError):
         raise
     except ModuleNotFoundError as error:
@@ -72,7 +121,8 @@ def _checked(geometry: Geometry) -> Geometry:
     if not np.isfinite(geometry.points).all():
         if len(geometry.faces):
             raise ValueError("a coordinate is NaN or infinite")
-        geometry = _without_missing_returns(geometry)
+        # Sensors write NaN or infinity for a ray that met nothing.
+        geometry = geometry.only(np.asarray(np.isfinite(geometry.points).all(axis=1)))
 
     points = geometry.points
     if points.ndim != 2 or points.shape[1] != 3 or not len(points):
@@ -81,10 +131,3 @@ def _checked(geometry: Geometry) -> Geometry:
         raise ValueError("all its points are the same")
     check_corners(geometry.faces, points)
     return geometry
-
-
-def _without_missing_returns(cloud: Geometry) -> Geometry:
-    """Sensors write NaN or infinity for a ray that met nothing."""
-    seen = np.asarray(np.isfinite(cloud.points).all(axis=1))
-    properties = {name: column[seen] for name, column in cloud.properties.items()}
-    return replace(cloud, points=cloud.points[seen], properties=properties, has_return=seen)

@@ -9,13 +9,13 @@ import trimesh
 
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.readers import meshes
-from fractaldb_gen.formats.readers.geometry import Geometry
+from fractaldb_gen.formats.readers.geometry import Geometry, Hints
 
 # trimesh gives zeros for the vertices that it cannot decompress.
 _COMPRESSED = re.compile(rb'"extensionsRequired"\s*:\s*\[[^\]]*"(\w+_mesh\w*_compression)"')
 
 
-def read(path: Path) -> Geometry:
+def read(path: Path, _hints: Hints) -> Geometry:
     data = sources.read_bytes(path)
     if compressed := _COMPRESSED.search(data):
         raise ValueError(f"it needs {compressed[1].decode()}. Export it without compression")

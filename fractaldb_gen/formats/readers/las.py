@@ -7,13 +7,13 @@ import laspy
 import numpy as np
 
 from fractaldb_gen.formats import sources
-from fractaldb_gen.formats.readers import text
-from fractaldb_gen.formats.readers.geometry import Geometry
+from fractaldb_gen.formats.readers import las_units, text
+from fractaldb_gen.formats.readers.geometry import Geometry, Hints, PointLabels
 
 MAX_POINTS = 50_000_000  # a compressed file's size says little about its points
 
 
-def read(path: Path) -> Geometry:
+def read(path: Path, hints: Hints) -> Geometry:
     # LAZ's parallel decoder has threads, which do not survive a fork.
     data = io.BytesIO(sources.read_bytes(path))
     with laspy.open(data, laz_backend=laspy.LazBackend.Lazrs) as reader:
@@ -22,6 +22,12 @@ def read(path: Path) -> Geometry:
             raise ValueError(f"it has {promised:,} points, and the limit is {MAX_POINTS:,}")
         cloud = reader.read()
     text.check_row_count(promised, len(cloud.points))
-    has_label = "label" in cloud.point_format.extra_dimension_names
-    properties = {"label": np.asarray(cloud["label"])} if has_label else {}
-    return Geometry(cloud.xyz, properties=properties)
+    metres, doubt = las_units.declared_by(cloud.header)
+    return Geometry(cloud.xyz, labels=_labels(cloud, hints), metres=metres, unit_doubt=doubt)
+
+
+def _labels(cloud: laspy.LasData, hints: Hints) -> PointLabels | None:
+    if name := hints.find_classes(list(cloud.point_format.dimension_names)):
+        return PointLabels(name, np.asarray(cloud[name]))
+    classes = np.asarray(cloud["classification"])  # every LAS has it, and 0 is "never classified"
+    return PointLabels("classification", classes) if classes.any() else None

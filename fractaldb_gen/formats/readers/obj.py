@@ -8,14 +8,14 @@ import tinyobjloader
 
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.readers import meshes, text
-from fractaldb_gen.formats.readers.geometry import Geometry, check_corners
+from fractaldb_gen.formats.readers.geometry import Geometry, Hints, check_corners
 from fractaldb_gen.formats.readers.polygons import triangulate
 
 _COMMENTED_ROW = re.compile(rb"^((?:v[tn]?|f) [^#\n]*?) ?#.*", re.MULTILINE)  # names may have a #
 _POLYGON_OR_RELATIVE = re.compile(rb"\nf (?:\S+ \S+ \S+ |[^\n-]*-)")
 
 
-def read(path: Path) -> Geometry:
+def read(path: Path, _hints: Hints) -> Geometry:
     data = text.tidy(sources.read_bytes(path))
     if b"#" in data:
         data = _COMMENTED_ROW.sub(rb"\1", data)

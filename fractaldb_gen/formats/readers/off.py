@@ -8,7 +8,7 @@ from trimesh.exchange.off import load_off
 
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.readers import ply, text
-from fractaldb_gen.formats.readers.geometry import Geometry
+from fractaldb_gen.formats.readers.geometry import Geometry, Hints
 
 _COMMENT = re.compile(rb"#[^\r\n]*")
 _HEADER = re.compile(rb"OFF\s*(\d+) (\d+).*\n")  # ModelNet has no break after the keyword
@@ -25,7 +25,7 @@ end_header
 """
 
 
-def read(path: Path) -> Geometry:
+def read(path: Path, _hints: Hints) -> Geometry:
     data = text.tidy(_COMMENT.sub(b"", sources.read_bytes(path)))
     header = _HEADER.search(data)
     if not header:
@@ -41,4 +41,4 @@ def read(path: Path) -> Geometry:
         mesh = load_off(io.BytesIO(data))
         return Geometry(mesh["vertices"], mesh["faces"].reshape(-1, 3))
     # trimesh would cut the polygons into fans. PLY has the same rows as these.
-    return ply.from_bytes(_PLY_HEADER % (vertices, faces) + body)
+    return ply.from_bytes(_PLY_HEADER % (vertices, faces) + body, Hints())

@@ -65,7 +65,7 @@ def _parse_header(header: str) -> tuple[str, list[Element]]:
 def _dtype(kind: str, order: str) -> np.dtype[Any]:
     """PLY's other names of types, such as `ushort` and `float32`, are NumPy's too."""
     in_numpy = {"char": "i1", "uchar": "u1", "int": "i4", "uint": "u4", "float": "f4"}
-    return np.dtype(in_numpy.get(kind, kind)).newbyteorder(order or "=")
+    return np.dtype(in_numpy.get(kind, kind)).newbyteorder(">" if order == ">" else "<")
 
 
 # Text
@@ -125,7 +125,7 @@ def _binary_elements(body: memoryview, elements: list[Element]) -> Iterator[tupl
         columns, size = _equal_binary_rows(body, element) or _mixed_binary_rows(body, element)
         yield element.name, columns
         body = body[size:]
-    if body not in (b"", b"\n", b"\r\n"):  # some exporters end a binary file like a text
+    if bytes(body[:3]) not in (b"", b"\n", b"\r\n"):  # some exporters end a binary file like a text
         raise ValueError("it is longer than its header promises")
 
 

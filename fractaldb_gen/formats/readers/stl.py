@@ -4,14 +4,14 @@ from pathlib import Path
 
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.readers import meshes, text
-from fractaldb_gen.formats.readers.geometry import Geometry
+from fractaldb_gen.formats.readers.geometry import Geometry, Hints
 
 _HEADER_BYTES = 84  # of a binary file: the last four count its triangles
 _TRIANGLE_BYTES = 50
 _PADDING = b"\0\x1a \r\n"  # with which exporters fill a file's last block
 
 
-def read(path: Path) -> Geometry:
+def read(path: Path, _hints: Hints) -> Geometry:
     data = sources.read_bytes(path)
     unpadded = data.rstrip(_PADDING)
     if b"\0" in unpadded:  # a binary file may start with `solid` too

@@ -1,6 +1,7 @@
-"""A cloud as text, with a row for each point: XYZ, PTS, TXT or CSV."""
+"""A cloud as text, with a row for each point: XYZ, PTS, ASC, TXT or CSV."""
 
 import array
+import contextlib
 import io
 import math
 import re
@@ -9,32 +10,31 @@ from pathlib import Path
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.formats import sheets, sources
-from fractaldb_gen.formats.readers.geometry import AXES, Geometry
-from fractaldb_gen.formats.sheets import Row, Sheet
+from fractaldb_gen.formats import headings, sheets, sources
+from fractaldb_gen.formats.readers.geometry import Geometry, Hints, check_width, from_columns
+from fractaldb_gen.formats.sheets import Sheet
 
-_UNIT = re.compile(r"[ _]*([(\[].*[)\]]|(?<=[ _])[mc]?m)$")  # as in "x (m)" and "x_mm"
-_ADVICE = "Name its columns in a heading, with x, y and z among them"
+_SPACED_THOUSANDS = re.compile("\\d(?:\u00a0|\u202f)\\d{3}".encode())  # spaces that do not break
+_ADVICE = "Name its columns in a heading or with --columns, with x, y and z among them"
 
 
-def read(path: Path) -> Geometry:
+def read(path: Path, hints: Hints) -> Geometry:
     data = sources.read_bytes(path)
+    if not data.isascii() and (spaced := _SPACED_THOUSANDS.search(data)):
+        raise ValueError(f"it has {spaced[0].decode()}. Write numbers with no mark for thousands")
     sheet = sheets.read_sheet(data)
     if not sheet.first:
         raise ValueError("it has no row of three numbers")
-    for heading in sheet.headings:
-        numbers = [cell for cell in heading[:3] if sheets.is_number(cell)]
-        if len(numbers) == 2 and len(sheets.filled(heading[:3])) == 3:
-            raise ValueError(f"{' '.join(heading)!r:.80} is neither a heading nor x, y and z")
-    named = _named_columns(sheet)
-    columns = named or _first_columns(sheet)
-    try:
-        points = _load_plain_rows(data, sheet, columns)
-    except ValueError:
-        points = _load_row_by_row(sheet, columns)
-    if not named and len(sheets.filled(sheet.first)) > 3 and _counts_rows(points[:, 0]):
-        raise ValueError(f"its first column may be x, or the number of the row. {_ADVICE}")
-    return Geometry(points)
+    for heading in filter(_is_broken_row, sheet.headings):
+        raise ValueError(f"{' '.join(heading)!r:.80} is neither a heading nor x, y and z")
+
+    names = _heading(sheet) or _given_names(sheet, hints)
+    columns = _needed_columns(names, hints) if names else _first_columns(sheet)
+    table = _load(data, sheet, columns)
+    has_more = any(sheet.first[max(columns.values()) + 1 :])
+    if not names and has_more and _may_be_ids(table):
+        raise ValueError(f"its first column may be x, or an id or a time before x. {_ADVICE}")
+    return from_columns(dict(zip(columns, table.T, strict=True)), hints)
 
 
 def has_rows_of_numbers(path: Path) -> bool:
@@ -46,49 +46,89 @@ def has_rows_of_numbers(path: Path) -> bool:
         return True  # it cannot be told, and reading the file will say why
 
 
-def _named_columns(sheet: Sheet) -> list[int]:
-    """The columns that a heading calls x, y and z, if one does."""
+def _is_broken_row(cells: list[str]) -> bool:
+    """Whether a line above the first row of numbers is more like such a row than like a title."""
+    start = sheets.filled(cells[:3])
+    numbers = sum(map(sheets.is_number, start))
+    has_only_figures = all(re.fullmatch(r"[-+(]?\d[\d.,\s]*[-)]?", cell) for cell in start)
+    return len(start) == 3 and numbers < 3 and (numbers == 2 or has_only_figures)
+
+
+def _heading(sheet: Sheet) -> list[str]:
+    """The names of the columns, if a heading has x, y and z among them."""
     for heading in reversed(sheet.headings):
-        names = [_UNIT.sub("", name) for name in heading if not _UNIT.fullmatch(name)]
-        for axes in (AXES, ("0", "1", "2")):
-            if not set(axes) <= set(names):
-                continue
+        names = headings.with_their_units(heading)
+        if headings.find_axes(names):
             if len(names) < len(sheets.filled(sheet.first)):
                 raise ValueError(f"its heading names {len(names)} columns, and its rows have more")
-            return [names.index(axis) for axis in axes]
+            return names
     return []
 
 
-def _first_columns(sheet: Sheet) -> list[int]:
+def _given_names(sheet: Sheet, hints: Hints) -> list[str]:
+    if hints.columns:
+        check_width(len(sheets.trimmed(sheet.first)), hints)
+    return list(hints.columns)
+
+
+def _needed_columns(names: list[str], hints: Hints) -> dict[str, int]:
+    columns = {names[column]: column for column in headings.find_axes(names)}
+    if classes := hints.find_classes(names):
+        columns[classes] = names.index(classes)
+    return columns
+
+
+def _first_columns(sheet: Sheet) -> dict[str, int]:
     columns = [column for column, cell in enumerate(sheet.first) if cell]
     for heading in sheet.headings:
+        if {"0", "1", "2"} <= set(heading):  # pandas', perhaps after its index
+            return {axis: heading.index(str(column)) for column, axis in enumerate("xyz")}
         if len(columns) > 3 and len(heading) == len(sheet.first) and all(heading[1:]):
             raise ValueError(f"its columns are {', '.join(heading):.80}. {_ADVICE}")
-    return columns[:3]
+    return dict(zip("xyz", columns, strict=False))
+
+
+def _load(data: bytes, sheet: Sheet, columns: dict[str, int]) -> Array:
+    if sheet.delimiter != ";":  # where cells end so, 2.987 may be thousands
+        with contextlib.suppress(ValueError):
+            return _load_plain_rows(data, sheet, list(columns.values()))
+    return _load_row_by_row(sheet, columns)
 
 
 def _load_plain_rows(data: bytes, sheet: Sheet, columns: list[int]) -> Array:
-    delimiter = None if sheet.delimiter == " " else sheet.delimiter
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace")
-    return np.loadtxt(lines, delimiter=delimiter, skiprows=sheet.skipped, usecols=columns, ndmin=2)
+    return np.loadtxt(
+        io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace"),
+        delimiter=None if sheet.delimiter == " " else sheet.delimiter,
+        comments=None,  # it would take #DIV/0! for one
+        skiprows=sheet.skipped,
+        usecols=columns,
+        ndmin=2,
+    )
 
 
-def _load_row_by_row(sheet: Sheet, columns: list[int]) -> Array:
+def _load_row_by_row(sheet: Sheet, columns: dict[str, int]) -> Array:
     """Slower than NumPy, but it takes decimal commas and empty cells, and names a wrong line."""
+    numbers = sheets.Numbers()
     values = array.array("d")
     for row in sheet.rows:
-        values.extend(_point(row, columns))
-    return np.frombuffer(values).reshape(-1, 3)
+        try:
+            cells = [row.cells[column].partition(" #")[0] for column in columns.values()]
+            # An empty cell is pandas' NaN.
+            values.extend(numbers.read(cell, row.line) if cell else math.nan for cell in cells)
+        except (IndexError, ValueError):
+            raise ValueError(
+                f"line {row.line} should have numbers for {', '.join(columns)}, and is "
+                f"{' '.join(row.cells)!r:.80}"
+            ) from None
+    numbers.check()
+    return np.frombuffer(values).reshape(-1, len(columns))
 
 
-def _point(row: Row, columns: list[int]) -> list[float]:
-    try:
-        cells = [row.cells[column] for column in columns]
-        return [sheets.to_number(cell) if cell else math.nan for cell in cells]  # pandas' NaN
-    except (IndexError, ValueError):
-        found = " ".join(row.cells)
-        raise ValueError(f"line {row.line} should have x, y and z, and is {found!r:.80}") from None
-
-
-def _counts_rows(column: Array) -> bool:
-    return bool(column[0] in (0, 1) and (np.diff(column) == 1).all())
+def _may_be_ids(table: Array) -> bool:
+    """Whether the first column is unlike x: it only rises, never repeats, or alone is whole."""
+    first, second = table[:, 0], table[:, 1]
+    if (np.diff(first) > 0).all():
+        return True
+    if (first % 1).any():
+        return False
+    return bool((second % 1 > 0).any()) or len(np.unique(first)) == len(first)

@@ -8,6 +8,7 @@ from support import inside, make_scan, refused, run, write_files, write_scans
 
 import fractaldb_gen
 from fractaldb_gen.formats.exporters import EXPORTERS
+from fractaldb_gen.formats.labels.point_classes import read_point_classes
 from fractaldb_gen.formats.readers.geometry import read_geometry
 
 SIZES = {"bare": 60, "office": 900}
@@ -21,8 +22,8 @@ def cloud(count):
     return np.rec.fromarrays([*points.T, labels], names="x,y,z,label")
 
 
-def import_scans(root, files):
-    run("import", "scans", write_files(root / "in", files), "--out", root / "db")
+def import_scans(root, files, *options):
+    run("import", "scans", write_files(root / "in", files), "--out", root / "db", *options)
     return root / "db"
 
 
@@ -31,7 +32,7 @@ def scans(tmp_path_factory):
     files = {f"{name}.npy": cloud(count) for name, count in SIZES.items()}
     files["office.txt"] = f"1000 0 0.5 2 2 1 0 {NAME}"
     files["point_classes.txt"] = f"floor\n{NAME}\n"
-    return import_scans(tmp_path_factory.mktemp("scans"), files)
+    return import_scans(tmp_path_factory.mktemp("scans"), files, "--unlabelled", "empty")
 
 
 def export(name, folder, tmp_path):
@@ -84,10 +85,10 @@ def test_pointcept_has_segments_and_instances_of_one_class(scans, tmp_path):
 
 def test_ply_has_segments(scans, tmp_path):
     out = export("ply", scans, tmp_path)
-    assert (out / "point_classes.txt").read_text("utf-8") == f"floor\n{NAME}\n"
+    assert read_point_classes(out / "point_classes.txt").names == ["floor", NAME]
     for index, scene in enumerate(fractaldb_gen.open(scans).scenes()):
-        labels = read_geometry(out / f"train/00000{index}.ply").properties["label"]
-        assert labels.tolist() == scene.segments.tolist() + [-1] * 8 * len(scene.boxes)
+        labels = read_geometry(out / f"train/00000{index}.ply").labels.values
+        assert labels.tolist() == scene.segments.tolist()
 
 
 @pytest.mark.parametrize("name", [name for name in EXPORTERS if name != "authors"])

@@ -78,6 +78,15 @@ def test_semantic_kitti_joins_moving_things_and_drops_instances(tmp_path, source
     assert classes_by_third(db) == ["motorcyclist", None, "road"]
 
 
+def test_a_sources_own_names_replace_those_of_semantic_kitti(tmp_path):
+    files = {
+        "00/velodyne/0.bin": SWEEP,
+        "00/labels/0.label": np.uint32([1, 10, 1])[THIRDS].tobytes(),
+    }
+    db = load(tmp_path, files | {"point_classes.txt": "1 floor\n10 crate"})
+    assert classes_by_third(db) == ["floor", "crate", "floor"]
+
+
 def test_labels_stay_with_their_points_when_some_are_missing(tmp_path):
     files = room("Area_1/hall", [0, 1, 2])
     files["Area_1/hall/coord.npy"] = np.where(np.arange(60)[:, None] % 7, CLOUD, np.nan)

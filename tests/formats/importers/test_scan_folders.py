@@ -1,19 +1,21 @@
 """Which files of a source are scans, with which labels, and of which split."""
 
+import numpy as np
 import pytest
 from support import write_files
 
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.core.progress import SILENT
 from fractaldb_gen.formats.importers.benchmark_folders import find_scans
+from fractaldb_gen.settings.imports import ScanImport
 
-CLOUD = "0 0 0\n1 2 3\n"
+CLOUD = "0 0 0\n1 2 3\n" * 8
+POSE = "1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n"
 BOX = "0 0 0 1 1 1 0 chair\n"
 
 
-def find(tmp_path, clouds, others=None):
+def find(tmp_path, clouds, others=None, **settings):
     write_files(tmp_path, dict.fromkeys(clouds, CLOUD) | (others or {}))
-    return find_scans(tmp_path, SILENT).scans
+    return find_scans(tmp_path, ScanImport(**settings)).scans
 
 
 def stems(scans):
@@ -23,8 +25,12 @@ def stems(scans):
 @pytest.mark.parametrize(
     "labels_of",
     [
-        {"a.ply": "a.txt", "b.PCD": "b.TXT", "c.xyz": None, "d.txt": None},
+        {"a.ply": "a.txt", "b.PCD": "b.TXT", "c.xyz": None, "d.asc": None},
         {"a.txt": "labels/a.txt", "b.txt": "b.json"},
+        {"a.ply": "annotations/a.txt", "b.ply": "b.csv"},
+        {"a.csv": "a.txt", "b.txt": "b.csv"},
+        {"ds0/pointcloud/a.pcd": "ds0/ann/a.pcd.json"},
+        {"a.pcd.bin": "a.txt", "b.pcd.bin": "b.pcd.txt"},
         {"pointclouds/a.ply": "labels/a.json"},
         {"train/a.ply": "train/labels/a.txt", "val/a.ply": "val/labels/a.txt"},
         {"train/a.ply": "labels/a.txt", "val/b.ply": "labels/b.txt"},
@@ -37,9 +43,17 @@ def test_each_cloud_finds_its_labels(tmp_path, labels_of):
     others = {name: BOX for name in labels_of.values() if name}
     others |= {"README.txt": CLOUD, "notes.txt": "Two rooms.", "labels/_classes.json": "{}"}
     others |= {"training/calib/0.txt": "P2: 1 2 3 4", ".DS_Store": "", "a.png": ""}
-    scans = find(tmp_path, labels_of, others)
+    others |= {"a_pose.txt": POSE, "a_pose.npy": np.eye(4), "poses.txt": CLOUD}
+    others |= {"aux_lidar/front/a.pcd": CLOUD}
+    scans = find(tmp_path, labels_of, others, unlabelled="empty")
     expected = {tmp_path / cloud: name and tmp_path / name for cloud, name in labels_of.items()}
     assert {scan.cloud: scan.labels for scan in scans["train"] + scans["val"]} == expected
+
+
+def test_scans_without_a_label_file_may_be_left_out(tmp_path):
+    labels = {"a.txt": BOX, "c.txt": ""}
+    scans = find(tmp_path, ["a.ply", "b.ply", "c.ply"], labels, unlabelled="omit")
+    assert stems(scans) == {"train": "ac", "val": ""}
 
 
 LISTS = {"ImageSets/train.txt": "a\r\nc\r\n", "ImageSets/val.txt": "b"}
@@ -50,6 +64,7 @@ LISTS = {"ImageSets/train.txt": "a\r\nc\r\n", "ImageSets/val.txt": "b"}
     [
         ([f"{stem}.ply" for stem in "abcdefghijk"], {}, "abcdfghik", "ej"),
         (["x/Train/a.ply", "x/validation/b.ply", "x/test/c.ply"], {}, "a", "b"),
+        (["val/a.ply"], {}, "", "a"),
         (["train/a.ply", "test/b.ply"], {}, "a", "b"),
         (["training/a.bin", "testing/b.bin"], {"training/a.txt": BOX}, "a", ""),
         ([f"points/{stem}.npy" for stem in "abcd"], LISTS, "ac", "b"),
@@ -70,7 +85,11 @@ def test_splits(tmp_path, clouds, others, train, val):
         (["a.ply", "a.pcd"], {}, "two clouds of one name"),
         (["train/a.ply", "val/a.ply"], {"labels/a.txt": BOX}, "may belong to"),
         (["train/a.ply", "val/b.ply", "c.ply"], {}, "c.ply is in no split's folder"),
-        (["val/a.ply"], {}, "no training scan"),
+        (["a.ply"], {"a_boxes.csv": "0,0,0,1,1,1,0,3\n" * 40}, "a_boxes.csv has no cloud"),
+        (["a.ply"], {"a_boxes.npy": np.ones((20, 7))}, "may be points or boxes"),
+        (["a.ply", "track.txt"], {}, "track.txt may be a cloud, or go with"),
+        (["a.ply", "b.ply"], {"a.txt": BOX}, "1 of 2 scans have no label file, such as .*b.ply"),
+        (["a.pcd"], {"frame_pointcloud_map.json": "{}"}, "Supervisely's episodes"),
         (["a.ply", "b.ply"], LISTS, "lists 'c'"),
     ],
 )

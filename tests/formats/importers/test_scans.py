@@ -2,6 +2,7 @@
 
 import json
 
+import laspy
 import numpy as np
 import pytest
 from support import inside, refused, rows_of, run, write_files
@@ -37,8 +38,9 @@ def load(root, files, *options):
 def test_scans_keep_their_points_boxes_and_names(tmp_path, store):
     files = {
         "train/kitchen.npy": room(3000) * 1000,
-        "train/kitchen.txt": line(CUP, "tea cup 0.9", 1000) + line(TABLE, "table", 1000),
+        "train/kitchen.txt": line(CUP, '"tea cup" 0.9', 1000) + line(TABLE, "table", 1000),
         "train/hall.npy": room(40) * 1000,
+        "train/hall.txt": "",
         "val/büro.npy": room(700) * 1000,
         "val/büro.txt": line(TABLE, "table", 1000) + line(TABLE, "Table", 1000),
     }
@@ -91,18 +93,63 @@ def test_files_with_y_up_give_the_same_scene(tmp_path):
     assert load(tmp_path / "y", files, "--up", "y").digest == load(tmp_path / "z", upright).digest
 
 
+SWEEP = np.random.default_rng(0).uniform([-30, -30, -2, 0], [30, 30, 0, 1], (9000, 4))
+AHEAD = "Car 0 0 0 0 0 9 9 2 3 5 0 2 10 0\n"
+
+
+def kitti(*labels):
+    files = {}
+    for frame, text in enumerate(labels):
+        files[f"training/velodyne/{frame}.bin"] = SWEEP.astype("<f4").tobytes()
+        files[f"training/label_2/{frame}.txt"] = text
+        files[f"training/calib/{frame}.txt"] = (
+            "P2: 600 0 600 0 0 600 170 0 0 0 1 0\n"
+            "R0_rect: 1 0 0 0 1 0 0 0 1\nTr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n"
+        )
+    return files
+
+
 def test_kitti_keeps_what_its_camera_sees(tmp_path):
-    sweep = np.random.default_rng(0).uniform([-30, -30, -2, 0], [30, 30, 0, 1], (9000, 4))
-    files = {
-        "training/velodyne/0.bin": sweep.astype("<f4").tobytes(),
-        "training/label_2/0.txt": "Car 0 0 0 0 0 9 9 2 3 5 0 2 10 0",
-        "training/calib/0.txt": "P2: 600 0 600 0 0 600 170 0 0 0 1 0\n"
-        "R0_rect: 1 0 0 0 1 0 0 0 1\nTr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n",
-    }
-    [seen] = load(tmp_path / "a", files).scenes()
+    seen, empty = load(tmp_path / "a", kitti(AHEAD, "")).scenes()
     assert seen.boxes.tolist() == [pytest.approx([10, 0, -1, 5, 3, 2, -np.pi / 2])]
-    assert len(seen.points) == np.count_nonzero(abs(sweep[:, 1]) <= sweep[:, 0])
-    assert len(load(tmp_path / "b", files, "--whole-sweeps").scenes()[0].points) == 9000
+    assert len(seen.points) == len(empty.points) == np.sum(abs(SWEEP[:, 1]) <= SWEEP[:, 0])
+    assert len(load(tmp_path / "b", kitti(AHEAD), "--whole-sweeps").scenes()[0].points) == 9000
+
+
+def test_a_box_behind_kittis_camera_shows_that_all_is_labelled(tmp_path):
+    scenes = load(tmp_path, kitti(AHEAD, AHEAD.replace(" 10 ", " -10 "))).scenes()
+    assert [len(scene.points) for scene in scenes] == [9000, 9000]
+
+
+@pytest.mark.parametrize(
+    ("options", "counts"), [([], [30, 10]), (["--class-property", "user_data"], [5, 35])]
+)
+def test_the_classes_of_a_las(tmp_path, options, counts):
+    survey = laspy.create(point_format=3)
+    survey.x, survey.y, survey.z = room(40).T
+    survey.classification = np.repeat([2, 6], [30, 10])
+    survey.user_data = np.repeat([2, 6], [5, 35])
+    survey.write(write_files(tmp_path / "in", {"point_classes.txt": "2 ground\n6 roof"}) / "a.las")
+    assert np.bincount(load(tmp_path, {}, *options).scenes()[0].segments).tolist() == counts
+
+
+def test_a_source_may_have_only_validation_scans(tmp_path):
+    db = load(tmp_path, {"val/a.npy": room(50), "val/a.txt": line(TABLE, "table")})
+    assert [len(db.scenes(split)) for split in ("train", "val")] == [0, 1]
+    run("verify", db.folder, "--deep")
+    run("preview", db.folder, "--to", tmp_path / "a.png")
+
+
+def test_generated_scenes_still_need_a_training_split(stores):
+    assert "at least 1" in refused(
+        "scenes", "--n", 0, "--out", stores / "hdf5", "--dry-run", "--overwrite"
+    )
+
+
+def test_an_export_as_ply_comes_back_without_the_corners_of_its_boxes(stores, tmp_path):
+    run("export", "ply", stores / "walls", "--to", tmp_path / "in", "--limit", 1)
+    old, new = fractaldb_gen.open(stores / "walls"), load(tmp_path, {})
+    assert rows_of(new.scenes()[0].points) == rows_of(old.scenes()[0].points)
 
 
 def test_any_workers_give_the_same_dataset(tmp_path):
@@ -118,11 +165,15 @@ def test_what_is_not_stored_or_looks_wrong_is_reported(tmp_path):
     files = {
         "a.ply": labelled_ply(room(500), np.zeros(500)),
         "a.txt": line(TABLE, "table") * 2 + line(CUP, "cup", shift=(0, 0, 9)),
+        "a.xml": "",
     }
     source = write_files(tmp_path / "in", files)
     notes = run("import", "scans", source, "--out", tmp_path / "db", "--points", 100).stderr
     assert f"1 of 3 boxes hold no point, as in {source / 'a.txt'}" in notes
     assert "no point_classes.txt" in notes
+    assert "Clouds: 1 .ply, in m (assumed), with z up" in notes
+    assert "Boxes: 3, named cup, table. The median one is 2 x 1 x 1 m" in notes
+    assert f"neither scans nor their labels: {source / 'a.xml'}" in notes
     assert "up to 500 points" in notes
 
 
@@ -141,6 +192,12 @@ def test_an_export_for_openpcdet_comes_back(stores, tmp_path):
     [
         ({"b.npy": room(99) * 1000}, "b.npy", "--unit"),
         ({"a.txt": line(TABLE, "table", 1000)}, "a.txt", "--unit"),
+        ({"a.npy": room(99) * 15, "a.txt": line(TABLE, "table", 15)}, "a.txt", "--unit"),
+        (
+            {"b.ply": labelled_ply(room(9), [0] * 9), "point_classes.txt": "Mine\nwall"},
+            "point_classes.txt",
+            "'Mine' may be a title",
+        ),
         ({"a.txt": line(TABLE, "table", shift=(0, 0, 9))}, "a.txt", "hold no point"),
         ({"a.txt": "1 2 0.5 2 1 1 45 table"}, "a.txt", "degrees"),
         ({"b.txt": line(TABLE, "table")}, "b.txt", "no cloud"),

@@ -7,7 +7,7 @@ from pypcd4 import Encoding, PointCloud
 from support import write_files
 
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.formats.readers.geometry import read_geometry
+from fractaldb_gen.formats.readers.geometry import Hints, read_geometry
 
 POINTS = np.random.default_rng(0).uniform([-9, 0, 0], [9, 30, 2], (120, 3)).round(3)
 ON_A_MAP = POINTS + np.array([512_000, 5_412_000, 300])
@@ -18,8 +18,8 @@ def table(points=POINTS, line="{} {} {}"):
     return "".join(line.format(*point, row=row) + "\n" for row, point in enumerate(points))
 
 
-def read(tmp_path, name, content):
-    return read_geometry(write_files(tmp_path, {name: content}) / name)
+def read(tmp_path, name, content, hints=None):
+    return read_geometry(write_files(tmp_path, {name: content}) / name, hints)
 
 
 def text_pcd(points):
@@ -54,6 +54,17 @@ CLOUDS = {
     "gaps.pcd": text_pcd(WITH_GAPS),
     "text.ply": text_ply(POINTS),
     "kitti.bin": floats(0.3),
+    "nuscenes.pcd.bin": floats(40, 12),
+    "cloudcompare.asc": f"//X,Y,Z,R\n{len(POINTS)}\n" + table(line="{},{},{},7"),
+    "paraview.csv": '"id","Points:0","Points:1","Points:2"\n' + table(line="{row},{},{},{}"),
+    "survey.csv": "Point,Northing,Easting,Elevation\n" + table(line="P{row},{1},{0},{2}"),
+    "comments.xyz": table(line="{} {} {} # a point\n# a remark"),
+    "upper-case.ply": text_ply(POINTS).replace("float x", "float X").replace("float z", "float Z"),
+    "upper-case.pcd": text_pcd(POINTS).replace("x y z", "X Y Z"),
+    "old.pcd": text_pcd(POINTS).replace("VERSION 0.7", "VERSION .5").replace("COUNT 1 1 1\n", ""),
+    "padded.pcd": b"FIELDS x y z _ i _\nSIZE 4 4 4 1 4 1\nTYPE F F F U F U\nCOUNT 1 1 1 4 1 0\n"
+    + b"WIDTH 120\nPOINTS 120\nDATA binary\n"
+    + floats(0, 9),
 }
 
 
@@ -74,7 +85,7 @@ def test_a_pcds_labels_stay_with_their_points(tmp_path, encoding):
     )
     cloud = read_geometry(tmp_path / "a.pcd")
     assert len(cloud.points) == len(POINTS)
-    np.testing.assert_allclose(cloud.points, WITH_GAPS[cloud.properties["label"]], atol=1e-5)
+    np.testing.assert_allclose(cloud.points, WITH_GAPS[cloud.labels.values], atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +109,51 @@ def test_las(tmp_path, name):
         read(tmp_path, name, (tmp_path / name).read_bytes()[: -34 * 3])
 
 
+LABELS = np.arange(len(POINTS)) % 3
+TABLE = np.column_stack([LABELS, POINTS, LABELS * 0])
+UNNAMED = {
+    "a.txt": table(TABLE, "{} {} {} {} {}"),
+    "a.npy": TABLE,
+    "a.bin": TABLE.astype("<f4").tobytes(),
+    "named.asc": "//Scalar_Kind X Y Z Other\n" + table(TABLE, "{} {} {} {} {}"),
+}
+
+
+@pytest.mark.parametrize("name", UNNAMED)
+def test_hints_name_the_columns_and_the_classes(tmp_path, name):
+    cloud = read(tmp_path, name, UNNAMED[name], Hints(("kind", "x", "y", "z", "other"), "KIND"))
+    np.testing.assert_allclose(cloud.points, POINTS, atol=1e-5)
+    assert cloud.labels.values.tolist() == LABELS.tolist()
+
+
+@pytest.mark.parametrize(
+    ("hints", "cause"),
+    [
+        (Hints(("x", "y", "z")), "5 columns, and --columns names 3"),
+        (Hints(tuple("axyzb"), "kind"), "no property 'kind', only a, x, y, z, b"),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.txt", "a.npy"])
+def test_hints_that_do_not_fit_are_refused(tmp_path, name, hints, cause):
+    with pytest.raises(UsageError, match=cause):
+        read(tmp_path, name, UNNAMED[name], hints)
+
+
+MILLIMETRES = (POINTS * 1000).round().astype(int)
 BROKEN = {
+    "ids.txt": (table(MILLIMETRES, "1{row:03}5 {} {} {}"), "first column may be x"),
+    "frame.txt": (table(line="7 {} {} {}"), "first column may be x"),
+    "times.txt": (table(line="{row}.5 {} {} {}"), "first column may be x"),
+    "thousands.csv": (table(MILLIMETRES, '"{:,}","{:,}","{:,}"'), r"may be \d+\.\d+ or \d+\."),
+    "points.csv": (table(MILLIMETRES, "{:,};{:,};{:,}").replace(",", "."), "mark for thousands"),
+    "spaces.txt": ("1\u00a0250 2\u00a0500 400\n" + table(), "mark for thousands"),
+    "spaces.csv": ("1 250;2 500;400\n" + table(line="{};{};{}"), "neither a heading"),
+    "formula.csv": (table(line="{},{},{}") + "#DIV/0!,1,2\n", "line 121"),
+    "long.csv": ("a" * 200_000 + "\n" + table(), "longer than 10,000"),
+    "seven.bin": (floats(9, 0.5, -3, 0), "7 numbers"),
+    "eight.bin": (floats(0, 0, 0, 0, 0), "8 numbers"),
+    "four.pcd.bin": (floats(0.3), "4 numbers"),
+    "type.pcd": (text_pcd(POINTS).replace("F F F", "F F"), "TYPE does not fit its 3 FIELDS"),
     "prose.txt": ("hello", "no row of three numbers"),
     "word.xyz": (table() + "1 2 three\n", "line 121"),
     "first-row.xyz": ("1 2 three\n" + table(), "neither a heading"),
