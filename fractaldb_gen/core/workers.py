@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import multiprocessing
 import os
 import signal
@@ -9,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
 from typing import Any, TypeVar
 
 from fractaldb_gen.core.errors import FractalError, UsageError
@@ -18,13 +20,21 @@ Result = TypeVar("Result")
 
 _TASKS_PER_WORKER = 2  # one that runs and one that waits, so that no worker idles
 _SECONDS_BETWEEN_COUNTS = 2  # of the workers, while no task ends
+_QUOTA_FILES = [["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]]  # cgroups 2 and 1
 
 
-def usable_cores() -> int:
+def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """The cores that this process may use, under its affinity mask and its container's quota."""
-    import loky
-
-    return int(loky.cpu_count())
+    has_mask = hasattr(os, "sched_getaffinity")  # macOS has none
+    cores = len(os.sched_getaffinity(0)) if has_mask else os.cpu_count() or 1
+    for names in _QUOTA_FILES:
+        try:
+            quota, period = " ".join((cgroup / name).read_text() for name in names).split()
+        except (OSError, ValueError):
+            continue
+        if quota not in ("max", "-1"):
+            return min(cores, math.ceil(int(quota) / int(period)))
+    return cores
 
 
 class Workers:

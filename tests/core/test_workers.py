@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fractaldb_gen import FractalError, UsageError
-from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.core.workers import Workers, usable_cores
 
 
 def results_of(function, tasks, count=2):
@@ -62,3 +62,20 @@ def test_a_worker_killed_halfway_through_sending_its_result_hangs_nothing():
 
     with pytest.raises(FractalError, match="A worker was killed"):
         results_of(work, [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("files", "is_limited"),
+    [
+        ({"cpu.max": "50000 100000\n"}, True),
+        ({"cpu.max": "max 100000\n"}, False),
+        ({"cpu/cpu.cfs_quota_us": "100000\n", "cpu/cpu.cfs_period_us": "100000\n"}, True),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, False),
+    ],
+)
+def test_a_containers_quota_limits_the_cores(tmp_path, files, is_limited):
+    (tmp_path / "cpu").mkdir()
+    without_quota = usable_cores(tmp_path)
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert usable_cores(tmp_path) == (1 if is_limited else without_quota)
