@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Mask
+from fractaldb_gen.core.arrays import Array
 
 _SIGNS = [(x, y, z) for z in (-1, 1) for x, y in ((1, 1), (1, -1), (-1, -1), (-1, 1))]
 """Corners in 3DETR's order: around the bottom, then around the top."""
@@ -121,15 +121,3 @@ def moved(boxes: Array, matrix: Array) -> Array:
     forward = matrix[:2, :2] @ (np.cos(boxes[:, 6]), np.sin(boxes[:, 6]))
     out[:, 6] = np.arctan2(forward[1], forward[0])
     return out
-
-
-def contains(box: Array, points: Array, slack: float = 0.0) -> Mask:
-    """Which of the points lie in one box, or within `slack` of it."""
-    cos, sin = math.cos(box[6]), math.sin(box[6])
-    x, y, z = (points[:, axis] - box[axis] for axis in range(3))
-    along = cos * x + sin * y
-    across = cos * y - sin * x
-    half_length, half_width, half_height = box[3:6] / 2 + slack
-    in_footprint: Mask = (abs(along) <= half_length) & (abs(across) <= half_width)
-    in_height: Mask = abs(z) <= half_height
-    return in_footprint & in_height

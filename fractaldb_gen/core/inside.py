@@ -45,6 +45,13 @@ def hold_at_least(boxes: Array, points: Floats, least: int) -> Mask:
     return enough
 
 
+def with_slack(boxes: Array, slack: float) -> Array:
+    """The same boxes, with each face moved outwards by `slack`."""
+    larger = boxes.copy()
+    larger[:, 3:6] += 2 * slack
+    return larger
+
+
 def smallest_holders(boxes: Floats, points: Floats) -> Objects:
     """Each point's row in `boxes`, or -1. Where boxes overlap, the smallest has the point."""
     volumes = boxes[:, 3:6].prod(axis=1)

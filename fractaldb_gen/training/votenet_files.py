@@ -12,6 +12,7 @@ import numpy as np
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.inside import smallest_holders, with_slack
 from fractaldb_gen.core.random import shuffled
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.sources import read_class_names
@@ -114,7 +115,7 @@ class SunRgbd(Scans):
         owners = np.full((len(points), 3), -1, np.int16)
         owner_counts = np.zeros(len(points), np.int64)
         for k, box in enumerate(placed):
-            inside = np.flatnonzero(boxes.contains(box, points, slack=1e-4))
+            inside = np.flatnonzero(smallest_holders(with_slack(box[None], 1e-4), points) == 0)
             owners[inside[owner_counts[inside] == 0]] = k  # the first box fills all three places
             owners[inside, np.minimum(owner_counts[inside], 2)] = k
             owner_counts[inside] += 1
