@@ -2,14 +2,16 @@
 
 import operator
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar, overload
+from functools import partial
+from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fractaldb_gen.core.arrays import Array, Arrays, Floats, Objects
+from fractaldb_gen.core.arrays import Array, Arrays, Floats, Objects, reuse_freed_memory
+from fractaldb_gen.core.attributes import ATTRIBUTES
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.scenes.placement import Placement
@@ -25,7 +27,9 @@ from fractaldb_gen.store.tables import Table
 
 Item = TypeVar("Item")
 
-_NO_OFFSET = np.broadcast_to(0.0, 3)  # read-only, since all generated scenes share it
+# They are read-only, since all generated scenes share them.
+_NO_OFFSET = np.broadcast_to(0.0, 3)
+_NO_ROTATION = np.broadcast_to(np.eye(3), (3, 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +64,32 @@ class Scene:
     labels: NDArray[np.int32]  # (count,)
     instances: NDArray[np.int64]  # (count,): rows in the same split's instances, or -1
     segments: NDArray[np.int16] | None = None  # (points,): rows in `segment_names`, or -1
-    offset: NDArray[np.float64] = field(default_factory=_NO_OFFSET.view)  # to a scan's own frame
+    # A scan's file has the point p at `rotation @ p + offset`.
+    offset: NDArray[np.float64] = field(default_factory=_NO_OFFSET.view)
     name: str | None = None  # the stem of a scan's file
     viewpoints: Floats | None = None  # (views, 3): where a simulated sensor stood
+    rotation: NDArray[np.float64] = field(default_factory=_NO_ROTATION.view)
+    attributes: Mapping[str, Array] = field(default_factory=dict)  # those that apply, by name
+
+    @property
+    def normals(self) -> Floats | None:
+        """(points, 3): unit vectors, or zero where none is known."""
+        return self.attributes.get("normals")
+
+    @property
+    def colours(self) -> NDArray[np.uint8] | None:
+        """(points, 3): red, green and blue."""
+        return self.attributes.get("colours")
+
+    @property
+    def intensity(self) -> Floats | None:
+        """(points,): from 0 to 1."""
+        return self.attributes.get("intensity")
+
+    @property
+    def rings(self) -> NDArray[np.int16] | None:
+        """(points,): the number of the LiDAR's beam, or -1 where none is known."""
+        return self.attributes.get("rings")
 
     @property
     def point_classes(self) -> Array:
@@ -70,6 +97,40 @@ class Scene:
         if self.segments is not None:
             return self.segments
         return np.append(self.labels, np.int32(-1)).take(self.objects)  # -1 takes the last
+
+
+class _LazyAttributes(Mapping[str, Array]):
+    """A scene's attributes, each of which is read or made when it is first asked for."""
+
+    def __init__(
+        self, names: Sequence[str], at_hand: Arrays, fetch: Callable[[list[str]], Arrays]
+    ) -> None:
+        self._names = names
+        self._at_hand = {name: at_hand[name] for name in names if name in at_hand}
+        self._fetch = fetch
+
+    def __getitem__(self, name: str) -> Array:
+        if name in self._names and name not in self._at_hand:
+            self._at_hand[name] = self._fetch([name])[name]
+        return self._at_hand[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"<{', '.join(self._names)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled scene is whole, and needs no dataset."""
+        lacking = [name for name in self._names if name not in self._at_hand]
+        found = self._fetch(lacking) | self._at_hand if lacking else self._at_hand
+        return dict, ({name: found[name] for name in self._names},)
 
 
 class Items(Sequence[Item], Generic[Item]):
@@ -91,10 +152,10 @@ class Items(Sequence[Item], Generic[Item]):
     def __getitem__(self, index: int | slice) -> Item | list[Item]:
         if isinstance(index, slice):
             return [self[row] for row in range(len(self))[index]]
-        return self._item(self._stage.read(self._split, self._row(index)))
+        return self._item(self._row(index))
 
     def column(self, name: str, start: int = 0, stop: int | None = None) -> Array:
-        """One stored array for a run of items, padding included."""
+        """One stored array for a run of items, padded so that they are all of one shape."""
         if name not in self._table.columns:
             stored = ", ".join(self._table.columns)
             raise UsageError(f"{self._table.name} stores {stored}, and no {name}.")
@@ -110,13 +171,14 @@ class Items(Sequence[Item], Generic[Item]):
         return int(index) % len(self)
 
     @abstractmethod
-    def _item(self, arrays: Arrays) -> Item: ...
+    def _item(self, row: int) -> Item: ...
 
 
 class CategoryTable(Items[Category]):
     """A dataset's categories. `column` gives the parameters of any family."""
 
-    def _item(self, arrays: Arrays) -> Category:
+    def _item(self, row: int) -> Category:
+        arrays = self._stage.read(self._split, row)
         score = float(arrays["score"]) if "score" in arrays else None
         return Category(arrays["points"], arrays.get("maps"), arrays.get("probabilities"), score)
 
@@ -124,7 +186,8 @@ class CategoryTable(Items[Category]):
 class InstanceTable(Items[Instance]):
     """One split's instances."""
 
-    def _item(self, arrays: Arrays) -> Instance:
+    def _item(self, row: int) -> Instance:
+        arrays = self._stage.read(self._split, row)
         return Instance(arrays["points"], int(arrays["category"]), int(arrays["noise_category"]))
 
 
@@ -143,35 +206,62 @@ class SceneTable(Items[Scene]):
         names = self._stage.label_columns(self._split)
         return self._stage.placement(self._stage.read_stored(self._split, self._row(index), *names))
 
-    def generate(self, index: int) -> Scene:
-        """Scene `index` of this split, from the method alone. It may lie past the table's end."""
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The names of those that its points have, such as "colours"."""
+        return self._stage.attributes
+
+    def read(self, index: int, attributes: Iterable[str] = ()) -> Scene:
+        """`self[index]`, with these attributes at hand if they apply. That saves a second pass."""
+        row = self._row(index)
+        arrays = self._stage.read(self._split, row, self._applying(attributes))
+        fetch = partial(self._stage.read_attributes, self._split, row)
+        return self._scene(self._stage.placement(arrays), arrays, fetch)
+
+    def generate(self, index: int, attributes: Iterable[str] = ()) -> Scene:
+        """As `read`, but from the method alone. So `index` may lie past the table's end."""
         if self._stage.record.imported:
             raise UsageError("These scenes were imported, so no further ones can be generated.")
         assert isinstance(self._stage, SceneStage)
-        return _scene(*self._stage.generate(self._split, index))
+        generate = partial(self._stage.generate, self._split, index)
+        placement, arrays = generate(self._applying(attributes))
+        return self._scene(placement, arrays, lambda names: generate(names)[1])
 
-    def _item(self, arrays: Arrays) -> Scene:
-        return _scene(self._stage.placement(arrays), arrays)
+    def _item(self, row: int) -> Scene:
+        return self.read(row)
 
+    def _applying(self, attributes: Iterable[str]) -> list[str]:
+        names = [attributes] if isinstance(attributes, str) else list(attributes)
+        for name in names:
+            if name not in ATTRIBUTES:
+                choices = ", ".join(ATTRIBUTES)
+                raise UsageError(f"There is no attribute {name!r}. Choose from {choices}.")
+        return [name for name in names if name in self.attributes]
 
-def _scene(placement: Placement, arrays: Arrays) -> Scene:
-    return Scene(
-        arrays["points"],
-        arrays["objects"],
-        placement.boxes,
-        placement.labels.astype(np.int32),
-        placement.instances,
-        arrays.get("segments"),
-        arrays.get("offset", _NO_OFFSET),
-        scans.name_of(arrays) if "name" in arrays else None,
-        arrays.get("viewpoints"),
-    )
+    def _scene(
+        self, placement: Placement, arrays: Arrays, fetch: Callable[[list[str]], Arrays]
+    ) -> Scene:
+        names = self.attributes
+        return Scene(
+            arrays["points"],
+            arrays["objects"],
+            placement.boxes,
+            placement.labels.astype(np.int32),
+            placement.instances,
+            arrays.get("segments"),
+            arrays.get("offset", _NO_OFFSET),
+            scans.name_of(arrays) if "name" in arrays else None,
+            arrays.get("viewpoints"),
+            arrays.get("rotation", _NO_ROTATION),
+            _LazyAttributes(names, arrays, fetch) if names else {},
+        )
 
 
 class Dataset:
     """A dataset of either format. It holds no open file, so it can be forked and pickled."""
 
     def __init__(self, source: Source, manifest: Manifest) -> None:
+        reuse_freed_memory()
         self.source = source
         self.manifest = manifest
         self.stages = stages_of(source, manifest)

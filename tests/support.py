@@ -16,7 +16,7 @@ from fractaldb_gen.formats.importers.writing import Part, write_dataset
 from fractaldb_gen.settings.dataset import Scenes, Settings
 from fractaldb_gen.shapes.instances import MixedInstances
 from fractaldb_gen.shapes.outlines import outline
-from fractaldb_gen.stages.scans import Scan, put_scan
+from fractaldb_gen.stages.scans import ImportedScan, put_scan
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("fractaldb-gen"))
@@ -171,7 +171,7 @@ def make_scan(name, placed, labels, points=600, floor=0.0, offset=(0, 0, 0)):
         segments[rows] = 1
     order = random.permutation(points)
     cloud = cloud[order].astype(np.float32)
-    return Scan(
+    return ImportedScan(
         name, cloud, placed, np.array(labels, int), np.array(offset, float), segments[order]
     )
 

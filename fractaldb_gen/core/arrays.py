@@ -1,5 +1,6 @@
 """The array types that all layers share, and the reuse of arrays' memory."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,7 +21,12 @@ Arrays = dict[str, Array]
 Faults = Iterator[tuple[str, Mask | np.bool_]]
 """The results of checks on some rows: a problem in words, and which of the rows have it."""
 
-# glibc hands free memory back to the system beyond twice the largest block that it has seen freed,
-# of up to 32 MiB. Showing it one spares each scene and scan the page faults for its temporary
-# arrays, which can be half of its time.
-np.empty(31 * 2**20, np.uint8)
+
+@functools.cache
+def reuse_freed_memory() -> None:
+    """Spare each scene the page faults for its temporary arrays, which can be half of its time.
+
+    glibc hands free memory back to the system beyond twice the largest block that it has seen
+    freed, of up to 32 MiB. So it is shown one, as by any program that has dropped a large array.
+    """
+    np.empty(31 * 2**20, np.uint8)

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from fractaldb_gen.core import boxes as box_math
-from fractaldb_gen.core.arrays import Array, Floats, Mask
+from fractaldb_gen.core.arrays import Array, Floats, Mask, reuse_freed_memory
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import axes, headings, sheets
 from fractaldb_gen.formats.headings import METRES_IN
@@ -91,6 +91,7 @@ def read_scan(
     `columns`, such as "id,x,y,z", names those of a table or an array that does not name its own.
     A file that is broken, or whose size makes no sense in the unit, raises a UsageError.
     """
+    reuse_freed_memory()
     geometry = read_geometry(path, Hints(headings.from_option(columns), class_property))
     if not len(geometry.faces):
         x, y, z = geometry.points.T

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from fractaldb_gen import dataset
-from fractaldb_gen.core.arrays import Arrays, Floats
+from fractaldb_gen.core.arrays import Arrays, Floats, reuse_freed_memory
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Dataset, Scene, SceneTable
 from fractaldb_gen.loaders import scans
@@ -68,6 +68,7 @@ class Loader(Generic[Output]):
     """
 
     def __init__(self, items: Sequence[Any], *, random: bool) -> None:
+        reuse_freed_memory()
         self._size = len(items)
         self._random = random
         self._rank = current_rank()
@@ -91,6 +92,10 @@ class Loader(Generic[Output]):
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_rank": self._known_rank()}  # a spawned worker cannot ask for it
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        reuse_freed_memory()  # a spawned worker has opened no dataset
+        self.__dict__ |= state
 
     def sample(self, index: int, key: int) -> Output:
         """The sample of item `index`, with every random choice made by `key`."""

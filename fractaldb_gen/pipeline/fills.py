@@ -53,4 +53,4 @@ def warm_up(table: Table, fill: Fill) -> None:
     """Compile here, once: forked workers inherit the code."""
     arrays = empty_rows(table.columns, 1)
     fill(table, range(1), arrays)
-    content_term(range(1), arrays)
+    content_term(table, range(1), arrays)

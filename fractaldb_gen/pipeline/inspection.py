@@ -17,7 +17,7 @@ from fractaldb_gen.store import release
 from fractaldb_gen.store.content import content_term
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.manifest import MANIFEST, Manifest
-from fractaldb_gen.store.reader import Reader
+from fractaldb_gen.store.reader import Reader, WrongLengthsError
 from fractaldb_gen.store.sources import DiskSource, LocalFolder, Source
 from fractaldb_gen.store.tables import ShardId, Table, empty_rows
 from fractaldb_gen.store.writer import Fill
@@ -132,9 +132,9 @@ def _compile_checks(stage: Stage, table: Table, fill: Fill | None) -> None:
     """Before workers are forked, so that they inherit the code."""
     if fill:
         warm_up(table, fill)
-    blank = {name: np.zeros_like(array) for name, array in empty_rows(table.columns, 1).items()}
+    blank = {name: np.zeros((1, *each.shape), each.dtype) for name, each in table.columns.items()}
     _faulty_rows(range(1), stage.faults(table, range(1), blank))
-    content_term(range(1), blank)
+    content_term(table, range(1), blank)
 
 
 def _inspect_shard(
@@ -151,18 +151,20 @@ def _inspect_shard(
     if any(stage.source.fault(path, file, thorough=False) for path, file in expected.items()):
         return faults  # a file is missing or cut, so its items cannot be read
 
-    content = 0
-    faulty_rows: list[tuple[int, str]] = []
-    for rows, arrays in table.blocks(shard):
-        readers[table.name].read_into(rows, arrays)
-        content += content_term(rows, arrays)
-        faulty_rows += _faulty_rows(rows, stage.faults(table, rows, arrays))
-        if fill:
-            faulty_rows += _faulty_rows(rows, _differences(table, rows, arrays, fill))
-        del faulty_rows[_MOST_ITEMS + 1 :]
-
     # Of a Zarr shard's files, the one with the wrong checksum is the likely place of the fault.
     path = faults[0].file if faults else next(iter(expected))
+    content = 0
+    faulty_rows: list[tuple[int, str]] = []
+    try:
+        for rows, arrays in readers[table.name].blocks(shard):
+            content += content_term(table, rows, arrays)
+            faulty_rows += _faulty_rows(rows, stage.faults(table, rows, arrays))
+            if fill:
+                faulty_rows += _faulty_rows(rows, _differences(table, rows, arrays, fill))
+            del faulty_rows[_MOST_ITEMS + 1 :]
+    except WrongLengthsError:
+        return [*faults, Fault(path, "an item has the wrong length, so none can be found")]
+
     if not faults and content % 2**64 != stage.record.shards[table.name][shard].content:
         faults.append(Fault(path, "its content is not what the digest was made from"))
     faults += [Fault(path, problem, row) for row, problem in faulty_rows[:_MOST_ITEMS]]
@@ -181,8 +183,9 @@ def _faulty_rows(rows: range, checks: Faults) -> list[tuple[int, str]]:
 def _differences(table: Table, rows: range, stored: Arrays, fill: Fill) -> Faults:
     fresh = empty_rows(table.columns, len(rows))
     fill(table, rows, fresh)
-    for name in stored:
-        differs = _bits(stored[name]) != _bits(fresh[name])
+    for name, array in stored.items():
+        as_long = fresh[name][:, : array.shape[1]] if name in table.counted_by else fresh[name]
+        differs = _bits(array) != _bits(as_long)
         yield f"its {name} are not those that the settings give", differs.any(axis=1)
 
 

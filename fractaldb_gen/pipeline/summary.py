@@ -41,8 +41,11 @@ class Summary(Struct):
     bytes: int
 
 
-def summarise(source: Source, manifest: Manifest) -> Summary:
-    """The figures of a manifest's dataset. No other file is read."""
+def summarise(source: Source, manifest: Manifest, fullness: float = 1.0) -> Summary:
+    """The figures of a manifest's dataset. No other file is read.
+
+    A forecast takes items of any length to use the share `fullness` of their room.
+    """
     tables = {}
     for stage, record in manifest.stages.items():
         is_recipe = getattr(getattr(manifest.settings, stage), "recipe_only", False)
@@ -51,7 +54,7 @@ def summarise(source: Source, manifest: Manifest) -> Summary:
             if record.complete:
                 figures = _as_recorded(manifest, stage, name)
             else:
-                figures = _forecast(source, manifest, name)
+                figures = _forecast(source, manifest, name, fullness)
             tables[name] = TableSummary(items, *figures, points, record.complete, record.imported)
 
     files = sum(table.files for table in tables.values())
@@ -82,9 +85,11 @@ def _as_recorded(manifest: Manifest, stage: str, table: str) -> tuple[int, int, 
     return len(manifest.stages[stage].shards.get(table, [])), len(sizes), sum(sizes)
 
 
-def _forecast(source: Source, manifest: Manifest, name: str) -> tuple[int, int, int]:
+def _forecast(
+    source: Source, manifest: Manifest, name: str, fullness: float
+) -> tuple[int, int, int]:
     """An unfinished table's shards, files and bytes."""
     from fractaldb_gen.dataset import Dataset  # it loads Numba, which `info` can mostly do without
 
     table = next(table for table in Dataset(source, manifest).tables() if table.name == name)
-    return len(table.shards), *measure(manifest.container, table)
+    return len(table.shards), *measure(manifest.container, table, fullness)

@@ -1,8 +1,10 @@
 """The stages of a dataset. Each declares its tables, its making and its checks in one file."""
 
+from collections.abc import Iterable
+
 from fractaldb_gen.stages.categories import CategoryStage
 from fractaldb_gen.stages.instances import InstanceStage
-from fractaldb_gen.stages.scans import ScanStage
+from fractaldb_gen.stages.scans import PaddedScanStage, ScanStage
 from fractaldb_gen.stages.scenes import SceneStage
 from fractaldb_gen.stages.stage import Stage
 from fractaldb_gen.store.manifest import Manifest
@@ -26,7 +28,10 @@ def stages_of(source: Source, manifest: Manifest) -> dict[str, Stage]:
     """The stages that a manifest records, by name, in the order of their making."""
     stages: dict[str, Stage] = {}
     for name, record in manifest.stages.items():
-        stages[name] = stage_type(name, record.imported)(source, manifest, dict(stages))
+        kind = stage_type(name, record.imported)
+        if kind is ScanStage and manifest.format_version == 2:
+            kind = PaddedScanStage
+        stages[name] = kind(source, manifest, dict(stages))
     return stages
 
 
@@ -36,10 +41,11 @@ def declare(
     name: str,
     counts: list[int] | None = None,
     imported: str | None = None,
+    kept: Iterable[str] = (),
 ) -> None:
     """Add an unfinished stage to a manifest that has its settings, or raise a UsageError.
 
-    An importer gives its name, and the count of items in each table.
+    An importer gives its name, the count of items in each table, and what it `kept` beside points.
     """
     stage = stage_type(name, imported)(source, manifest, stages_of(source, manifest))
-    stage.declare(counts, imported)
+    stage.declare(counts, imported, list(kept))

@@ -1,12 +1,20 @@
-"""What generated scenes and imported scans share: clouds with labelled boxes."""
+"""What generated scenes and imported scans share: clouds with labelled boxes.
+
+A stage's clouds differ in length if its `cloud_columns` are `of_any_length`. Its points have
+attributes if it names them in `attributes`. Those in `stored_attributes` are then among the arrays
+that `fill` is given. For any other, `make_points` is called when a reader first asks for it.
+"""
 
 import math
 from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from fractaldb_gen.core.arrays import Arrays, Faults, Mask
-from fractaldb_gen.core.columns import Column, Columns
+from fractaldb_gen.core.attributes import ATTRIBUTES
+from fractaldb_gen.core.columns import Column, Columns, blank_item, cut_to_length
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.settings.dataset import Scenes
 from fractaldb_gen.stages.stage import Stage
@@ -40,6 +48,44 @@ class BoxedStage(Stage):
     def segment_names(self) -> list[str]:
         """A name for each class that a point can have. Empty if points have none."""
 
+    @abstractmethod
+    def cloud_columns(self) -> Columns:
+        """The arrays that a plain read gives beside the `label_columns`: "points" and the like."""
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The names in `ATTRIBUTES` that its points have."""
+        return ()
+
+    @property
+    def stored_attributes(self) -> tuple[str, ...]:
+        """Those of its `attributes` that are stored with the points. A recipe stores neither."""
+        return ()
+
+    def make_points(
+        self, split: str, row: int, labels: Arrays, attributes: Sequence[str] = ()
+    ) -> Arrays:
+        """One scene's `cloud_columns` and these attributes, each `cut` to its length."""
+        raise NotImplementedError
+
+    def point_columns(self) -> Columns:
+        stored = {name: self._made_columns[name] for name in self.stored_attributes}
+        return self.cloud_columns() | stored
+
+    def blank(self, attributes: Sequence[str] = ()) -> Arrays:
+        """Arrays in which to make one scene's `cloud_columns`, and these attributes."""
+        names = (*self.cloud_columns(), *attributes)
+        return blank_item({name: self._made_columns[name] for name in names})
+
+    def cut(self, made: Arrays) -> Arrays:
+        """A `blank` that has been filled, without the room that it left unused."""
+        return cut_to_length(self._made_columns, made)
+
+    @cached_property
+    def _made_columns(self) -> Columns:
+        cloud = self.cloud_columns()
+        return cloud | {name: ATTRIBUTES[name].column(cloud["points"]) for name in self.attributes}
+
     def box_columns(self) -> Columns:
         """The first of the `label_columns`."""
         most = self.settings.max_objects
@@ -63,6 +109,27 @@ class BoxedStage(Stage):
                 valid=range(-1, self.class_count),
             ),
         }
+
+    def read(self, split: str, row: int, attributes: Sequence[str] = ()) -> Arrays:
+        """All arrays of one scene, be they stored or made, but only these of its attributes."""
+        columns = self.tables[split].columns
+        names = [name for name in columns if name not in ATTRIBUTES or name in attributes]
+        item = self.read_stored(split, row, *names)
+        unstored = [name for name in attributes if name not in columns]
+        if not (self.is_recipe or unstored):
+            return item
+
+        self.check_generator()
+        made = self.make_points(split, row, item, unstored)
+        if not (self.is_recipe or np.array_equal(made["points"], item["points"])):
+            raise self.changed_generator(f"{split} scene {row} has other points than those stored")
+        return item | made
+
+    def read_attributes(self, split: str, row: int, names: Sequence[str]) -> Arrays:
+        """At least these attributes of one scene. If they are stored, nothing else is read."""
+        if all(name in self.tables[split].columns for name in names):
+            return self.reader(split).read_item(row, *names)
+        return self.read(split, row, names)
 
     def read_stored(self, split: str, row: int, *names: str) -> Arrays:
         """Also refuses a scene whose indices, each possible by itself, contradict its count."""
@@ -107,3 +174,10 @@ class BoxedStage(Stage):
             yield problem, (is_wrong & used).any(axis=1)
         is_filled = boxes.any(axis=2) | (labels != -1)
         yield "the padding is not empty", (is_filled & ~used).any(axis=1)
+
+    def attribute_faults(self, arrays: Arrays) -> Faults:
+        """Check the attributes among some rows' arrays."""
+        for name in self.stored_attributes:
+            if name in arrays:
+                by_scene = arrays[name].reshape(len(arrays[name]), -1)
+                yield f"a value in `{name}` is not finite", ~np.isfinite(by_scene).all(axis=1)

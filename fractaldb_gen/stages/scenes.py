@@ -1,13 +1,14 @@
 """Scenes: instances that a layout has placed, as a sensor sees them."""
 
 import dataclasses
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from msgspec import structs
 
 from fractaldb_gen.core.arrays import Arrays, Faults
-from fractaldb_gen.core.columns import Column, Columns
+from fractaldb_gen.core.columns import Column, Columns, item_in
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import draw, stream
 from fractaldb_gen.scenes.layouts import LAYOUTS
@@ -67,7 +68,7 @@ class SceneStage(BoxedStage):
             "origins": Column(vector, "<f4", "where the instance's origin is; zero past count"),
         }
 
-    def point_columns(self) -> Columns:
+    def cloud_columns(self) -> Columns:
         return self._observed_columns
 
     def class_names(self) -> list[str]:
@@ -109,11 +110,11 @@ class SceneStage(BoxedStage):
         placements = []
         for i, row in enumerate(rows):
             if not self.is_recipe:
-                arrays = {name: out[name][i] for name in self._observed_columns}
+                arrays = item_in(out, i)
             elif self.sensors[table.split].sees_all:
                 arrays = None
             else:  # only looking tells which objects get a box
-                arrays = self._blank()
+                arrays = self.blank()
             placements.append(self._make(table.split, row, arrays))
         self._put_placements(table, placements, out)
 
@@ -128,37 +129,41 @@ class SceneStage(BoxedStage):
         self._put_placements(table, placements, out)
         if not self.is_recipe:
             for i, placement in enumerate(placements):
-                arrays = {name: out[name][i] for name in self._observed_columns}
-                self._make(table.split, rows[i], arrays, placement)
+                self._make(table.split, rows[i], item_in(out, i), placement)
 
     def placement(self, item: Arrays) -> Placement:
         count = int(item["count"])
         return Placement(*(item[name][:count] for name in Placement._fields))
 
-    def make_points(self, split: str, row: int, labels: Arrays) -> Arrays:
+    def make_points(
+        self, split: str, row: int, labels: Arrays, attributes: Sequence[str] = ()
+    ) -> Arrays:
         """Refuses to give points that belong to other boxes than the stored ones."""
-        arrays = self._blank()
+        arrays = self.blank(attributes)
         stored = self.placement(labels)
         made = self._make(split, row, arrays, stored)
         if made is not stored and not made.is_stored_as(stored):
             raise self.changed_generator(f"{split} scene {row} has other boxes than those stored")
-        return arrays
+        return self.cut(arrays)
 
     def probe_points(self, split: str, row: int) -> Arrays:
         if self.record.imported:  # its shards are all that there is of it
             return self.make_points(split, row, self.read_stored(split, row))
-        arrays = self._blank()
+        arrays = self.blank()
         self._make(split, row, arrays)
-        return arrays
+        return self.cut(arrays)
 
-    def generate(self, split: str, index: int) -> tuple[Placement, Arrays]:
-        """A scene's placement and `point_columns` from the method alone, be it stored or not."""
+    def generate(
+        self, split: str, index: int, attributes: Sequence[str] = ()
+    ) -> tuple[Placement, Arrays]:
+        """A scene's placement, cloud and `attributes` from the method alone, stored or not."""
         self.check_generator()
-        arrays = self._blank()
-        return self._make(split, index, arrays), arrays
+        arrays = self.blank(attributes)
+        return self._make(split, index, arrays), self.cut(arrays)
 
     def faults(self, table: Table, rows: range, arrays: Arrays) -> Faults:
         yield from self.box_faults(arrays)
+        yield from self.attribute_faults(arrays)
         instances = arrays["instances"]
         is_known = (instances >= 0) & (instances < self.instances.tables[table.split].items)
         is_right = np.where(self.used_rows(arrays), is_known, instances == -1)
@@ -186,10 +191,6 @@ class SceneStage(BoxedStage):
             known = range(-1, len(self.segment_names()))
             columns["segments"] = dataclasses.replace(columns["segments"], valid=known)
         return columns
-
-    def _blank(self) -> Arrays:
-        columns = self._observed_columns
-        return {name: np.empty(column.shape, column.dtype) for name, column in columns.items()}
 
     def _make(
         self,

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import xxhash
+from msgspec import UNSET
 
 from fractaldb_gen import __version__
 from fractaldb_gen.core.arrays import Arrays, Faults, Floats
+from fractaldb_gen.core.attributes import ATTRIBUTES
 from fractaldb_gen.core.columns import Columns
 from fractaldb_gen.core.errors import FractalError, UsageError
 from fractaldb_gen.core.progress import Progress
@@ -58,7 +60,10 @@ class Stage(ABC):
         """The arrays that are always stored."""
 
     def point_columns(self) -> Columns:
-        """The arrays that a recipe leaves out, for `make_points` to make on demand."""
+        """The arrays that a recipe leaves out, for `make_points` to make on demand.
+
+        See `of_any_length` for items that differ in length.
+        """
         return {}
 
     @abstractmethod
@@ -117,6 +122,14 @@ class Stage(ABC):
         """Whether its points are made on demand."""
         return getattr(self._section, "recipe_only", False)
 
+    @property
+    def format_version(self) -> int:
+        """The earliest that can hold its tables."""
+        for table in self.tables.values():
+            if table.counted_by or table.columns.keys() & ATTRIBUTES.keys():
+                return 3
+        return 1
+
     @cached_property
     def tables(self) -> dict[str, Table]:
         """By split."""
@@ -140,12 +153,14 @@ class Stage(ABC):
             effort += len(table.rows(shard)) * (self.item_effort + item_bytes(table.columns))
         return effort < 20 * 10**6
 
-    def declare(self, counts: list[int] | None, imported: str | None) -> None:
+    def declare(self, counts: list[int] | None, imported: str | None, kept: list[str]) -> None:
         """Enter the stage in the manifest, as unfinished."""
         counts = counts or self.planned_counts()
         items = dict(zip(map(self._table_name, self.splits), counts, strict=True))
-        self.manifest.stages[self.name] = StageRecord(items, imported)
+        self.manifest.stages[self.name] = StageRecord(items, imported, kept=kept or UNSET)
         self.record.method = self.method()
+        stages = [*self.earlier.values(), self]
+        self.manifest.format_version = max(stage.format_version for stage in stages)
         for table in self.tables.values():
             if len(table.shards) > MAX_SHARDS:
                 raise UsageError(

@@ -16,8 +16,11 @@ from fractaldb_gen.store.files import File
 from fractaldb_gen.store.sources import Source
 from fractaldb_gen.store.tables import Table
 
-FORMAT_VERSION = 2
-"""The newest that this release reads. Version 2 adds imported scans, and only they are given it."""
+FORMAT_VERSION = 3
+"""The newest that this release reads. A dataset is given the earliest that can hold it.
+
+Version 2 added imported scans. Version 3 added items of any length, and attributes.
+"""
 
 MANIFEST = "manifest.json"
 BACKUP = "manifest.backup.json"
@@ -40,6 +43,7 @@ class Shard(Struct):
 
     offsets: dict[str, Count]  # where each array starts in its file
     content: int  # this shard's term in the digest
+    lengths: int | UnsetType = UNSET  # a hash of its items' lengths, if they may have any
 
 
 class StageRecord(Struct):
@@ -52,6 +56,7 @@ class StageRecord(Struct):
     shards: dict[str, list[Shard]] = {}  # by table
     method: dict[str, int] | UnsetType = UNSET  # the version of each part of the generator
     probes: dict[str, list[str]] | UnsetType = UNSET  # by table: hashes of a recipe's first items
+    kept: list[str] | UnsetType = UNSET  # what an import has beside points, such as "colours"
 
 
 class Manifest(Struct, kw_only=True):

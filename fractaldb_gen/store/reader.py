@@ -1,25 +1,37 @@
 """Read rows of a table straight from their offsets, without parsing either format."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Arrays
+from fractaldb_gen.core.arrays import Array, Arrays, Integers
 from fractaldb_gen.core.errors import FractalError, UsageError
 from fractaldb_gen.store import manifest as manifests
+from fractaldb_gen.store.content import lengths_hash
 from fractaldb_gen.store.manifest import MANIFEST, DamagedManifestError, Manifest
-from fractaldb_gen.store.sources import ChangedError, DiskSource, Part, Source
+from fractaldb_gen.store.sources import ChangedError, DiskSource, Piece, Source
 from fractaldb_gen.store.tables import Table, empty_rows
 from fractaldb_gen.store.threads import for_each_file
 
 
+class WrongLengthsError(FractalError):
+    """A shard's items cannot be found, because one of their lengths has changed."""
+
+
 class _Place(NamedTuple):
-    """Where one array of a shard starts."""
+    """Where one array of a shard lies."""
 
     path: str
     offset: int
     item_bytes: int
+    starts: Integers | None = None  # of each item, if they are of any length
+    lengths: Array | None = None
+
+    def start_of(self, item: int) -> int:
+        if self.starts is None:
+            return self.offset + item * self.item_bytes
+        return int(self.starts[item])
 
 
 class Reader:
@@ -55,44 +67,45 @@ class Reader:
         self._doubted: dict[str, Reader] = {}  # for each such file, one with `check_first`
 
     def read(self, rows: range, *names: str) -> Arrays:
-        """Consecutive rows of some arrays, or of all. An index out of its range is refused."""
-        columns = self.table.columns
-        arrays = empty_rows({name: columns[name] for name in names or columns}, len(rows))
-        self.read_into(rows, arrays)
-        if rows:
-            self._check_indices(rows, arrays)
-        return arrays
+        """Consecutive rows of some arrays, or of all. An index out of its range is refused.
+
+        Items of any length are padded to the longest of them.
+        """
+        columns = {name: self.table.columns[name] for name in names or self.table.columns}
+        arrays = empty_rows(
+            {n: each for n, each in columns.items() if not each.counted_by}, len(rows)
+        )
+        self._read_rows(rows, arrays)
+        self._check_indices(rows, arrays)
+        return {
+            name: arrays[name] if name in arrays else self._padded(rows, name) for name in columns
+        }
 
     def read_item(self, row: int, *names: str, length: int | None = None) -> Arrays:
         """One item's arrays, checked alike. With `length`, only so much of each is read."""
-        columns = self.table.columns
-        item = {}
-        for name in names or columns:
-            column = columns[name]
-            shape = column.shape if length is None else (length, *column.shape[1:])
-            item[name] = np.empty(shape, column.dtype)
-        self._read_in_shard(*divmod(row, self.table.shard_size), item)
+        item = self._read_item(row, names or self.table.columns, length)
         self._check_indices(range(row, row + 1), item)
         return item
 
-    def read_into(self, rows: range, out: Arrays) -> None:
-        """Fill arrays with consecutive rows, whatever their values."""
-        done = 0
-        while done < len(rows):
-            shard, first = divmod(rows.start + done, self.table.shard_size)
-            count = min(len(rows) - done, self.table.shard_size - first)
-            parts = {name: array[done : done + count] for name, array in out.items()}
-            self._read_in_shard(shard, first, parts)
-            done += count
+    def blocks(self, shard: int) -> Iterator[tuple[range, Arrays]]:
+        """A shard's rows a few at a time, whatever their values. Those of any length, singly."""
+        if self.table.counted_by:
+            for row in self.table.rows(shard):
+                item = self._read_item(row, self.table.columns)
+                yield range(row, row + 1), {name: array[None] for name, array in item.items()}
+        else:
+            for rows, arrays in self.table.blocks(shard):
+                self._read_rows(rows, arrays)
+                yield rows, arrays
 
     def read_each_into(self, name: str, out: dict[int, Array]) -> None:
         """Fill an array for each of some rows, with one visit to each file."""
-        parts_by_file: dict[str, list[Part]] = {}
+        pieces_by_file: dict[str, list[Piece]] = {}
         for row, array in out.items():
             shard, item = divmod(row, self.table.shard_size)
-            path, start, item_bytes = self._places_in(shard)[name]
-            parts_by_file.setdefault(path, []).append((start + item * item_bytes, array))
-        self._read_parts(parts_by_file)
+            place = self._places_in(shard)[name]
+            pieces_by_file.setdefault(place.path, []).append((place.start_of(item), array))
+        self._read_pieces(pieces_by_file)
 
     def check(self, shards: Iterable[int]) -> None:
         """Raise unless every file of these shards matches its SHA-256. Each is hashed once."""
@@ -107,11 +120,42 @@ class Reader:
             f"{self._advice}"
         )
 
+    def _read_item(self, row: int, names: Iterable[str], length: int | None = None) -> Arrays:
+        shard, first = divmod(row, self.table.shard_size)
+        places = self._places_in(shard)
+        item = {}
+        for name in names:
+            column, lengths = self.table.columns[name], places[name].lengths
+            rows = length if lengths is None else lengths[first]
+            shape = column.shape if rows is None else (rows, *column.shape[1:])
+            item[name] = np.empty(shape, column.dtype)
+        self._read_at(places, first, item)
+        return item
+
+    def _read_rows(self, rows: range, out: Arrays) -> None:
+        """Fill arrays whose items are all of one size."""
+        done = 0
+        while done < len(rows):
+            shard, first = divmod(rows.start + done, self.table.shard_size)
+            count = min(len(rows) - done, self.table.shard_size - first)
+            in_shard = {name: array[done : done + count] for name, array in out.items()}
+            self._read_at(self._places_in(shard), first, in_shard)
+            done += count
+
+    def _padded(self, rows: range, name: str) -> Array:
+        column, count = self.table.columns[name], self.table.counted_by[name]
+        longest = self.read(rows, count)[count].max(initial=0)
+        padded = np.full((len(rows), longest, *column.shape[1:]), column.padding, column.dtype)
+        for i, row in enumerate(rows):
+            values = self.read_item(row, name)[name]
+            padded[i, : len(values)] = values
+        return padded
+
     def _check_indices(self, rows: range, arrays: Arrays) -> None:
         for name, valid in self._index_ranges:
-            if name not in arrays:
+            array = arrays.get(name)
+            if array is None or not array.size:
                 continue
-            array = arrays[name]
             for extreme in array.argmin(), array.argmax():  # far quicker to call than min and max
                 if array.item(extreme) not in valid:
                     values_per_row = array.size // len(rows)
@@ -120,44 +164,63 @@ class Reader:
     def _places_in(self, shard: int) -> dict[str, _Place]:
         if shard not in self._places:
             offsets = self._record.shards[self.table.name][shard].offsets
-            self._places[shard] = {
-                name: self._place(shard, name, offset) for name, offset in offsets.items()
-            }
+            places = {name: self._place(shard, name, offset) for name, offset in offsets.items()}
+            if self.table.counted_by:
+                places |= self._packed_places(shard, places)
+            self._places[shard] = places
         return self._places[shard]
 
     def _place(self, shard: int, name: str, offset: int) -> _Place:
         path = self.manifest.container.path(self.table, shard, name)
         column = self.table.columns[name]
-        if "point" not in column.axes:  # labels are too small to be worth a request each
+        is_label = "point" not in column.axes and not column.counted_by
+        if is_label:  # too small to be worth a request for each item
             size = column.nbytes * len(self.table.rows(shard))
             self.source.keep_near(path, self.manifest.files[path], range(offset, offset + size))
         return _Place(path, offset, column.nbytes)
 
-    def _read_in_shard(self, shard: int, first: int, out: Arrays) -> None:
-        """Fill arrays from the shard's item `first` on."""
-        places = self._places_in(shard)
-        parts_by_file: dict[str, list[Part]] = {}
+    def _packed_places(self, shard: int, places: dict[str, _Place]) -> dict[str, _Place]:
+        """The places of the arrays of any length, which follow from all the shard's lengths."""
+        table, record = self.table, self._record.shards[self.table.name][shard]
+        counts = {count: table.columns[count] for count in table.counted_by.values()}
+        lengths = empty_rows(counts, len(table.rows(shard)))
+        self._read_at(places, 0, lengths)
+        if lengths_hash(lengths) != record.lengths:
+            paths = " or ".join(sorted({places[count].path for count in counts}))
+            raise WrongLengthsError(
+                self._file_error(paths, "is damaged: an item's length is wrong")
+            )
+        starts, _ends = self.manifest.container.pack(table, lengths, record.offsets)
+        return {
+            name: places[name]._replace(starts=starts[name], lengths=lengths[count])
+            for name, count in table.counted_by.items()
+        }
+
+    def _read_at(self, places: dict[str, _Place], first: int, out: Arrays) -> None:
+        """Fill arrays from a shard's item `first` on."""
+        pieces_by_file: dict[str, list[Piece]] = {}
         for name, array in out.items():
-            path, start, item_bytes = places[name]
-            parts_by_file.setdefault(path, []).append((start + first * item_bytes, array))
-        self._read_parts(parts_by_file)
+            if array.size:
+                place = places[name]
+                pieces_by_file.setdefault(place.path, []).append((place.start_of(first), array))
+        self._read_pieces(pieces_by_file)
 
-    def _read_parts(self, parts_by_file: dict[str, list[Part]]) -> None:
-        for path, parts in parts_by_file.items():
-            self._doubted.get(path, self)._read_file(path, parts)
+    def _read_pieces(self, pieces_by_file: dict[str, list[Piece]]) -> None:
+        for path, pieces in pieces_by_file.items():
+            self._doubted.get(path, self)._read_file(path, pieces)
 
-    def _read_file(self, path: str, parts: list[Part]) -> None:
+    def _read_file(self, path: str, pieces: list[Piece]) -> None:
         try:
             self._check_file(path, thorough=self._check_first)
             if path not in self._doubted:
-                self.source.read_into(path, parts)
+                self.source.read_into(path, pieces)
         except EOFError:
             raise FractalError(f"{self.source}/{path} ends too early. {self._advice}") from None
         except ChangedError:
             self._confirm_manifest()
             self._doubt(path)
         if path in self._doubted:
-            self._doubted[path]._read_file(path, parts)
+            self._doubted[path]._read_file(path, pieces)
 
     def _doubt(self, path: str) -> None:
         """A range has no checksum, so from now on a checked copy of the whole file is read."""

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Arrays
+from fractaldb_gen.core.arrays import Array, Arrays
 from fractaldb_gen.core.columns import Columns
 
 SHARD_BYTES = 256 * 10**6
@@ -37,6 +38,11 @@ class Table:
     def shards(self) -> range:
         return range(math.ceil(self.items / self.shard_size))
 
+    @cached_property
+    def counted_by(self) -> dict[str, str]:
+        """For each column of any length, the column that holds its items' lengths."""
+        return {name: each.counted_by for name, each in self.columns.items() if each.counted_by}
+
     def rows(self, shard: int) -> range:
         """The rows that a shard holds."""
         start = shard * self.shard_size
@@ -55,12 +61,19 @@ class Table:
             block = rows[start : start + step]
             yield block, {name: array[: len(block)] for name, array in scratch.items()}
 
+    def used(self, name: str, rows: Arrays) -> Iterable[Array]:
+        """Each item's array `name` in some rows, without the room that it left unused."""
+        if name not in self.counted_by:
+            return rows[name]
+        lengths = rows[self.counted_by[name]].tolist()
+        return (item[:length] for item, length in zip(rows[name], lengths, strict=True))
+
 
 ShardId = tuple[Table, int]
 
 
 def item_bytes(columns: Columns) -> int:
-    """The size of one item."""
+    """The size of one item, or the most that it can have."""
     return sum(column.nbytes for column in columns.values())
 
 

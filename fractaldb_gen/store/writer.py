@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
-from msgspec import Struct
+import numpy as np
+from msgspec import UNSET, Struct
 
-from fractaldb_gen.core.arrays import Arrays
+from fractaldb_gen.core.arrays import Array, Arrays
 from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.store import files
-from fractaldb_gen.store.containers import Container, Frame
-from fractaldb_gen.store.content import content_term
+from fractaldb_gen.store.containers.base import Container, Framing
+from fractaldb_gen.store.content import content_term, lengths_hash
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.manifest import Shard
 from fractaldb_gen.store.sources import LocalFolder
@@ -43,13 +44,6 @@ class ShardTask(NamedTuple):
     expected: Shard | None = None  # when repairing a finished dataset
 
 
-class _Target(NamedTuple):
-    """Where one array of a shard is written."""
-
-    file: BinaryIO
-    offset: int
-
-
 @dataclass(frozen=True)
 class ShardWriter:
     """All that a worker, on any machine that sees the folder, needs to write a stage's shards."""
@@ -65,32 +59,32 @@ class ShardWriter:
         if not task.expected and (receipt := self._receipt_if_whole(task)):
             return receipt
 
-        frames = self.container.frames(task.table, task.shard)
-        drafts = {frame.path: files.temporary(self.work, self.draft_prefix) for frame in frames}
+        table, shard, expected = task
+        framings = self.container.framings(table, shard, {})
+        drafts = {each.path: files.temporary(self.work, self.draft_prefix) for each in framings}
         with ExitStack() as stack:
-            targets: dict[str, _Target] = {}
-            for frame in frames:
-                stack.callback(drafts[frame.path].unlink, missing_ok=True)
-                file = stack.enter_context(drafts[frame.path].open("xb"))
-                _write_frame(file, frame)
-                targets |= {name: _Target(file, offset) for name, offset in frame.offsets.items()}
+            opened: dict[str, BinaryIO] = {}
+            for path, draft in drafts.items():
+                stack.callback(draft.unlink, missing_ok=True)
+                opened[path] = stack.enter_context(draft.open("xb"))
+            shard_files = _ShardFiles(self.container, table, shard, framings, opened)
 
             syncer = stack.enter_context(ThreadPoolExecutor(1))
-            content, syncs = self._write_arrays(task, targets, syncer)
-            if task.expected and content != task.expected.content:
+            content, syncs = self._write_arrays(task, shard_files, syncer)
+            if expected and content != expected.content:
                 raise FractalError(
-                    f"{frames[0].path} comes out with other content than the manifest records, "
+                    f"{framings[0].path} comes out with other content than the manifest records, "
                     "so it was left as it is."
                 )
+            record = shard_files.finish(content)
             syncs += [syncer.submit(files.sync, draft) for draft in drafts.values()]
             written = {path: File.at(draft) for path, draft in drafts.items()}
             for sync in syncs:
                 sync.result()  # a write error is reported once, to whichever sync meets it
-            for target in targets.values():
-                _release_pages(target.file)
+            for file in opened.values():
+                _release_pages(file)
 
-            offsets = {name: target.offset for name, target in targets.items()}
-            receipt = Receipt(Shard(offsets, content), written)
+            receipt = Receipt(record, written)
             # A receipt counts only once the files match it, so it can safely come first.
             self._receipt_path(task).write_bytes(msgspec.json.encode(receipt))
             files.publish(self.folder, drafts)
@@ -122,35 +116,95 @@ class ShardWriter:
     def _write_arrays(
         self,
         task: ShardTask,
-        targets: dict[str, _Target],
+        shard_files: "_ShardFiles",
         syncer: Executor,
     ) -> tuple[int, list[Future[None]]]:
         """The content's term, and the syncs with which `syncer` kept the disk busy meanwhile."""
         table = task.table
-        first_row = table.rows(task.shard).start
-        largest_array = max(targets, key=lambda name: table.columns[name].nbytes)
         syncs: list[Future[None]] = []
         content = unsynced_bytes = 0
         for rows, arrays in table.blocks(task.shard):
             self.fill(table, rows, arrays)
-            content += content_term(rows, arrays)
-            for name, (file, offset) in targets.items():
-                file.seek(offset + (rows.start - first_row) * table.columns[name].nbytes)
-                unsynced_bytes += file.write(arrays[name].data)
-                file.flush()
+            content += content_term(table, rows, arrays)
+            unsynced_bytes += shard_files.write(rows, arrays)
 
             disk_is_idle = not syncs or syncs[-1].done()
             if disk_is_idle and unsynced_bytes >= _SYNC_BYTES:
-                syncs.append(syncer.submit(os.fsync, targets[largest_array].file.fileno()))
+                syncs.append(syncer.submit(os.fsync, shard_files.largest.fileno()))
                 unsynced_bytes = 0
         return content % 2**64, syncs
 
 
-def _write_frame(file: BinaryIO, frame: Frame) -> None:
-    file.truncate(frame.size)
-    for offset, data in frame.patches:
+class _ShardFiles:
+    """The open files of a shard. They are given its rows in order, and then their framing."""
+
+    def __init__(
+        self,
+        container: Container,
+        table: Table,
+        shard: int,
+        framings: list[Framing],
+        opened: dict[str, BinaryIO],
+    ) -> None:
+        self._container = container
+        self._table = table
+        self._shard = shard
+        self._rows = table.rows(shard)
+        self._framings = framings
+        self._opened = opened
+        self._file_of = {name: opened[each.path] for each in framings for name in each.offsets}
+        self._offsets = {name: start for each in framings for name, start in each.offsets.items()}
+        self._packed_to = self._offsets
+        self._lengths = {
+            count: np.empty(len(self._rows), table.columns[count].dtype)
+            for count in table.counted_by.values()
+        }
+        for framing in framings:
+            opened[framing.path].truncate(framing.size)
+        self.largest = self._file_of[max(table.columns, key=lambda n: table.columns[n].nbytes)]
+
+    def write(self, rows: range, arrays: Arrays) -> int:
+        """Put the next rows in their places, and return their size."""
+        first = rows.start - self._rows.start
+        size = self._write_packed(first, arrays) if self._lengths else 0
+        for name, column in self._table.columns.items():
+            if not column.counted_by:
+                size += self._put(name, self._offsets[name] + first * column.nbytes, arrays[name])
+        return size
+
+    def finish(self, content: int) -> Shard:
+        """Write all that surrounds the arrays, and return what a reader needs to know."""
+        if self._lengths:
+            self._framings = self._container.framings(self._table, self._shard, self._lengths)
+        for framing in self._framings:
+            file = self._opened[framing.path]
+            for offset, data in framing.patches:
+                file.seek(offset)
+                file.write(data)
+            file.truncate(framing.size)
+            file.flush()
+        return Shard(
+            self._offsets, content, lengths_hash(self._lengths) if self._lengths else UNSET
+        )
+
+    def _write_packed(self, first: int, arrays: Arrays) -> int:
+        """The arrays of any length, of the items from the shard's item `first` on."""
+        lengths = {count: arrays[count] for count in self._lengths}
+        for count, values in lengths.items():
+            self._lengths[count][first : first + len(values)] = values
+        starts, self._packed_to = self._container.pack(self._table, lengths, self._packed_to)
+        size = 0
+        for name, offsets in starts.items():
+            for offset, item in zip(offsets.tolist(), self._table.used(name, arrays), strict=True):
+                size += self._put(name, offset, item)
+        return size
+
+    def _put(self, name: str, offset: int, array: Array) -> int:
+        file = self._file_of[name]
         file.seek(offset)
-        file.write(data)
+        size = file.write(array.data)
+        file.flush()
+        return size
 
 
 def _release_pages(file: BinaryIO) -> None:

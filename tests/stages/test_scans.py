@@ -1,7 +1,6 @@
 import json
 import pickle
 
-import h5py
 import numpy as np
 import pytest
 from support import contents, inside, make_scan, refused, run, write_scans
@@ -35,6 +34,15 @@ def test_each_scan_comes_back_at_its_own_size(folder):
         assert (scene.instances == -1).all()
 
 
+@pytest.mark.parametrize("container", ["hdf5", "zarr"])
+def test_a_scan_takes_only_its_own_room(tmp_path, container):
+    scans = [make_scan(str(n), [], [], 3000 if n else 100_000) for n in range(20)]
+    folder = write_scans(tmp_path / "db", scans, format=container)
+    needed = sum(16 * len(scan.points) for scan in scans)
+    files = [path for path in (folder / "scenes").rglob("*") if path.is_file()]
+    assert needed < sum(path.stat().st_size for path in files) < 1.1 * needed
+
+
 def test_a_point_in_two_boxes_is_the_smaller_one_s(folder):
     scene = fractaldb_gen.open(folder).scenes()[0]
     in_chair = inside(scene.points, CHAIR_UNDER_IT, slack=0)
@@ -47,7 +55,7 @@ def test_scans_verify_and_describe_themselves(folder):
     assert "OK" in run("verify", folder, "--deep").stdout
     summary = json.loads(run("info", folder, "--json").stdout)
     assert list(summary["tables"]) == ["scenes/train", "scenes/val"]
-    assert summary["format_version"] == 2
+    assert summary["format_version"] == 3
     assert "lambda" not in run("info", folder).stdout + (folder / "README.md").read_text()
     for document in ("README.md", "croissant.json"):
         assert "PC-FractalDB" not in (folder / document).read_text()
@@ -74,7 +82,6 @@ def test_scans_have_no_other_stage_and_no_command_replaces_them(folder):
 @pytest.mark.parametrize(
     ("array", "at", "value", "problem"),
     [
-        ("point_count", 0, 901, "the point count is out of range"),
         ("segments", (0, 3), 2, "a point's class is out of range"),
         ("objects", (0, 3), 2, "a point is outside its box"),
         ("labels", (0, 1), 2, "a label is out of range"),
@@ -82,8 +89,11 @@ def test_scans_have_no_other_stage_and_no_command_replaces_them(folder):
 )
 def test_an_impossible_index_is_refused_and_reported(tmp_path, array, at, value, problem):
     folder = write_scans(tmp_path / "db", SCANS)
-    with h5py.File(folder / "scenes/train/00000.h5", "r+") as shard:
-        shard[array][at] = value
+    right = fractaldb_gen.open(folder).scenes().column(array, 0, 1)
+    wrong = right.copy()
+    wrong[at] = value
+    shard = folder / "scenes/train/00000.h5"
+    shard.write_bytes(shard.read_bytes().replace(right.tobytes(), wrong.tobytes()))
     with pytest.raises(fractaldb_gen.FractalError, match=f"item 0 .* `{array}`"):
         fractaldb_gen.open(folder).scenes()[0]
     assert f"item 0: {problem}" in run("verify", folder, status=1).stdout

@@ -59,9 +59,9 @@ def what_was_left_out(
             "Left out the points that the camera does not see, since nothing is labelled there. "
             "--whole-sweeps keeps them."
         )
-    if survey.most_points > most_points:
+    if max(survey.point_counts) > most_points:
         yield (
-            f"Scans have up to {survey.most_points:,} points, and keep a random "
+            f"Scans have up to {max(survey.point_counts):,} points, and keep a random "
             f"{most_points:,}. --points N changes that."
         )
     labelled = next((scan for scan in scans if scan.class_property), None)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fractaldb_gen.core.arrays import Array, Floats, Mask
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.core.inside import hold_at_least, smallest_holders
+from fractaldb_gen.core.inside import hold_at_least, smallest_holders, with_slack
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.formats import headings
@@ -43,7 +43,7 @@ class LabelledScan(NamedTuple):
         if self.labels.view is None:
             return np.ones(len(points), bool)
         seen = self.labels.view.sees(self.scan.frame.points_to_file(points))
-        return np.asarray(seen | (smallest_holders(_with_slack(self.boxes), points) >= 0))
+        return np.asarray(seen | (smallest_holders(with_slack(self.boxes, SLACK), points) >= 0))
 
 
 class Findings(NamedTuple):
@@ -88,8 +88,9 @@ class Survey:
         return any(scan.points_in_view not in (None, scan.points) for scan in self.scans)
 
     @cached_property
-    def most_points(self) -> int:
-        return max((scan.points_in_view or 0) if self.crops else scan.points for scan in self.scans)
+    def point_counts(self) -> list[int]:
+        """Of each scan, after any crop."""
+        return [(scan.points_in_view or 0) if self.crops else scan.points for scan in self.scans]
 
 
 def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
@@ -173,7 +174,7 @@ def _inspect(files: ScanFiles, settings: ScanImport, classes: PointClasses | Non
         read_as=labels.read_as,
         names=labels.names,
         box_sizes=boxes[:, 3:6],
-        empty_boxes=int(np.count_nonzero(~hold_at_least(_with_slack(boxes), scan.points, 1))),
+        empty_boxes=int(np.count_nonzero(~hold_at_least(with_slack(boxes, SLACK), scan.points, 1))),
         points_in_view=int(np.count_nonzero(labelled.in_view())) if labels.view else None,
         is_all_round=labels.is_all_round,
         class_property=point_labels.property if point_labels else None,
@@ -203,9 +204,3 @@ def _check_point_labels(survey: Survey, classes: PointClasses) -> None:
         both = (f"{one.files.cloud} has `{one.class_property}`" for one in by_property.values())
         raise UsageError(f"{', and '.join(both)}. Choose one with --class-property.")
     classes.check_count(max(scan.last_class for scan in survey.scans))
-
-
-def _with_slack(boxes: Floats) -> Floats:
-    larger = boxes.copy()
-    larger[:, 3:6] += 2 * SLACK
-    return larger

@@ -20,7 +20,7 @@ from fractaldb_gen.formats.importers.writing import Part
 from fractaldb_gen.pipeline.summary import Summary
 from fractaldb_gen.settings.dataset import Scenes, Settings
 from fractaldb_gen.settings.imports import MOST_POINTS_KEPT, ScanImport
-from fractaldb_gen.stages.scans import Scan, put_scan
+from fractaldb_gen.stages.scans import ImportedScan, put_scan
 from fractaldb_gen.store.tables import Table
 
 _LEAST_POINTS = 16  # that a table of scenes has room for
@@ -57,7 +57,7 @@ def import_scans(
     if not any(scan.class_property for scan in survey.scans):
         classes = None
 
-    def read(files: ScanFiles) -> Scan:
+    def read(files: ScanFiles) -> ImportedScan:
         whole = read_labelled(files, settings)
         name = unicodedata.normalize("NFC", files.name)
         rows = np.flatnonzero(whole.in_view()) if survey.crops else None
@@ -69,7 +69,7 @@ def import_scans(
         if classes and whole.point_labels:
             segments = classes.segments(whole.point_labels.values[kept], files.cloud)
         points = whole.scan.points.take(kept, axis=0)
-        return Scan(name, points, whole.boxes, labels, whole.scan.frame.offset, segments)
+        return ImportedScan(name, points, whole.boxes, labels, whole.scan.frame.offset, segments)
 
     def fill(table: Table, rows: range, arrays: Arrays) -> None:
         for i, row in enumerate(rows):
@@ -78,8 +78,9 @@ def import_scans(
     whole = Settings(settings.seed, settings.format, settings.license, scenes=scenes)
     parts = {"scenes": Part([scenes.n, scenes.val], lambda _stage: fill)}
     segment_names = classes.names if classes else []
+    fullness = float(np.minimum(survey.point_counts, scenes.points).mean()) / scenes.points
     summary = writing.write_dataset(
-        out, "scans", whole, names, parts, workers, progress, segment_names
+        out, "scans", whole, names, parts, workers, progress, segment_names, fullness
     )
     for line in [*scan_account.what_was_read(survey, settings, names, classes), *notes]:
         progress.note(line)
@@ -92,7 +93,7 @@ def _scene_settings(
     settings: ScanImport,
 ) -> Scenes:
     """Tables with room for the largest scan and the most boxes, and no more."""
-    points = min(survey.most_points, settings.points or MOST_POINTS_KEPT)
+    points = min(max(survey.point_counts), settings.points or MOST_POINTS_KEPT)
     return Scenes(
         n=len(scans["train"]),
         val=len(scans["val"]),

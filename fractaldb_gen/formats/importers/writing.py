@@ -1,6 +1,6 @@
 """What the imports share: write stages from foreign files into a new dataset."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class Part(NamedTuple):
 
     counts: list[int]  # of its tables
     fill: Callable[[Stage], Fill] | None  # None generates the stage
+    kept: Sequence[str] = ()  # beside the points: attributes, or "triangles"
 
 
 def write_dataset(
@@ -34,15 +35,19 @@ def write_dataset(
     workers: int | None,
     progress: Progress,
     segment_names: list[str] | None = None,
+    fullness: float = 1.0,
 ) -> Summary:
-    """Write the `parts`, by stage, as a dataset at `out` that the importer `kind` made."""
+    """Write the `parts`, by stage, as a dataset at `out` that the importer `kind` made.
+
+    `fullness` is the share of their room that items of any length are expected to use.
+    """
     target = LocalFolder(out)
     manifest = Manifest(settings=settings, class_names=names)
     if segment_names:
         manifest.segment_names = segment_names
     for name, part in parts.items():
-        stages.declare(target, manifest, name, part.counts, kind if part.fill else None)
-    check_space(target.path, summarise(target, manifest).bytes, "Use fewer points.")
+        stages.declare(target, manifest, name, part.counts, kind if part.fill else None, part.kept)
+    check_space(target.path, summarise(target, manifest, fullness).bytes, "Use fewer points.")
 
     with new_folder(out, progress) as folder, locked(folder, "folder", progress):
         builder = DatasetBuilder(folder, manifest, Workers(workers), progress)

@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from fractaldb_gen.core.columns import Column
 from fractaldb_gen.settings.dataset import CREDITS
 from fractaldb_gen.store.manifest import Manifest
 from fractaldb_gen.store.tables import Table
@@ -75,7 +76,7 @@ makes them as it reads.
 | Table | Array | Shape of an item | Type | Meaning |
 |---|---|---|---|---|
 {_array_rows(tables)}
-
+{_note_on_lengths(manifest, tables)}
 ## Read
 
 ```python
@@ -132,10 +133,25 @@ def _table_rows(tables: list[Table]) -> str:
 def _array_rows(tables: list[Table]) -> str:
     columns_by_stage = {table.stage: table.columns for table in tables}
     return "\n".join(
-        f"| {stage} | `{name}` | {column.shape} | `{column.dtype}` | {column.meaning} |"
+        f"| {stage} | `{name}` | {_shape_text(column)} | `{column.dtype}` | {column.meaning} |"
         for stage, columns in columns_by_stage.items()
         for name, column in columns.items()
     )
+
+
+def _shape_text(column: Column) -> str:
+    if not column.counted_by:
+        return str(column.shape)
+    return str(column.shape).replace(str(column.shape[0]), column.counted_by, 1)
+
+
+def _note_on_lengths(manifest: Manifest, tables: list[Table]) -> str:
+    """How to read items of any length without this package, if there are any."""
+    if not any(table.counted_by for table in tables):
+        return ""
+    if manifest.settings.format == "zarr":
+        return "\nWhere a shape starts with a count, an item's rows past that count are zero.\n"
+    return "\nWhere a shape starts with a count, an item is flat: reshape it, as to (-1, 3).\n"
 
 
 def _reading_example(manifest: Manifest, tables: list[Table]) -> str:

@@ -4,7 +4,14 @@ import os
 from urllib.parse import unquote, urlsplit
 
 from fractaldb_gen.core.paths import PathLike, url_scheme
-from fractaldb_gen.store.sources.base import MISSING, ChangedError, DiskSource, Part, Source, Target
+from fractaldb_gen.store.sources.base import (
+    MISSING,
+    ChangedError,
+    DiskSource,
+    Piece,
+    Source,
+    Target,
+)
 from fractaldb_gen.store.sources.local import LocalFolder
 
 __all__ = [
@@ -12,7 +19,7 @@ __all__ = [
     "ChangedError",
     "DiskSource",
     "LocalFolder",
-    "Part",
+    "Piece",
     "Source",
     "Target",
     "source_at",

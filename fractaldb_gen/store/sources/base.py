@@ -14,7 +14,7 @@ from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.core.paths import PathLike, without_password
 from fractaldb_gen.store.files import File
 
-Part = tuple[int, Array]
+Piece = tuple[int, Array]
 """An offset in a file, and a contiguous array to fill from there."""
 
 MISSING = "missing"
@@ -59,8 +59,8 @@ class Source(ABC):
         """The file, to be read in binary."""
 
     @abstractmethod
-    def read_into(self, name: str, parts: list[Part]) -> None:
-        """Fill the parts' arrays. Raises EOFError if the file ends first, or ChangedError."""
+    def read_into(self, name: str, pieces: list[Piece]) -> None:
+        """Fill the pieces' arrays. Raises EOFError if the file ends first, or ChangedError."""
 
     @abstractmethod
     def downloads(self, listed: dict[str, File]) -> "DiskSource":
@@ -123,11 +123,11 @@ class DiskSource(Source):
     def open(self, name: str) -> io.BufferedIOBase:
         return open(self.file(name), "rb")
 
-    def read_into(self, name: str, parts: list[Part]) -> None:
-        """With one system call for each part, since a loader reads thousands of items a second."""
+    def read_into(self, name: str, pieces: list[Piece]) -> None:
+        """With one system call for each piece, since a loader reads thousands of items a second."""
         descriptor = os.open(self.file(name), os.O_RDONLY)
         try:
-            for offset, array in parts:
+            for offset, array in pieces:
                 done = os.preadv(descriptor, [array], offset)  # type: ignore[list-item]
                 while done < array.nbytes:  # one call gives 2 GB at most
                     more = os.preadv(descriptor, [array.data.cast("B")[done:]], offset + done)

@@ -14,7 +14,7 @@ from fractaldb_gen.store.sources.base import (
     REMOTE_REPAIR_ADVICE,
     ChangedError,
     DiskSource,
-    Part,
+    Piece,
     Status,
     Target,
 )
@@ -53,8 +53,8 @@ class RemoteFolder(Target):
             self._connection.download(name, copy)
             return copy.open("rb")
 
-    def read_into(self, name: str, parts: list[Part]) -> None:
-        wanted = [part for part in parts if not self._read_kept(name, *part)]
+    def read_into(self, name: str, pieces: list[Piece]) -> None:
+        wanted = [piece for piece in pieces if not self._read_kept(name, *piece)]
         spans = [range(offset, offset + array.nbytes) for offset, array in wanted]
         replies = self._read(name, spans) if wanted else []
         for (_, array), reply in zip(wanted, replies, strict=True):
