@@ -8,8 +8,9 @@ import torch
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike, local_path
+from fractaldb_gen.formats import votenet_files
 from fractaldb_gen.settings.training import Training
-from fractaldb_gen.training import TARGETS, checkpoints, minkowski, votenet_files
+from fractaldb_gen.training import TARGETS, checkpoints, minkowski
 from fractaldb_gen.training.checkpoints import SPARSE_NET, SPARSE_STEM, Checkpoint
 from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.layers.unet import FULL, UNet

@@ -10,12 +10,12 @@ from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.dataset import Scene
+from fractaldb_gen.formats import votenet_files
 from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.stages.categories import CategoryStage
 from fractaldb_gen.store import manifest
 from fractaldb_gen.store.manifest import digest_of
 from fractaldb_gen.store.sources import LocalFolder, source_at
-from fractaldb_gen.training import votenet_files
 from fractaldb_gen.training.labels import Labels, named_by_label
 
 _SAME_CATEGORIES = ("n", "shard_size")  # settings that leave category i what it is

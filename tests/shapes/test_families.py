@@ -6,6 +6,7 @@ import trimesh
 from support import refused, rows_of, run
 
 import fractaldb_gen
+from fractaldb_gen.formats.votenet_files import SUNRGBD_SIZES
 from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes import FAMILIES, forms
 from fractaldb_gen.shapes.clutter import CLUTTER
@@ -15,7 +16,6 @@ from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.meshes import top_at
 from fractaldb_gen.shapes.parts import Parts
 from fractaldb_gen.shapes.traffic import Traffic
-from fractaldb_gen.training.votenet_files import SUNRGBD_SIZES
 
 DESIGNS = Furniture.designs | Traffic.designs | CLUTTER
 KITTI_SIZES = {

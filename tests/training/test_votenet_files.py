@@ -6,9 +6,9 @@ from training.runs import evaluate, train
 
 import fractaldb_gen
 from fractaldb_gen import UsageError
+from fractaldb_gen.formats.votenet_files import SunRgbd
 from fractaldb_gen.loaders import Draw, VoteNetDataset
 from fractaldb_gen.training.data import Data
-from fractaldb_gen.training.votenet_files import SunRgbd
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.dataset import SceneTable
+from fractaldb_gen.formats.votenet_files import Scans
 from fractaldb_gen.loaders import VoteNetDataset
 from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.loaders.detection import View
@@ -13,7 +14,6 @@ from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.batches import Sample
 from fractaldb_gen.training.data import NoLabelsError, Split
 from fractaldb_gen.training.tasks.limits import limited
-from fractaldb_gen.training.votenet_files import Scans
 
 PAPER_POINTS = 40_000
 
