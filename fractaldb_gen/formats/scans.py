@@ -14,10 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
+from fractaldb_gen.core import axes
 from fractaldb_gen.core import boxes as box_math
 from fractaldb_gen.core.arrays import Array, Floats, Mask, reuse_freed_memory
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.formats import axes, headings, sheets
+from fractaldb_gen.formats import headings, sheets
 from fractaldb_gen.formats.headings import METRES_IN
 from fractaldb_gen.formats.readers.geometry import Geometry, Hints, PointLabels, read_geometry
 from fractaldb_gen.formats.surfaces import filled_in

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from fractaldb_gen.core import axes
 from fractaldb_gen.core.arrays import Array, Arrays
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.random import stream
-from fractaldb_gen.formats import axes
 from fractaldb_gen.formats.headings import METRES_IN
 from fractaldb_gen.formats.importers import writing
 from fractaldb_gen.formats.importers.class_folders import find_shapes

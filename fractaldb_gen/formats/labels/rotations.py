@@ -5,8 +5,8 @@ import math
 import msgspec
 import numpy as np
 
+from fractaldb_gen.core import axes
 from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.formats import axes
 from fractaldb_gen.formats.labels.base import MAX_RADIANS
 
 MAX_TILT_DEGREES = 30

@@ -14,6 +14,8 @@ _TO_Z_UP = {
 }
 """For each up axis, the axes that become x, y and z. Each is a turn, and never a mirror."""
 
+OTHER_UPS = [up for up in _TO_Z_UP if up != "z"]
+
 _TO_FACING_X = {"x": "x y z", "y": "y -x z", "-x": "-x -y z", "-y": "-y x z"}
 """The same for each way that an upright shape may face."""
 
