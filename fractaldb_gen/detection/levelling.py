@@ -1,0 +1,217 @@
+"""Which way is up in a scan, where its floor is, and which way its walls run.
+
+Floors and tops face up, and walls face sideways. So up is the direction that the most flat patches
+face or are square to. `import scans --level` stores the result, so the arithmetic is exact.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fractaldb_gen.core.arrays import Array, Floats
+from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.core.random import fractions
+from fractaldb_gen.detection.patches import flat_patches, least_axis
+
+_SAMPLE = 4096  # points
+_Z = np.array([0.0, 0.0, 1.0])
+
+_STEEPEST = 0.8  # the slope of 39 degrees: the 35 that are promised, and an error in the scan's z
+_SLOPE_STEP = 0.08
+_TOLERANCE = 0.14  # the sine of the angle by which a patch may miss being level, or upright
+_WALL_WEIGHT = 0.5  # a wall fixes only one of the two angles of up
+_EVIDENCE = 0.015  # the share of the points that must speak for a clear tilt
+_LEAST_AGREEING = 0.22  # of the flat patches
+_CLEAR_TILT = 0.2  # as a slope
+
+_LAYER = 0.04  # the thickness of a floor, as a share of the scan's height
+_MOST_BENEATH = 0.03  # the share of the points that may lie under a floor, as reflections do
+_LEAST_FLOOR = 0.01  # the share of the points on one
+_LEAST_LAYER = 0.005  # the share of the points in a layer that is more than strays
+
+
+class Level(NamedTuple):
+    """A frame in a scan, with z up from the floor."""
+
+    axes: Array  # (3, 3): its x, y and z as rows
+    origin: Array  # (3,), on the floor
+
+    def points_from_scan(self, points: Array) -> Floats:
+        """(points, 3) in this frame."""
+        return _moved(points, self.origin, self.axes)
+
+    def boxes_from_scan(self, boxes: Array) -> Array:
+        """(boxes, 7), upright in this frame."""
+        return _turned(boxes, self.axes, self.points_from_scan(boxes[:, :3]))
+
+    def rotations_in_scan(self, boxes: Array) -> Array:
+        """(boxes, 3, 3), with the axes of each box as columns."""
+        x, y, up = self.axes
+        cos, sin = np.cos(boxes[:, 6:]), np.sin(boxes[:, 6:])
+        ahead, left = cos * x + sin * y, cos * y - sin * x
+        return np.stack([ahead, left, np.broadcast_to(up, ahead.shape)], axis=2)
+
+    def boxes_to_scan(self, boxes: Array) -> Array:
+        """(boxes, 7) in the scan's frame, without the tilt."""
+        return _turned(boxes, self.axes.T, boxes[:, :3] @ self.axes + self.origin)
+
+
+def find_level(points: Array, *, steepest: float = _STEEPEST, along_walls: bool = False) -> Level:
+    """The frame of a cloud (points, 3), whose floor has at most the slope `steepest`.
+
+    Its x stays as near to the cloud's as it can, unless it is to run `along_walls`.
+    """
+    sample = fair_sample(points, _SAMPLE).astype(np.float64)
+    centres, normals, shares = flat_patches(sample)
+    up = _likeliest_up(normals, shares, steepest)
+    axes = _axes_with(up if _is_borne_out(up, sample, normals, shares) else _Z)
+    if along_walls:
+        axes = _along_walls(axes, normals, shares)
+
+    up = axes[2]
+    is_level = 1 - _along(normals, up) ** 2 < _TOLERANCE**2
+    floor = _floor(np.sort(_along(sample, up)), _along(centres[is_level], up), shares[is_level])
+    middle = np.median(sample[::16], axis=0, keepdims=True)  # float32 cannot hold map coordinates
+    return Level(axes, middle[0] + (floor - _along(middle, up)) * up)
+
+
+def fair_sample(points: Array, most: int) -> Array:
+    """A row from each of so many equal runs. Every nth row might be one ring of a LiDAR."""
+    if len(points) <= most:
+        return points
+    places = (np.arange(most) + fractions(0, 0, most)) * (len(points) / most)
+    return points.take(places.astype(np.int64), axis=0)
+
+
+def _likeliest_up(normals: Array, shares: Array, steepest: float) -> Array:
+    """The best of a fan of directions, then fitted to the patches that agree with it."""
+    slopes = np.arange(-10, 11) * _SLOPE_STEP
+    x, y = np.repeat(slopes, len(slopes)), np.tile(slopes, len(slopes))
+    tilts = np.sqrt(x * x + y * y)
+    fan = np.column_stack([x, y, np.ones(len(x))]) / np.sqrt(1 + tilts * tilts)[:, None]
+    doubts = _EVIDENCE * np.minimum(tilts / _CLEAR_TILT, 1 + tilts)
+    doubts[tilts > steepest] = math.inf
+    up: Array = fan[np.argmax(_support(fan, normals, shares) - doubts)]
+    for _ in range(3):
+        least_axis(_misfit(up, normals, shares), up)
+    return up if up[2] > 0 else -up
+
+
+def _is_borne_out(up: Array, points: Array, normals: Array, shares: Array) -> bool:
+    """Some patches agree with any direction, even among fractals.
+
+    More must, the taller that the cloud would be after the turn: scans are wide and low.
+    """
+    agreeing = _support(up[None], normals, shares)[0]
+    before, after = (_height(np.sort(_along(points[::8], axis))) for axis in (_Z, up))
+    return bool(agreeing * before**2 > _LEAST_AGREEING * shares.sum() * after**2)
+
+
+def _height(heights: Array) -> float:
+    """Without strays, from heights in rising order."""
+    strays = int(_MOST_BENEATH * len(heights))
+    return float(heights[-1 - strays] - heights[strays])
+
+
+@kernel
+def _agreement(cosine: float) -> tuple[float, float]:
+    """How far a patch counts as level, and as a wall, if its normal has this cosine with up."""
+    as_level = 1 - (1 - cosine * cosine) / _TOLERANCE**2
+    as_wall = 1 - cosine * cosine / _TOLERANCE**2
+    return max(as_level, 0.0), _WALL_WEIGHT * max(as_wall, 0.0)
+
+
+@kernel
+def _support(ups: Array, normals: Array, shares: Array) -> Array:
+    support = np.zeros(len(ups))
+    for patch in range(len(normals)):
+        x, y, z = normals[patch, 0], normals[patch, 1], normals[patch, 2]
+        for i in range(len(ups)):
+            as_level, as_wall = _agreement(x * ups[i, 0] + y * ups[i, 1] + z * ups[i, 2])
+            support[i] += shares[patch] * (as_level + as_wall)
+    return support
+
+
+@kernel
+def _misfit(up: Array, normals: Array, shares: Array) -> Array:
+    """The quadratic form of the squared angles by which a direction near `up` misses the patches.
+
+    `up` itself has a say, which decides what the patches leave open.
+    """
+    form = np.empty((3, 3))
+    for a in range(3):
+        for b in range(3):
+            form[a, b] = _EVIDENCE * ((a == b) - up[a] * up[b])
+    for patch in range(len(normals)):
+        normal = normals[patch]
+        as_level, as_wall = _agreement(normal[0] * up[0] + normal[1] * up[1] + normal[2] * up[2])
+        for a in range(3):
+            for b in range(3):
+                outer = normal[a] * normal[b]
+                form[a, b] += shares[patch] * (as_level * ((a == b) - outer) + as_wall * outer)
+    return form
+
+
+def _axes_with(up: Array) -> Array:
+    """The cloud's axes after the least turn that takes its z to `up`."""
+    x, y, z = up.tolist()
+    lean = 1 / (1 + z)
+    return np.array(
+        [[1 - x * x * lean, -x * y * lean, -x], [-x * y * lean, 1 - y * y * lean, -y], [x, y, z]]
+    )
+
+
+def _along_walls(axes: Array, normals: Array, shares: Array) -> Array:
+    """Turned by up to 45 degrees. Walls that are square to each other agree in 4 x their angle."""
+    x, y, up = axes
+    votes = (normals @ x + 1j * (normals @ y)) ** 4
+    consensus = shares @ votes
+    for _ in range(2):  # things that stand askew must not pull it away from the walls
+        consensus = (shares * (np.cos(np.angle(votes) - np.angle(consensus)) > 0.7)) @ votes
+    angle = np.angle(consensus) / 4
+    cos, sin = math.cos(angle), math.sin(angle)
+    return np.array([cos * x + sin * y, cos * y - sin * x, up])
+
+
+def _floor(heights: Array, level_heights: Array, shares: Array) -> float:
+    """The fullest level surface with little under it. Without one, where the scan begins.
+
+    `heights` are of the points, in rising order. The others are of the level patches.
+    """
+    count = len(heights)
+    layer = _LAYER * _height(heights)
+    beneath = np.searchsorted(heights, level_heights - layer) / count
+    in_layer = abs(level_heights[:, None] - level_heights) <= layer / 2
+    on_it = np.where(in_layer, shares, 0).sum(axis=1)
+    can_be_floor = (beneath <= _MOST_BENEATH) & (on_it > np.maximum(beneath, _LEAST_FLOOR))
+    if can_be_floor.any():
+        return float(np.median(level_heights[in_layer[np.argmax(on_it * can_be_floor)]]))
+
+    crowd = math.ceil(_LEAST_LAYER * count)
+    is_crowded = heights[crowd:] - heights[:-crowd] <= layer
+    return float(heights[np.argmax(is_crowded)] if is_crowded.any() else heights[0])
+
+
+def _along(vectors: Array, direction: Array) -> Array:
+    """`vectors @ direction`, without BLAS."""
+    x, y, z = direction
+    lengths: Array = vectors[:, 0] * x + vectors[:, 1] * y + vectors[:, 2] * z
+    return lengths
+
+
+@kernel
+def _moved(points: Array, origin: Array, axes: Array) -> Floats:
+    out = np.empty((len(points), 3), np.float32)
+    for i in range(len(points)):
+        x, y, z = points[i, 0] - origin[0], points[i, 1] - origin[1], points[i, 2] - origin[2]
+        for axis in range(3):
+            out[i, axis] = axes[axis, 0] * x + axes[axis, 1] * y + axes[axis, 2] * z
+    return out
+
+
+def _turned(boxes: Array, matrix: Array, centres: Array) -> Array:
+    """Boxes at new centres, with the yaws that their fronts have after a turn."""
+    fronts = np.column_stack([np.cos(boxes[:, 6]), np.sin(boxes[:, 6]), np.zeros(len(boxes))])
+    yaws = np.arctan2(_along(fronts, matrix[1]), _along(fronts, matrix[0]))
+    return np.column_stack([centres, boxes[:, 3:6], yaws])
