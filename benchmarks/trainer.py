@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from msgspec.structs import replace
 import fractaldb_gen
 from benchmarks.harness import Row, Rows, per_call, timed
 from benchmarks.plain_votenet import PlainLearner
+from fractaldb_gen.detection.candidates import Candidates, suppress
+from fractaldb_gen.detection.metrics import Scorer
 from fractaldb_gen.loaders import ResumableSampler
 from fractaldb_gen.settings.training import Training, resolve
 from fractaldb_gen.training import batches
@@ -23,7 +26,6 @@ from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.learner import Learner
 from fractaldb_gen.training.machine import Machine, machine
 from fractaldb_gen.training.tasks import TASKS
-from fractaldb_gen.training.tasks.detect.metrics import Candidates, Scorer
 from fractaldb_gen.training.tasks.detect.network import VoteNet
 
 PAPER = Training()
@@ -172,6 +174,8 @@ def _scoring(db) -> float:
     for truth in db.scenes("val"):
         boxes = random.choice(truth.boxes, 256) + random.normal(0, 0.1, (256, 7))
         chances = random.random((256, 1000), np.float32)
-        scene = Candidates(boxes, random.uniform(0.1, 1, 256), chances), truth.boxes, truth.labels
-        seconds += timed(lambda scene=scene: scorer.add(*scene))
+        found = Candidates(boxes, random.uniform(0.1, 1, 256), chances)
+        started = time.perf_counter()
+        scorer.add(suppress(found, by_hulls=True), truth.boxes, truth.labels)
+        seconds += time.perf_counter() - started
     return seconds + timed(scorer.result)

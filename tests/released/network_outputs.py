@@ -7,7 +7,7 @@ import fractaldb_gen
 _KEPT_ROWS = 32  # of the features, which would else be the most of an archive
 
 
-def outputs_of(run, data):
+def outputs_of(run, data, detect=lambda network, points: network.detect(points)):
     """All that a run's network answers for one scene, as arrays by name."""
     network = fractaldb_gen.load_network(run)
     points = fractaldb_gen.open(data).scenes("val")[0].points
@@ -15,7 +15,7 @@ def outputs_of(run, data):
     outputs = {"rows": rows, "features": features[:_KEPT_ROWS].detach().numpy()}
     outputs["class_names"] = network.class_names
     if network.settings.task == "detect":
-        outputs["boxes"], outputs["labels"], outputs["scores"] = network.detect(points)
+        outputs["boxes"], outputs["labels"], outputs["scores"] = detect(network, points)
     if network.settings.task == "segment":
         outputs["segments"] = network.segment(points)
     return outputs

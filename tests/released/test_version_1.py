@@ -15,7 +15,7 @@ import fractaldb_gen
 from fractaldb_gen.scenes.sensors.ideal import IdealSensor
 from fractaldb_gen.training import batches
 from fractaldb_gen.training.data import Data, Split
-from fractaldb_gen.training.tasks.detect import metrics
+from fractaldb_gen.training.tasks.detect import network as votenet
 
 GENERATED = ["hdf5", "zarr", "recipe"]
 IMPORTED = ["shapes", "authors"]
@@ -110,7 +110,7 @@ def test_the_same_files_import_to_the_same_datasets(expected):
 
 def test_a_run_scores_as_it_did_under_that_releases_protocol(expected, monkeypatch):
     """That release sampled proposals among the votes, and kept boxes without points."""
-    monkeypatch.setattr(metrics, "hold_points", lambda boxes, _: np.ones(len(boxes), bool))
+    monkeypatch.setattr(votenet, "hold_points", lambda boxes, _: np.ones(len(boxes), bool))
     network = fractaldb_gen.load_network("run")
     network.training = True  # which samples among the votes; the layers stay as they are
     samples = network.samples(Split(Data("recipe"), "val"), network.settings, training=False)

@@ -23,8 +23,16 @@ def expected(unpacked, monkeypatch, name):
     return json.loads(Path("expected.json").read_text())[name]
 
 
+def as_it_lies(network, points):
+    """That release's `detect`, which levelled nothing."""
+    boxes, objectness, chances = network.look(points).found
+    scores = objectness * chances.max(axis=1)
+    order = np.argsort(-scores, kind="stable")
+    return boxes[order], chances.argmax(axis=1)[order], scores[order]
+
+
 def test_it_gives_the_same_outputs(expected, name):
-    outputs = outputs_of(name, "rooms")
+    outputs = outputs_of(name, "rooms", as_it_lies)
     with np.load(f"{name}.npz") as released:
         assert outputs.keys() == set(released)
         for key, values in released.items():

@@ -14,6 +14,7 @@ from typing_extensions import Self
 from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import shuffled
+from fractaldb_gen.detection.detector import finite_points
 from fractaldb_gen.loaders.detection import floor_of
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training import batches
@@ -56,6 +57,11 @@ class Network(nn.Module, ABC):
     default_points: ClassVar[int]
     """The most points in a sample, unless the settings say how many."""
 
+    scored_at_once: ClassVar[int] = 8
+
+    most_validated: ClassVar[int | None] = None
+    """The most samples that a run scores as it goes, for a task whose scoring is slow."""
+
     def __init__(self, settings: Training, labels: Labels) -> None:
         super().__init__()
         self.settings = settings
@@ -68,6 +74,11 @@ class Network(nn.Module, ABC):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(settings.seed)
             return cls(settings, labels)
+
+    @classmethod
+    def fitted(cls, settings: Training, split: Split, start: Training | None) -> Training:
+        """A new run's settings, with those that follow from its data, or from its `start`'s."""
+        return settings
 
     @classmethod
     @abstractmethod
@@ -98,16 +109,18 @@ class Network(nn.Module, ABC):
         """A name for each label that the network predicts."""
         return self.labels.class_names
 
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
     @contextlib.contextmanager
     def evaluating(self) -> Iterator[None]:
         """Evaluation mode without gradients for a block."""
-        was_training = self.training
-        self.eval()
-        try:
-            with torch.no_grad():
-                yield
-        finally:
-            self.train(was_training)
+        with contextlib.ExitStack() as stack, torch.no_grad():
+            if self.training:
+                stack.callback(self.train)
+                self.eval()
+            yield
 
     def features(self, points: ArrayLike) -> tuple[Integers, Tensor]:
         """The rows of a cloud's seeds, and the backbone's features (seeds, channels) for them.
@@ -120,24 +133,17 @@ class Network(nn.Module, ABC):
 
     def one_cloud(self, points: ArrayLike) -> OneCloud:
         """A fair sample of a cloud's finite points, always the same, as the network takes it."""
-        xyz = np.asarray(points)
-        if xyz.ndim != 2 or xyz.shape[1] < 3:
-            raise UsageError(f"A cloud must have the shape (points, 3), not {xyz.shape}.")
-        finite = np.flatnonzero(np.isfinite(xyz[:, :3]).all(axis=1))
-        if not len(finite):
-            raise UsageError("The cloud has no points.")
+        finite, xyz = finite_points(points)
         count = self.settings.num_points or min(self.default_points, len(finite))
-        rows = finite[np.resize(shuffled(0, len(finite))[:count], count)]
+        chosen = np.resize(shuffled(0, len(finite))[:count], count)
 
-        xyz = xyz[rows, :3].astype(np.float64)
+        xyz = xyz[chosen].astype(np.float64)
         origin = (np.median(xyz, axis=0) / _ORIGIN_STEP).round() * _ORIGIN_STEP
         cloud = with_height(xyz - origin, self.settings)  # float32 cannot hold map coordinates
         backbone = type(self.backbone_net)
         sample = {"cloud": self._prepare(cloud)}
-        device = next(self.parameters()).device
-        return OneCloud(
-            batches.to_device(batches.collate([sample], backbone), device), rows, origin
-        )
+        batch = batches.to_device(batches.collate([sample], backbone), self.device)
+        return OneCloud(batch, finite[chosen], origin)
 
     def _prepare(self, cloud: Floats) -> Cloud:
         return self.backbone_net.prepare(cloud, self.settings)

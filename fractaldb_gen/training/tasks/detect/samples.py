@@ -1,5 +1,7 @@
 """VoteNet's samples, with the backbone's inputs, of all of a split or of part of it."""
 
+import numpy as np
+
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.dataset import SceneTable
@@ -12,7 +14,8 @@ from fractaldb_gen.loaders.votenet import votes
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.batches import Sample
-from fractaldb_gen.training.data import NoLabelsError, Split
+from fractaldb_gen.training.data import Split
+from fractaldb_gen.training.tasks.boxes import boxed_source
 from fractaldb_gen.training.tasks.limits import limited
 
 PAPER_POINTS = 40_000
@@ -23,11 +26,7 @@ class DetectionSamples(VoteNetDataset):
 
     def __init__(self, split: Split, settings: Training, *, training: bool) -> None:
         whole = split.data.source(split.name)
-        if not whole.class_names:
-            raise NoLabelsError(f"{split.data.place} has no boxes. Import it with its label files.")
         source = _narrowed(split, settings, training=training)
-        if len(source.scenes) and not any(len(scene.boxes) for scene in source.scenes):
-            raise NoLabelsError(f"The {split.name} scans of {split.data.place} have no boxes.")
         self.settings = settings
         self.backbone = BACKBONES[settings.backbone]
         self.labels = split.data.labels(
@@ -57,6 +56,7 @@ class DetectionSamples(VoteNetDataset):
             "vote_label": offsets,
             "vote_label_mask": flags,
             "boxes": self.padded(view.boxes),
+            "labels": self.padded(view.labels, np.int64, fill=-1),
             **self.box_labels(view),
         }
 
@@ -72,7 +72,7 @@ def _as_learnt(placed: Floats, source: Source, settings: Training) -> Floats:
 
 def _narrowed(split: Split, settings: Training, *, training: bool) -> Source:
     """The source with only the scenes and boxes that the split and the settings choose."""
-    source = split.source()
+    source = boxed_source(split)
     if not training or not source.scenes:
         return source
     hides_labels = split.rows is not None and source.scanned  # the other rows' must stay unseen

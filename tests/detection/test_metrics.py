@@ -5,8 +5,9 @@ from shapely import affinity
 from support import inside
 
 import fractaldb_gen
-from fractaldb_gen.training.tasks.detect.metrics import Candidates, Scorer, hold_points
-from fractaldb_gen.training.tasks.detect.overlap import iou
+from fractaldb_gen.detection.candidates import Candidates, hold_points, suppress
+from fractaldb_gen.detection.metrics import Scorer
+from fractaldb_gen.detection.overlap import iou
 
 
 def shapely_iou(a, b):
@@ -51,7 +52,7 @@ def test_a_case_worked_by_hand():
     # A hit, its suppressed twin, a miss, a hit of IoU 1/3, and a hit that is too unsure to count.
     objectness = np.array([0.9, 0.85, 0.8, 0.7, 0.04])
     found = Candidates(cubes(0, 0.1, 50, 10.5, 20), objectness, np.eye(2)[[0] * 5])
-    scorer.add(found, cubes(0, 10, 20), np.zeros(3, int))
+    scorer.add(suppress(found), cubes(0, 10, 20), np.zeros(3, int))
     scorer.add(Candidates(cubes(), np.empty(0), np.empty((0, 2))), cubes(0), np.ones(1, int))
     result = scorer.result()
     expected = {

@@ -1,55 +1,17 @@
-"""From proposals to average precision, by VoteNet's test protocol."""
+"""From candidates to average precision, by VoteNet's test protocol."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Floats, Mask
-from fractaldb_gen.core.boxes import hulls
-from fractaldb_gen.core.inside import hold_at_least
+from fractaldb_gen.core.arrays import Array, Mask
 from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.training.tasks.detect.overlap import iou
+from fractaldb_gen.detection.candidates import Candidates
+from fractaldb_gen.detection.overlap import iou
 
 THRESHOLDS = (0.25, 0.5)
-_MIN_POINTS = 5
-_MIN_OBJECTNESS = 0.05
-_NMS_IOU = 0.25
 _CLASSES_A_BOX = 20
 """A box is scored for its likeliest classes: all of ScanNet's 18, but not all of 1,000."""
-
-
-class Candidates(NamedTuple):
-    """The proposals for one scene."""
-
-    boxes: Array  # (count, 7) in float64
-    objectness: Array  # (count,): the chance of being an object
-    chances: Array  # (count, classes)
-
-    def take(self, rows: Array) -> "Candidates":
-        return Candidates(*(values[rows] for values in self))
-
-
-def hold_points(boxes: Array, cloud: Floats) -> Mask:
-    """Which boxes hold enough points of the cloud to be scored."""
-    return hold_at_least(boxes, cloud, _MIN_POINTS)
-
-
-def suppress(found: Candidates) -> Candidates:
-    """The confident candidates that no more confident one of their class covers."""
-    order = np.argsort(-found.objectness, kind="stable")
-    found = found.take(order[found.objectness[order] > _MIN_OBJECTNESS])
-    return found.take(_uncovered(hulls(found.boxes), found.chances.argmax(axis=1)))
-
-
-@kernel
-def _uncovered(boxes: Array, labels: Array) -> Mask:
-    kept = np.ones(len(boxes), np.bool_)
-    for i in range(len(boxes)):
-        for j in range(i):
-            if kept[j] and labels[i] == labels[j] and iou(boxes[i], boxes[j]) > _NMS_IOU:
-                kept[i] = False
-                break
-    return kept
 
 
 @kernel
@@ -79,8 +41,7 @@ class Scorer:
         self._scenes: list[tuple[Array, Array, Mask]] = []  # classes, scores and hits
 
     def add(self, found: Candidates, truth: Array, labels: Array) -> None:
-        """One scene's candidates, before suppression, and its true boxes and their labels."""
-        found = suppress(found)
+        """One scene's candidates, after suppression, and its true boxes and their labels."""
         most = min(_CLASSES_A_BOX, len(self._names))
         classes = np.argpartition(-found.chances, most - 1, axis=1)[:, :most].ravel()
         rows = np.repeat(np.arange(len(found.boxes)), most)

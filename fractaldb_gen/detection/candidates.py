@@ -1,0 +1,67 @@
+"""The boxes that a network proposes, and which of them are kept."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fractaldb_gen.core.arrays import Array, Floats, Integers, Mask
+from fractaldb_gen.core.boxes import hulls
+from fractaldb_gen.core.inside import hold_at_least
+from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.detection.overlap import iou
+
+# These are of VoteNet's test protocol.
+MIN_OBJECTNESS = 0.05
+_MIN_POINTS = 5
+_MOST_OVERLAP = 0.25
+
+
+class Candidates(NamedTuple):
+    """The proposals for one scene."""
+
+    boxes: Array  # (count, 7) in float64
+    objectness: Array  # (count,): the chance of being an object
+    chances: Array  # (count, classes)
+
+    def take(self, rows: Array) -> "Candidates":
+        return Candidates(*(values[rows] for values in self))
+
+
+def joined(parts: list[Candidates], classes: int) -> Candidates:
+    """All of them, if any."""
+    none = Candidates(np.empty((0, 7)), np.empty(0), np.empty((0, classes)))
+    return Candidates(*map(np.concatenate, zip(none, *parts, strict=True)))
+
+
+def hold_points(boxes: Array, cloud: Floats) -> Mask:
+    """Which boxes hold enough points of the cloud to be objects."""
+    return hold_at_least(boxes, cloud, _MIN_POINTS)
+
+
+def suppress(found: Candidates, *, by_hulls: bool = False) -> Candidates:
+    """The confident candidates that no more confident one of their class covers, best first.
+
+    VoteNet measures the overlap `by_hulls` along the axes, and not by the boxes themselves.
+    """
+    order = np.argsort(-found.objectness, kind="stable")
+    found = found.take(order[found.objectness[order] > MIN_OBJECTNESS])
+    boxes = hulls(found.boxes) if by_hulls else found.boxes
+
+    by_x = np.argsort(boxes[:, 0])
+    reach = (boxes[:, 3] + boxes[:, 4]).max(initial=0)
+    near = np.searchsorted(boxes[by_x, 0], boxes[:, :1] + [-reach, reach])
+    return found.take(_uncovered(boxes, found.chances.argmax(axis=1), by_x, near))
+
+
+@kernel
+def _uncovered(boxes: Array, labels: Integers, by_x: Integers, near: Integers) -> Mask:
+    """`near` has the run of `by_x` that each box might touch, so a large map is not quadratic."""
+    kept = np.ones(len(boxes), np.bool_)
+    for i in range(len(boxes)):
+        for place in range(near[i, 0], near[i, 1]):
+            j = by_x[place]
+            is_rival = j < i and kept[j] and labels[i] == labels[j]
+            if is_rival and iou(boxes[i], boxes[j]) > _MOST_OVERLAP:
+                kept[i] = False
+                break
+    return kept
