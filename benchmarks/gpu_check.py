@@ -7,7 +7,6 @@ a time limit, so one that fails or hangs costs the others nothing.
 
 import functools
 import importlib.util
-import itertools
 import os
 import shutil
 import signal
@@ -30,11 +29,10 @@ from benchmarks.harness import HEADER
 from fractaldb_gen.core.progress import size_text
 from fractaldb_gen.core.workers import usable_cores
 from fractaldb_gen.settings.training import resolve
-from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.batches import SHARED_MEMORY
 from fractaldb_gen.training.layers import fused
 from fractaldb_gen.training.machine import machine
-from fractaldb_gen.training.tasks import TASKS
+from fractaldb_gen.training.tasks import backbones_and_tasks
 
 ROOT = Path(__file__).parent.parent
 _LIMIT = 300  # seconds for a part, of which compiling takes the most
@@ -95,7 +93,7 @@ def parts() -> dict[str, Callable[[Size, Path], None]]:
     """Every part, by its name."""
     pairs = {
         f"{backbone}/{task}": functools.partial(pair, backbone, task)
-        for backbone, task in itertools.product(BACKBONES, TASKS)
+        for backbone, task in backbones_and_tasks()
     }
     return {"tests": tests, "paper": paper} | pairs
 

@@ -30,6 +30,7 @@ _ROUNDING = 0.02  # of a gradient's length: a few of bfloat16's steps
 def check_pair(folder: Path, settings: Training, host: Machine, backend: str, steps: int) -> None:
     """Print the findings, and exit with the faults if there are any."""
     task = TASKS[settings.task]
+    settings = task.fitted(settings, Split(Data(folder), "train"), None)
     labels, feed = trainer.endless_batches(folder, settings, host)
     faults = []
     with contextlib.closing(feed):

@@ -207,6 +207,11 @@ class SceneTable(Items[Scene]):
         return self._stage.placement(self._stage.read_stored(self._split, self._row(index), *names))
 
     @property
+    def can_generate(self) -> bool:
+        """Whether they come from a method, and not from files."""
+        return not self._stage.record.imported
+
+    @property
     def attributes(self) -> tuple[str, ...]:
         """The names of those that its points have, such as "colours"."""
         return self._stage.attributes
@@ -220,7 +225,7 @@ class SceneTable(Items[Scene]):
 
     def generate(self, index: int, attributes: Iterable[str] = ()) -> Scene:
         """As `read`, but from the method alone. So `index` may lie past the table's end."""
-        if self._stage.record.imported:
+        if not self.can_generate:
             raise UsageError("These scenes were imported, so no further ones can be generated.")
         assert isinstance(self._stage, SceneStage)
         generate = partial(self._stage.generate, self._split, index)

@@ -9,6 +9,8 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.dataset import PartName, Section
 
+_Length = Annotated[float, Meta(ge=1e-5, le=1e4)]
+
 
 class Training(Section, frozen=True):
     """The sizes, length and rate default to the paper's pre-training (section 4.1)."""
@@ -99,6 +101,16 @@ class Training(Section, frozen=True):
     unet: Annotated[
         Literal["full", "narrow"], Meta(description="SR-UNet's form. The narrow one is for CPUs.")
     ] = "full"
+    cell: Annotated[
+        _Length | None, Meta(description="Side of the grid's cells in m. By default from the data.")
+    ] = None
+    slice_height: Annotated[
+        _Length | None, Meta(description="Height of its slices in m. By default from the data.")
+    ] = None
+    crop: Annotated[
+        _Length | None,
+        Meta(description="Side of its crops, or of VoteNet's tiles, in m. Likewise."),
+    ] = None
 
 
 FIRST_RECIPE: dict[str, Any] = {
@@ -113,6 +125,7 @@ FIRST_RECIPE: dict[str, Any] = {
 
 RECIPE = (
     *("learning_rate", "heading_weight", "offset_gain", "optimiser", "voxel", "unet"),
+    *("cell", "slice_height", "crop"),
     *FIRST_RECIPE,
 )
 """A run that resumes keeps its own values of these, whatever the defaults have become."""
@@ -126,6 +139,8 @@ class Preset(NamedTuple):
     settings: dict[str, Any]
     rate_with_init: float  # a rate that suits fresh weights would undo trained ones
     epochs_with_init: int | None = None  # and so would a length that does, on a few scans
+    steps_with_init: int | None = None
+    on_gpu: Mapping[str, Any] = {}  # further values. A run that resumes keeps its own of these.
 
 
 _FINETUNE = {"epochs": 180, "learning_rate": 0.01, "schedule": "finetune"}
@@ -143,8 +158,12 @@ _CPU_FRACTALS = _CPU | {"learning_rate": 0.003, "num_points": 512, "centres": 12
 _CPU_SPARSE = _CPU_SCANS | {"backbone": "sr-unet", "learning_rate": 0.004}
 _CPU_VIEWS = {"task": "csc", "batch_size": 4, "voxel": 0.08}
 _CPU_SEGMENTS = {"task": "segment", "batch_size": 4, "voxel": 0.08, "num_points": 4096}
+_GRID = {"task": "grid", "backbone": "top-down", "batch_size": 6, "steps": 8000, "validations": 5}
+_GRID |= {"optimiser": "muon", "schedule": "cosine", "learning_rate": 0.01, "weight_decay": 0.05}
+_GRID_ON_GPU = {"width": 4, "batch_size": 32, "steps": 20_000}
 
 PRESETS = {
+    "grid": Preset(_GRID, 0.001, steps_with_init=1000, on_gpu=_GRID_ON_GPU),
     "paper": Preset({}, 0.0004),
     "scannet": Preset(_FINETUNE | _SCANNET, 0.01),
     "sunrgbd": Preset(_FINETUNE | _SUNRGBD, 0.01),
@@ -164,6 +183,7 @@ def resolve(
     given: Mapping[str, Any],
     *,
     with_init: bool = False,
+    on_gpu: bool = False,
     resumed: Training | None = None,
 ) -> Training:
     """A run's settings: those `given`, then the recipe of the run `resumed`, then the preset's."""
@@ -171,13 +191,16 @@ def resolve(
         raise UsageError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     if "steps" in given and given.get("epochs"):
         raise UsageError("Give --steps or --epochs, not both.")
-    values = dict(PRESETS[preset].settings)
-    if with_init and PRESETS[preset].epochs_with_init:
-        values["epochs"] = PRESETS[preset].epochs_with_init
+    chosen = PRESETS[preset]
+    values = {**chosen.settings, **(chosen.on_gpu if on_gpu else {})}
+    if with_init and chosen.epochs_with_init:
+        values["epochs"] = chosen.epochs_with_init
+    if with_init and chosen.steps_with_init:
+        values["steps"] = chosen.steps_with_init
     if "steps" in given:
         values["epochs"] = None
     if resumed:
-        values |= {name: getattr(resumed, name) for name in RECIPE}
+        values |= {name: getattr(resumed, name) for name in (*RECIPE, *chosen.on_gpu)}
     elif with_init:
-        values["learning_rate"] = PRESETS[preset].rate_with_init
+        values["learning_rate"] = chosen.rate_with_init
     return parsing.parse(Training, parsing.override(values, given))

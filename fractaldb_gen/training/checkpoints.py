@@ -14,17 +14,17 @@ import numpy as np
 import torch
 
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.core.paths import PathLike, local_path
+from fractaldb_gen.core.paths import PathLike
+from fractaldb_gen.models import LAST, SHIPPED, is_exported, model_path
 from fractaldb_gen.settings.training import FIRST_RECIPE, Training
 from fractaldb_gen.store import files
-from fractaldb_gen.training import minkowski
+from fractaldb_gen.training import minkowski, onnx_files
 from fractaldb_gen.training.data import origin_of_templates
 from fractaldb_gen.training.labels import Labels, named_by_label
 from fractaldb_gen.training.machine import choose_device
 from fractaldb_gen.training.tasks import TASKS
 from fractaldb_gen.training.tasks.base import BACKBONE, Network, Weights
 
-LAST, BEST = "checkpoint.tar", "best.tar"
 SPARSE_NET = "backbone_net.net."
 """What the names of SR-UNet's tensors start with."""
 
@@ -91,7 +91,7 @@ class Checkpoint:
     def settings(self) -> Training:
         if not self.is_ours:
             raise UsageError(
-                f"{self.path} was not written by `votenet train`, so its settings and size "
+                f"{self.path} was not written by fractaldb-gen, so its settings and size "
                 "templates are unknown. It can be the --init of a new run."
             )
         try:
@@ -110,6 +110,13 @@ class Checkpoint:
     def voxel(self) -> float | None:
         """The side of the voxels that the weights were learnt on, if they have any and say so."""
         return self.settings.voxel if self.is_sparse and self.is_ours else None
+
+    @property
+    def bound_settings(self) -> dict[str, Any]:
+        """Those that a run from these weights keeps, unless it is given others."""
+        if self.is_ours and self.settings.task == "grid":
+            return {"width": self.settings.width}
+        return {"voxel": self.voxel} if self.voxel else {}  # a kernel measures in voxels
 
     @property
     def labels(self) -> Labels:
@@ -142,21 +149,26 @@ def describe(network: Network) -> dict[str, Any]:
 
 
 def load(place: PathLike) -> Checkpoint:
-    """A file, or the last checkpoint of a run's folder. It runs no code of the file's."""
-    path = local_path(place)
+    """A file, a shipped model or a run's last checkpoint. It runs no code of the file's."""
+    path = model_path(place)
     if path.is_dir():
         path = path / LAST
     if not path.is_file():
-        raise UsageError(f"There is no checkpoint at {path}.")
+        shipped = " and ".join(SHIPPED)
+        raise UsageError(f"There is no checkpoint at {path}. The shipped models are {shipped}.")
+    checkpoint = Checkpoint(path, onnx_files.read(path) if is_exported(path) else _unpickled(path))
+    if not checkpoint.weights:
+        raise UsageError(f"{path} holds no weights.")
+    return checkpoint
+
+
+def _unpickled(path: Path) -> dict[str, Any]:
     try:
         with torch.serialization.safe_globals([(_Unread, name) for name in _CONFIG_CLASSES]):
             entries = torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, ValueError, OSError):
         raise UsageError(f"{path} is damaged, or holds more than tensors and numbers.") from None
-    checkpoint = Checkpoint(path, entries if isinstance(entries, dict) else {})
-    if not checkpoint.weights:
-        raise UsageError(f"{path} holds no weights.")
-    return checkpoint
+    return entries if isinstance(entries, dict) else {}
 
 
 def save(entries: dict[str, Any], path: Path) -> None:
@@ -167,16 +179,20 @@ def save(entries: dict[str, Any], path: Path) -> None:
 
 
 def load_network(run: PathLike, device: str | None = "cpu") -> Network:
-    """The trained PyTorch module of a run's folder or of a checkpoint, in evaluation mode.
+    """The trained PyTorch module of a run or a shipped model, in evaluation mode.
 
     `device` is "cpu", "cuda", or None for CUDA if there is one. `network.features(points)` gives a
     cloud's backbone features and, for a detector, `network.detect(points)` its boxes.
     """
-    checkpoint = load(run)
+    return network_of(load(run)).to(choose_device(device))
+
+
+def network_of(checkpoint: Checkpoint) -> Network:
+    """On the CPU, in evaluation mode."""
     settings = checkpoint.settings
     network = TASKS[settings.task].seeded(settings, checkpoint.labels)
     network.load_state_dict(checkpoint.weights)
-    return network.to(choose_device(device)).eval()
+    return network.eval()
 
 
 def start_from(checkpoint: Checkpoint, network: Network) -> str:
@@ -238,5 +254,5 @@ def _check_backbone(checkpoint: Checkpoint, network: Network) -> None:
     if ratio != 1 and first.startswith(SPARSE_NET):
         raise UsageError(f"{checkpoint.path} has other channels. Give its --width and --unet.")
     if ratio != 1:
-        width = settings.width * ratio
+        width = checkpoint.settings.width if checkpoint.is_ours else settings.width * ratio
         raise UsageError(f"{checkpoint.path} has width {width:g}, not {settings.width}.")

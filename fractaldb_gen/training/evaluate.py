@@ -13,8 +13,6 @@ from fractaldb_gen.training.data import Data, Split
 from fractaldb_gen.training.machine import Machine, machine
 from fractaldb_gen.training.tasks.base import Network, Scores
 
-_BATCH_SIZE = 8
-
 
 def evaluate(
     run: PathLike,
@@ -28,7 +26,7 @@ def evaluate(
     threads: int | None = None,
     progress: Progress = SILENT,
 ) -> Scores:
-    """The scores of a run's folder or a checkpoint on a split of `data`, or on some `rows` of it.
+    """The scores of a run or a shipped model on a split of `data`, or on some `rows` of it.
 
     Classes are matched by name, and `any_class` scores boxes whatever their class. A detector's
     scores are `mAP@0.25`, `mAP@0.5`, `recall@0.25`, `recall@0.5`, `scenes` and `per_class`.
@@ -55,14 +53,15 @@ def score(
 ) -> Scores:
     """The task's scores on all the samples, in float32. The network is left in its mode."""
     count = len(samples)
-    feed = batches.load(samples, range(count), _BATCH_SIZE, type(network.backbone_net), host)
+    size = network.scored_at_once
+    feed = batches.load(samples, range(count), size, type(network.backbone_net), host)
 
     with contextlib.closing(feed), progress.bar("evaluate", count) as advance:
 
         def counted() -> Iterator[Batch]:
-            for start, batch in zip(range(0, count, _BATCH_SIZE), feed, strict=True):
+            for start, batch in zip(range(0, count, size), feed, strict=True):
                 yield batch
-                advance(min(_BATCH_SIZE, count - start), "")
+                advance(min(size, count - start), "")
 
         with network.evaluating():
             return network.score(counted(), samples.labels, any_class=any_class)

@@ -11,10 +11,11 @@ from torch import Tensor, nn
 from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.core.progress import SILENT, Advance, Progress
 from fractaldb_gen.loaders import ResumableSampler
+from fractaldb_gen.models import BEST
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training import batches, evaluate
 from fractaldb_gen.training.batches import Samples
-from fractaldb_gen.training.checkpoints import BEST, Checkpoint
+from fractaldb_gen.training.checkpoints import Checkpoint
 from fractaldb_gen.training.learner import Learner
 from fractaldb_gen.training.machine import Machine
 from fractaldb_gen.training.run_folder import RunFolder

@@ -44,7 +44,8 @@ class Muon(torch.optim.AdamW):
                 state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
             state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
             ahead = matrix.grad.lerp(state["momentum"], _MOMENTUM)  # Nesterov's
-            ahead = ahead.squeeze().flatten(0, -2)  # a sparse kernel's offsets count as inputs
+            # A kernel's offsets count as inputs. A sparse one has them first.
+            ahead = ahead.flatten(1) if ahead.ndim == 4 else ahead.squeeze().flatten(0, -2)
             direction = orthogonalised(ahead.to(self._dtype)).reshape(matrix.shape)
 
             length = group["lr"] * _ADAM_STEP * math.sqrt(max(ahead.shape))

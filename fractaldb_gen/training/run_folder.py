@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.models import BEST, LAST
 from fractaldb_gen.training import checkpoints
-from fractaldb_gen.training.checkpoints import BEST, LAST, Checkpoint
+from fractaldb_gen.training.checkpoints import Checkpoint
 from fractaldb_gen.training.log import METRICS, Line, TensorBoard
 
 

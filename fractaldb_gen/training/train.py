@@ -8,18 +8,20 @@ from typing import Any
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike, local_path
 from fractaldb_gen.core.progress import SILENT, Progress
+from fractaldb_gen.models import model_path
 from fractaldb_gen.settings.training import Training, resolve
 from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import digest_of
 from fractaldb_gen.training import checkpoints, resuming
+from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.data import Data, NoLabelsError, Split
 from fractaldb_gen.training.learner import Learner
 from fractaldb_gen.training.log import TensorBoard
 from fractaldb_gen.training.loop import Loop, Validation, steps_of
 from fractaldb_gen.training.machine import machine
 from fractaldb_gen.training.run_folder import RunFolder
-from fractaldb_gen.training.tasks import TASKS
-from fractaldb_gen.training.tasks.base import Scores
+from fractaldb_gen.training.tasks import TASKS, backbones_and_tasks
+from fractaldb_gen.training.tasks.base import Network, Scores
 
 
 def train(
@@ -47,7 +49,7 @@ def train(
     there was one and this is the first process.
     """
     folder = RunFolder(local_path(out))
-    init_path = None if init is None else local_path(init)
+    init_path = None if init is None else model_path(init)
     with machine(device, workers, threads) as host, contextlib.ExitStack() as stack:
         if host.is_first:
             stack.enter_context(locked(folder.path, "run", progress))
@@ -57,17 +59,25 @@ def train(
         start = None
         if init_path and not last:
             start = host.from_first(lambda: checkpoints.load(init_path))
-        if start and start.voxel:  # a kernel measures in voxels, so its weights keep theirs
-            settings = {"voxel": start.voxel, **settings}
-        resumed = last.settings if last else None
-        with_init = bool(last.entries.get("init")) if last else init is not None
-        resolved = resolve(preset, settings, with_init=with_init, resumed=resumed)
+        if start:
+            settings = start.bound_settings | dict(settings)
+        resolved = resolve(
+            preset,
+            settings,
+            with_init=bool(last.entries.get("init")) if last else init is not None,
+            on_gpu=host.device.type == "cuda",
+            resumed=last.settings if last else None,
+        )
+        task = _task_of(resolved)
         if resolved.batch_size % host.world_size:
             raise UsageError(f"--batch-size must be a multiple of the {host.world_size} processes.")
 
-        task = TASKS[resolved.task]
         source = Data(data)
-        samples = task.samples(Split(source, "train", rows), resolved, training=True)
+        split = Split(source, "train", rows)
+        if not last:
+            start_settings = start.settings if start and start.is_ours else None
+            resolved = task.fitted(resolved, split, start_settings)
+        samples = task.samples(split, resolved, training=True)
         if not len(samples):
             raise UsageError(f"{source.place} has nothing in its train split.")
         steps = steps_of(resolved, len(samples))
@@ -100,6 +110,14 @@ def train(
         return scores if host.is_first else None
 
 
+def _task_of(settings: Training) -> type[Network]:
+    task = TASKS[settings.task]
+    pair = settings.backbone, settings.task
+    if settings.backbone in BACKBONES and pair not in backbones_and_tasks():
+        raise UsageError("--task grid and --backbone top-down go only with each other.")
+    return task
+
+
 def _validation(
     split: Split,
     settings: Training,
@@ -111,9 +129,10 @@ def _validation(
     most = steps * settings.batch_size
     try:
         samples = task.samples(split, settings, training=False)
-        if most < len(samples):
-            progress.note(f"Scoring {most:,} of {len(samples):,}. `votenet evaluate` scores all.")
-            samples = task.samples(dataclasses.replace(split, most=most), settings, training=False)
+        count = min(most, task.most_validated or most)
+        if count < len(samples):
+            progress.note(f"Scoring {count:,} of {len(samples):,}. `evaluate` scores all.")
+            samples = task.samples(dataclasses.replace(split, most=count), settings, training=False)
     except NoLabelsError as error:
         progress.note(f"{error} There will be no validation.")
         return None

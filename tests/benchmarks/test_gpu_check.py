@@ -21,7 +21,7 @@ def test_a_rehearsal_compares_gradients_and_reports_speeds(tmp_path):
 
 def test_a_new_backbone_is_checked_with_every_task(monkeypatch):
     monkeypatch.setitem(BACKBONES.places, "new", "elsewhere:New")
-    pairs = [f"new/{task}" for task in TASKS]
+    pairs = [f"new/{task}" for task in TASKS if task != "grid"]
     assert gpu_check.choose_parts(("new",)) == pairs
     assert set(pairs) < set(gpu_check.choose_parts(()))
     with pytest.raises(click.UsageError, match="Choose from tests, paper"):

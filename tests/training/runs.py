@@ -45,7 +45,9 @@ def metrics(folder):
 def network_and_batch(data, settings, device="cpu", training=False):
     """A fresh network for the data, and a batch of its first two samples."""
     task = TASKS[settings.task]
-    samples = task.samples(Split(Data(data), "train"), settings, training=training)
+    split = Split(Data(data), "train")
+    settings = task.fitted(settings, split, None)
+    samples = task.samples(split, settings, training=training)
     network = task.seeded(settings, samples.labels)
     batch = batches.collate(
         [samples.sample(0, 0), samples.sample(1, 1)], type(network.backbone_net)

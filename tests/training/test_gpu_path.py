@@ -6,13 +6,12 @@ from torch.overrides import TorchFunctionMode
 from training.runs import network_and_batch
 
 from fractaldb_gen.settings.training import resolve
-from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.layers import fused
 from fractaldb_gen.training.layers.pointnet import SetAbstraction
 from fractaldb_gen.training.layers.points import ball_query
 from fractaldb_gen.training.learner import Learner
 from fractaldb_gen.training.machine import Machine
-from fractaldb_gen.training.tasks import TASKS
+from fractaldb_gen.training.tasks import backbones_and_tasks
 
 SMALL = {"centres": 32, "proposals": 4, "num_points": 200, "cpu_bfloat16": False}
 WAITING = {"item", "tolist", "cpu", "numpy", "nonzero", "unique"}
@@ -35,8 +34,7 @@ def without_the_cpus_kernels(monkeypatch):
     monkeypatch.setattr(fused, "applies_to", lambda _: False)
 
 
-@pytest.mark.parametrize("backbone", list(BACKBONES))
-@pytest.mark.parametrize("task", list(TASKS))
+@pytest.mark.parametrize(("backbone", "task"), backbones_and_tasks())
 def test_a_step_reads_no_tensor_back(presets, task, backbone):
     settings = resolve("cpu", SMALL | {"task": task, "backbone": backbone})
     network, batch = network_and_batch(presets["depth"].folder, settings, training=True)

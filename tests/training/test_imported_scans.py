@@ -7,9 +7,9 @@ from support import make_scan, refused, write_scans
 from training.runs import evaluate, load, metrics, train
 
 import fractaldb_gen
+from fractaldb_gen.detection.overlap import iou
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.data import Data, Split
-from fractaldb_gen.training.tasks.detect.overlap import iou
 from fractaldb_gen.training.tasks.detect.samples import DetectionSamples
 
 NAMES = ["chair", "table", "bed"]
@@ -44,7 +44,7 @@ def test_a_batch_without_a_box_has_a_finite_loss(tmp_path):
 
 def test_a_scan_is_learnt_and_its_classes_start_a_run_on_others(tmp_path):
     data = write_scans(tmp_path / "db", [ROOM], [ROOM], NAMES)
-    train(data, tmp_path / "run", "--steps 150 --num-points 900 --no-augment --validations 1")
+    train(data, tmp_path / "run", "--steps 250 --num-points 900 --no-augment --validations 1")
     assert metrics(tmp_path / "run")[-1]["mAP@0.25"] == 1
     network = fractaldb_gen.load_network(tmp_path / "run")
     # The run knows the scan by heart, in its stored order. Undo the shuffle that `detect` makes.

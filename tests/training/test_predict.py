@@ -6,7 +6,7 @@ from training.runs import DEVICES, train
 
 import fractaldb_gen
 from fractaldb_gen import UsageError
-from fractaldb_gen.training.tasks.detect.overlap import iou
+from fractaldb_gen.detection.overlap import iou
 
 
 @pytest.fixture

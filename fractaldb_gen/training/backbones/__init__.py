@@ -12,5 +12,6 @@ BACKBONES: "Choices[type[Backbone]]" = Choices(
     {
         "pointnet2": f"{__name__}.pointnet2:PointNet2",
         "sr-unet": f"{__name__}.sr_unet:SrUnet",
+        "top-down": f"{__name__}.top_down:TopDown",
     },
 )

@@ -41,7 +41,7 @@ class Limited(Sequence[Scene]):
 
 def limited(source: Source, settings: Training) -> Source:
     """The source with only the scenes and boxes that the settings leave to train on."""
-    if settings.boxes_per_scene and settings.task != "detect":
+    if settings.boxes_per_scene and settings.task not in ("detect", "grid"):
         raise UsageError("--boxes-per-scene needs --task detect.")
     if source.scenes and (settings.scene_share < 1 or settings.boxes_per_scene):
         return source._replace(scenes=Limited(source.scenes, settings))

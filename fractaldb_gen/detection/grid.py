@@ -1,0 +1,83 @@
+"""A cloud as a top-down picture with a channel for each height, and the detectors that take one."""
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fractaldb_gen.core.arrays import Array, Floats
+from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.detection.candidates import hold_points, suppress
+from fractaldb_gen.detection.detector import Detector, Sighting
+from fractaldb_gen.detection.tiles import Tiling
+
+Picture = NDArray[np.uint8]
+"""(x, y, slice). A voxel is 0 if empty, or else from 128 to 255 as its top point is higher."""
+
+SLICES = 24
+UNDER_FLOOR = 1.5  # slices, since no floor is quite flat
+MULTIPLE = 16  # of the cells along a picture's side: a network halves it four times
+
+_TILE, _MARGIN = 288, 24  # cells
+_BORDER = 4  # cells around the points, for an object of which only an edge is seen
+
+
+class Grid(NamedTuple):
+    """The size of a voxel, in metres."""
+
+    cell: float
+    slice_height: float
+
+    def picture(self, points: Floats, corner: Array, shape: tuple[int, int]) -> Picture:
+        """Of the points, in so many cells from the x and y of `corner` on. The floor is z = 0."""
+        picture = np.zeros((*shape, SLICES), np.uint8)
+        start = np.array([*corner, -UNDER_FLOOR * self.slice_height], np.float32)
+        per_metre = np.reciprocal(np.array([self.cell, self.cell, self.slice_height], np.float32))
+        _fill(points, start, per_metre, picture)
+        return picture
+
+    def around(self, points: Floats) -> tuple[Array, tuple[int, int]]:
+        """The corner and the shape of a picture that has the points in its middle."""
+        low, high = np.array([(points[:, axis].min(), points[:, axis].max()) for axis in (0, 1)]).T
+        cells = np.ceil(((high - low) / self.cell + 2 * _BORDER) / MULTIPLE) * MULTIPLE
+        return (low + high - cells * self.cell) / 2, (int(cells[0]), int(cells[1]))
+
+
+@kernel
+def _fill(points: Floats, start: Floats, per_metre: Floats, picture: Picture) -> None:
+    rows, columns, slices = picture.shape
+    for i in range(len(points)):
+        x = (points[i, 0] - start[0]) * per_metre[0]
+        y = (points[i, 1] - start[1]) * per_metre[1]
+        z = (points[i, 2] - start[2]) * per_metre[2]
+        if 0 <= x < rows and 0 <= y < columns and 0 <= z < slices:
+            voxel = np.uint32(x), np.uint32(y), np.uint32(z)
+            picture[voxel] = max(picture[voxel], np.uint8(128 + 128 * (z - voxel[2])))
+
+
+class GridDetector(Detector):
+    """Its network proposes a box at each place of a picture."""
+
+    looks_along_walls = True
+
+    @property
+    @abstractmethod
+    def grid(self) -> Grid:
+        """That of its pictures."""
+
+    @abstractmethod
+    def propose(self, picture: Picture) -> Sighting:
+        """A candidate for each place, measured from the picture's corner on the floor."""
+
+    @property
+    def tiling(self) -> Tiling:
+        return Tiling(_TILE * self.grid.cell, _MARGIN * self.grid.cell)
+
+    def look(self, points: Floats) -> Sighting:
+        corner, shape = self.grid.around(points)
+        found, verdict = self.propose(self.grid.picture(points, corner, shape))
+        boxes = found.boxes.astype(np.float64)
+        boxes[:, :2] += corner
+        found = suppress(found._replace(boxes=boxes))
+        return Sighting(found.take(hold_points(found.boxes, points)), verdict)

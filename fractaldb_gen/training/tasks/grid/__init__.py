@@ -1,0 +1,1 @@
+"""The detector of `fractaldb-gen train`: boxes from a cloud's top-down picture."""

@@ -1,0 +1,145 @@
+"""The top-down detector as a task."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from msgspec import structs
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fractaldb_gen.core.arrays import Integers
+from fractaldb_gen.detection.candidates import Candidates
+from fractaldb_gen.detection.detector import Sighting, finite_points
+from fractaldb_gen.detection.grid import MULTIPLE, SLICES, Grid, GridDetector, Picture
+from fractaldb_gen.detection.levelling import find_level
+from fractaldb_gen.settings.training import Training
+from fractaldb_gen.training.backbones.top_down import STRIDE, grid_of
+from fractaldb_gen.training.batches import Batch, Samples
+from fractaldb_gen.training.data import Split
+from fractaldb_gen.training.labels import Labels
+from fractaldb_gen.training.tasks.base import Weights
+from fractaldb_gen.training.tasks.boxes import BoxNetwork, Sizes, sizes_of
+from fractaldb_gen.training.tasks.grid import head
+from fractaldb_gen.training.tasks.grid.samples import Crops, WholeScenes
+
+_CELLS_IN_AN_OBJECT = 24  # along a large one
+_LEAST_CELLS_IN_AN_OBJECT = 2.5  # along a small one
+_HEADROOM = 1.25  # the height of a picture, in tall objects
+_CROP = 1.6  # its side, in long objects
+_LEAST_CROP, _MOST_CROP = 64, 128  # cells
+_NEAR_ENOUGH = 2  # the ratio of two cells within which trained weights keep their own
+
+_FIRST_OBJECTNESS = -4  # a logit: few places have an object
+
+
+class GridNet(BoxNetwork, GridDetector):
+    """A box, a class and an objectness at each place of a top-down picture."""
+
+    scored_at_once = 1  # scenes differ in size
+    most_validated = 200
+
+    def __init__(self, settings: Training, labels: Labels) -> None:
+        super().__init__(settings, labels)
+        rows = sum(head.part_sizes(len(labels.class_names)))
+        self.last = nn.Linear(self.backbone_net.channels, rows)
+        head.split(self.last.bias.detach(), 0).objectness.fill_(_FIRST_OBJECTNESS)
+
+    @classmethod
+    def fitted(cls, settings: Training, split: Split, start: Training | None) -> Training:
+        sizes = sizes_of(split)
+        grid = _grid_for(sizes)
+        if start and start.cell and 1 / _NEAR_ENOUGH < start.cell / grid.cell < _NEAR_ENOUGH:
+            grid = grid_of(start)
+        cell = settings.cell or grid.cell
+        crop = settings.crop or np.clip(
+            min(_CROP * sizes.longest, sizes.scene), _LEAST_CROP * cell, _MOST_CROP * cell
+        )
+        return structs.replace(
+            settings,
+            cell=cell,
+            slice_height=settings.slice_height or grid.slice_height,
+            crop=max(1, round(crop / cell / MULTIPLE)) * MULTIPLE * cell,
+        )
+
+    @classmethod
+    def samples(cls, split: Split, settings: Training, *, training: bool) -> Samples:
+        return Crops(split, settings) if training else WholeScenes(split)
+
+    @property
+    def grid(self) -> Grid:
+        return grid_of(self.settings)
+
+    def forward(self, batch: Batch) -> head.Parts:
+        """The crops are laid side by side as one picture.
+
+        Alone, all of a crop is near its edge, and a network would come to rely on that.
+        """
+        crops = batch["cloud"]["picture"].flatten(0, 1)
+        rows = max(n for n in range(1, math.isqrt(len(crops)) + 1) if len(crops) % n == 0)
+        mosaic = crops.unflatten(0, (rows, -1)).transpose(1, 2).flatten(2, 3).flatten(0, 1)
+        features = self.backbone_net({"picture": mosaic[None]}).features
+        side = crops.shape[1] // STRIDE
+        by_crop = features.reshape(rows, side, -1, side, features.shape[2]).transpose(1, 2)
+        return self._outputs(by_crop.reshape(len(crops), side * side, -1), crops)
+
+    def _outputs(self, features: Tensor, pictures: Tensor) -> head.Parts:
+        """A picture's verdict is the mean over its places that have points."""
+        with torch.autocast(features.device.type, enabled=False):
+            parts = head.split(self.last(features.float()), -1)
+            is_full = functional.max_pool2d(pictures.amax(3)[:, None].float(), STRIDE).sign()
+            shares = is_full.flatten(2) / is_full.sum((2, 3)).clamp(min=1)[..., None]
+            return parts._replace(verdict=(shares @ parts.verdict)[:, 0])
+
+    def loss(self, outputs: head.Parts, batch: Batch) -> dict[str, Tensor]:
+        truth = {name: values.flatten(0, 1) for name, values in batch.items() if name != "cloud"}
+        return head.loss(outputs, truth)
+
+    def answers(self, picture: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """All that an exported file computes: its `OUTPUTS` for one picture."""
+        places, features = self.backbone_net({"picture": picture[None]})
+        parts = self._outputs(features, picture[None])
+        boxes = head.decoded(parts.box[0], places[0], STRIDE * self.grid.cell)
+        objectness = parts.objectness[0, :, 0].sigmoid()
+        return boxes, objectness, parts.class_scores[0].softmax(-1), parts.verdict[0]
+
+    def propose(self, picture: Picture) -> Sighting:
+        with self.evaluating():
+            answers = self.answers(torch.from_numpy(picture).to(self.device))
+        *found, verdict = (answer.cpu().numpy() for answer in answers)
+        return Sighting(Candidates(*found), verdict)
+
+    def candidates_in(self, batch: Batch) -> Iterator[Candidates]:
+        return map(self.candidates, batch["points"].cpu().numpy())
+
+    def features(self, points: ArrayLike) -> tuple[Integers, Tensor]:
+        """A row of the cloud for each place that has any, in one tile around its middle."""
+        rows, cloud = finite_points(points)
+        cloud = find_level(cloud, along_walls=True).points_from_scan(cloud)
+        is_near = (abs(cloud[:, :2]) < self.tiling.side / 2).all(axis=1)
+        rows, cloud = rows[is_near], cloud[is_near]
+        corner, shape = self.grid.around(cloud)
+        picture = torch.from_numpy(self.grid.picture(cloud, corner, shape)).to(self.device)
+        x, y = ((cloud[:, :2] - corner) // (STRIDE * self.grid.cell)).astype(np.int64).T
+        places, firsts = np.unique(x * (shape[1] // STRIDE) + y, return_index=True)
+        return rows[firsts], self.backbone_net({"picture": picture[None]}).features[0, places]
+
+    def adapt(self, weights: Weights, labels: Labels | None) -> tuple[Weights, str]:
+        """The last layer keeps all but the classes that the other run did not have."""
+        shared = self.labels.shared_with(labels) if labels else {}
+        rewritten = {}
+        for name, fresh in self.last.state_dict(prefix="last.").items():
+            *of_boxes, old_classes = head.split(weights[name], 0)
+            classes = head.split(fresh, 0).class_scores.clone()
+            classes[list(shared)] = old_classes[list(shared.values())]
+            rewritten[name] = torch.cat([*of_boxes, classes])
+        report = f"The last layer keeps {len(shared)} of {len(self.class_names)} classes."
+        return weights | rewritten, report
+
+
+def _grid_for(sizes: Sizes) -> Grid:
+    cell = min(sizes.large / _CELLS_IN_AN_OBJECT, sizes.small / _LEAST_CELLS_IN_AN_OBJECT)
+    cell = max(cell, sizes.longest / _MOST_CROP)
+    return Grid(cell, max(cell, _HEADROOM * sizes.top / SLICES))

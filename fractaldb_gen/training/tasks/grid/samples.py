@@ -1,0 +1,144 @@
+"""Crops of levelled scenes to train on, and whole scenes to score."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from fractaldb_gen.core.arrays import Array, Floats
+from fractaldb_gen.core.axes import OTHER_UPS, to_upright
+from fractaldb_gen.core.inside import hold_at_least
+from fractaldb_gen.dataset import SceneTable
+from fractaldb_gen.detection.detector import Verdict
+from fractaldb_gen.detection.levelling import Level, find_level
+from fractaldb_gen.loaders.base import SceneLoader
+from fractaldb_gen.settings.training import Training
+from fractaldb_gen.training.backbones.top_down import STRIDE, TopDown, grid_of
+from fractaldb_gen.training.batches import Sample, collate
+from fractaldb_gen.training.data import Split
+from fractaldb_gen.training.tasks.boxes import boxed_source
+from fractaldb_gen.training.tasks.grid import head
+from fractaldb_gen.training.tasks.grid.wear import cropped, worn
+from fractaldb_gen.training.tasks.limits import limited
+
+_CROPS = 2  # of each scene, which takes longer to make than a crop
+_WRONG = {Verdict.LYING: 0.07, Verdict.TOO_LARGE: 0.02, Verdict.TOO_SMALL: 0.02}  # of the crops
+_WRONG_FACTORS = (2.5, 40)  # by which a cloud is too large or too small
+_ASKEW = 0.2  # of the crops, whose walls are not along the axes
+_ANYWHERE = 0.1  # of the crops, which are not aimed at an object
+_FEWEST_KEPT = 0.15  # of a scene's points
+_GROWTH, _STRETCH = 0.12, 0.12  # logarithms
+_LEAST_POINTS = 3  # in a box that is learnt
+
+
+class WholeScenes(SceneLoader):
+    """The scenes as they are."""
+
+    def __init__(self, split: Split) -> None:
+        source = boxed_source(split)
+        self.labels = split.data.labels(source.class_names)
+        super().__init__(source, None, random=False, endless=False)
+
+    def sample(self, index: int, key: int) -> Sample:
+        scene = self.scene(index, key)
+        return {"points": scene.points, "boxes": scene.boxes, "labels": scene.labels}
+
+
+class Crops(SceneLoader):
+    """A sample is several crops of one scene, with the head's targets. Generated data is endless.
+
+    A few crops show the scene on its side or at a wrong scale, with no boxes, to teach the verdict.
+    """
+
+    def __init__(self, split: Split, settings: Training) -> None:
+        source = limited(boxed_source(split), settings)
+        self.settings = settings
+        self.cell = grid_of(settings).cell
+        self.side = settings.crop or 0.0
+        self.labels = split.data.labels(source.class_names)
+        can_generate = isinstance(source.scenes, SceneTable) and source.scenes.can_generate
+        endless = settings.endless or can_generate
+        super().__init__(source, None, random=True, endless=endless)
+
+    def sample(self, index: int, key: int) -> Sample:
+        scene = self.scene(index, key)
+        random = np.random.default_rng(key % 2**64)
+        level = find_level(scene.points, along_walls=True)
+        crops = []
+        for _ in range(_CROPS):
+            share = _log_uniform(random, _FEWEST_KEPT, 1) if self.settings.augment else 1
+            points = scene.points[: math.ceil(share * len(scene.points))]  # they are shuffled
+            verdict = _draw_verdict(random)
+            if verdict == Verdict.RIGHT:
+                crop = self._crop(random, points, level, scene.boxes, scene.labels)
+            else:
+                points = _made_wrong(random, points, verdict)
+                own_level = find_level(points, along_walls=True)
+                crop = self._crop(random, points, own_level, scene.boxes[:0], scene.labels[:0])
+            crops.append(crop | {"verdict": np.int64(verdict)})
+        return collate(crops, TopDown)
+
+    def _crop(
+        self, random: Generator, points: Floats, level: Level, boxes: Array, labels: Array
+    ) -> Sample:
+        boxes = level.boxes_from_scan(boxes)
+        if len(boxes) and random.random() > _ANYWHERE:
+            rarities = np.bincount(labels)[labels] ** -1.0  # each class has the same chance
+            aim = boxes[random.choice(len(boxes), p=rarities / rarities.sum()), :3]
+        else:
+            aim = level.points_from_scan(points[random.integers(len(points), size=1)])[0]
+
+        matrix = _draw_matrix(random) if self.settings.augment else np.eye(3)
+        shift = self.side * random.uniform(0.3, 0.7, 3) - matrix @ aim
+        shift[2] = 0
+        boxes = _mapped(boxes, matrix, shift)
+        points = cropped(points, level.origin, matrix @ level.axes, shift, self.side)
+        if self.settings.augment:
+            points, boxes = worn(random, points, boxes, grid_of(self.settings))
+
+        is_in_crop = (abs(boxes[:, :2] - self.side / 2) < self.side / 2).all(axis=1)
+        learnt = np.flatnonzero(is_in_crop)
+        learnt = learnt[hold_at_least(boxes[learnt], points, _LEAST_POINTS)]
+        step = STRIDE * self.cell
+        truth = head.targets(boxes[learnt], labels[learnt], round(self.side / step), step)
+        return {"cloud": TopDown.prepare(points, self.settings), **truth}
+
+
+def _draw_verdict(random: Generator) -> Verdict:
+    rest = random.random()
+    for verdict, share in _WRONG.items():
+        rest -= share
+        if rest < 0:
+            return verdict
+    return Verdict.RIGHT
+
+
+def _made_wrong(random: Generator, points: Floats, verdict: Verdict) -> Floats:
+    if verdict == Verdict.LYING:
+        return np.ascontiguousarray(to_upright(points, random.choice(OTHER_UPS)), np.float32)
+    factor = _log_uniform(random, *_WRONG_FACTORS)
+    return points * np.float32(factor if verdict == Verdict.TOO_LARGE else 1 / factor)
+
+
+def _draw_matrix(random: Generator) -> Array:
+    """A stretch along the walls, a mirror half the time, and a turn by about some quarters."""
+    stretches = np.exp(random.uniform(-_GROWTH, _GROWTH) + random.uniform(-_STRETCH, _STRETCH, 3))
+    stretches[0] *= 1 if random.random() < 0.5 else -1
+    is_askew = random.random() < _ASKEW
+    quarters = random.uniform(0, 4) if is_askew else random.normal(random.integers(4), 0.03)
+    cos, sin = math.cos(quarters * math.pi / 2), math.sin(quarters * math.pi / 2)
+    matrix: Array = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) * stretches
+    return matrix
+
+
+def _mapped(boxes: Array, matrix: Array, shift: Array) -> Array:
+    """Boxes after their points. A stretch shears a box that is askew, which is neglected."""
+    cos, sin = np.cos(boxes[:, 6]), np.sin(boxes[:, 6])
+    ahead, left = matrix[:2, :2] @ [cos, sin], matrix[:2, :2] @ [-sin, cos]
+    growths = np.column_stack([np.hypot(*ahead), np.hypot(*left), np.full(len(cos), matrix[2, 2])])
+    centres = boxes[:, :3] @ matrix.T + shift
+    return np.column_stack([centres, boxes[:, 3:6] * growths, np.arctan2(ahead[1], ahead[0])])
+
+
+def _log_uniform(random: Generator, low: float, high: float) -> float:
+    return math.exp(random.uniform(math.log(low), math.log(high)))
