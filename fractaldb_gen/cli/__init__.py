@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from fractaldb_gen import __version__
-from fractaldb_gen.cli import formats, generate, inspect, preview, votenet
+from fractaldb_gen.cli import detector, formats, generate, inspect, preview, votenet
 from fractaldb_gen.cli.failures import explain
 
 _INTERRUPTED = 130
@@ -39,7 +39,7 @@ def cli() -> None:
     """Build PC-FractalDB: 3D scenes of fractal objects with exact box labels."""
 
 
-for _module in (generate, inspect, formats, preview, votenet):
+for _module in (generate, inspect, formats, preview, detector, votenet):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 
@@ -57,6 +57,7 @@ def main() -> None:
     # Start-up is most of a small job. No command multiplies matrices in NumPy, and collecting
     # garbage among Numba's many lasting objects, as they load and at exit, finds none.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]  # for paths
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     cli(prog_name="fractaldb-gen")

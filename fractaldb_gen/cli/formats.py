@@ -1,5 +1,6 @@
 """The commands that export and import."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,17 +12,37 @@ from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.dataset import Section
 
 
-@click.command(epilog=f"FORMAT is one of {', '.join(EXPORTERS)}.")
-@click.argument("name", metavar="FORMAT", type=click.Choice(list(EXPORTERS)))
-@options.folder_or_url
-@click.option("--to", metavar="PATH", type=options.PATH, required=True, help="A new folder.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", help="Scenes of each split, at most.")
-@options.workers
-def export(**arguments: Any) -> None:
-    """Write a dataset in another codebase's files."""
-    from fractaldb_gen.formats.exporters import running
+@click.group()
+def export() -> None:
+    """Write a dataset in another codebase's files, or a detector as ONNX."""
 
-    click.echo(running.export(**arguments, progress=meters.progress()))
+
+def _add_export_command(name: str) -> None:
+    @export.command(name, help=f"Write a dataset in the format {name}.")
+    @options.folder_or_url
+    @click.option("--to", metavar="PATH", type=options.PATH, required=True, help="A new folder.")
+    @click.option("--limit", type=click.IntRange(1), metavar="N", help="Most scenes of each split.")
+    @options.workers
+    def command(**arguments: Any) -> None:
+        from fractaldb_gen.formats.exporters import running
+
+        click.echo(running.export(name, **arguments, progress=meters.progress()))
+
+
+for _name in EXPORTERS:
+    _add_export_command(_name)
+
+
+@export.command()
+@click.argument("run", type=options.PATH)
+@click.option("--to", metavar="FILE.onnx", type=options.PATH, required=True, help="A new file.")
+@click.option("--half", is_flag=True, help="Store the weights as float16, in half the room.")
+def onnx(run: Path, to: Path, half: bool) -> None:
+    """Write a run of `train` as one file, which detects without PyTorch."""
+    from fractaldb_gen.training.exporting import export_onnx
+
+    export_onnx(run, to, half=half)
+    click.echo(f"Wrote {to}. `fractaldb-gen detect --model` takes it.")
 
 
 @click.group("import")

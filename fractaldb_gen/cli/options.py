@@ -1,5 +1,6 @@
 """Options made from the typed settings, so that each default and help text stands once."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,14 @@ _METAVARS: dict[type[inspect.Type], str] = {
 class _LocalPath(click.Path):
     def convert(self, value: Any, param: Any, ctx: Any) -> Any:
         return super().convert(local_path(value), param, ctx)
+
+
+class Number(click.FloatRange):
+    """Click's own range takes "nan", which is beyond no bound."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail("nan is no number.", param, ctx) if math.isnan(number) else number
 
 
 PATH = _LocalPath(path_type=Path)

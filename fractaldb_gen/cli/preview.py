@@ -23,7 +23,7 @@ _KINDS = ("scene", "categories", "instances", "stats")
 @click.option("--split", type=click.Choice(SPLITS), help="By default train, if it has scenes.")
 @click.option("--page", type=click.IntRange(1), metavar="N", help="The page of a gallery.")
 @click.option("--count", type=click.IntRange(1), metavar="N", help="Scenes in .html, or else 10.")
-@click.option("--run", metavar="RUN", type=options.PATH, help="Add its predictions to .html.")
+@click.option("--run", metavar="MODEL", type=options.PATH, help="Add its predictions to .html.")
 @click.option("--tensorboard", is_flag=True, help="Log each RUN's curves in RUN/tensorboard.")
 def preview(sources: tuple[str, ...], to: Path | None, tensorboard: bool, **chosen: Any) -> None:
     """Show a dataset, or the losses and scores of runs. It needs the `preview` extra."""

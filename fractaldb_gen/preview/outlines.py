@@ -6,9 +6,15 @@ from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Array
 
 
-def box_lines(placed: Array) -> Array:
-    """(boxes, 14, 2, 3): the twelve edges, and on the top an arrowhead that points ahead."""
+def box_lines(placed: Array, rotations: Array | None = None) -> Array:
+    """(boxes, 14, 2, 3): the twelve edges, and on the top an arrowhead that points ahead.
+
+    `rotations` (boxes, 3, 3) take the place of the yaws.
+    """
     corners = boxes.corners(placed)
+    if rotations is not None:
+        about_centre = boxes.corners(placed * [0, 0, 0, 1, 1, 1, 0])
+        corners = placed[:, None, :3] + about_centre @ rotations.swapaxes(1, 2)
     front_left, front_right, back_right, back_left = corners[:, 4:].swapaxes(0, 1)
     tip = (front_left + front_right) / 2
     barbs = [(front_left + back_left) / 2, (front_right + back_right) / 2]

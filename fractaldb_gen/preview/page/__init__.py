@@ -1,10 +1,11 @@
 """One page of scenes to turn in a browser. It holds all that it needs, plotly.js included."""
 
 import base64
+import contextlib
 import json
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from plotly.offline import get_plotlyjs
@@ -13,13 +14,22 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.colours import palette
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Dataset, Scene
+from fractaldb_gen.detection.detector import Detections, Detector
+from fractaldb_gen.detection.levelling import fair_sample
 from fractaldb_gen.preview.outlines import box_lines
 from fractaldb_gen.preview.request import Request
+from fractaldb_gen.training.loading import predictor
+
+if TYPE_CHECKING:
+    from fractaldb_gen.training.tasks.segment import Segmenter
 
 _HERE = Path(__file__).parent
 _MOST_POINTS = 120_000  # of a scene. They are in random order, so the first are a fair sample.
 _MOST_POINTS_IN_ALL = 10**7  # 210 MB
 _COLOURS = 64
+_TOP_EDGES = slice(4, 8)
+
+MOST_SCANS = _MOST_POINTS_IN_ALL // _MOST_POINTS
 
 
 def html(request: Request, count: int, run: Path | None) -> str:
@@ -29,29 +39,39 @@ def html(request: Request, count: int, run: Path | None) -> str:
     most = _MOST_POINTS_IN_ALL // min(_MOST_POINTS, scenes.settings.points)
     if len(rows) > most:
         raise UsageError(f"A page holds {most:,} of these scenes. Lower --count.")
-    network = _predictor(run) if run else None
 
     shown = []
-    for row in rows:
-        scene = scenes[row]
-        entry = _truth(scene, request.db) | {"title": request.title(row, scene)}
-        shown.append(entry | {"predicted": _prediction(scene, network) if network else None})
+    with predictor(run) if run else contextlib.nullcontext() as network:
+        for row in rows:
+            scene = scenes[row]
+            entry = _truth(scene, request.db) | {"title": request.title(row, scene)}
+            shown.append(entry | {"predicted": _prediction(scene, network) if network else None})
+    return html_of(shown)
+
+
+def scan_entry(title: str, points: Array, found: Detections, names: list[str]) -> dict[str, Any]:
+    """A scan that has no labels, with the boxes that were found in it."""
+    points = fair_sample(points, _MOST_POINTS)
+    nothing = np.full(len(points), -1)
+    return {
+        "title": title,
+        "xyz": [_packed(axis, "<f4") for axis in points.T],
+        "objects": _packed(nothing, "<i2"),
+        "classes": _classes(nothing, []),
+        "boxes": None,
+        "viewpoints": [],
+        "predicted": _found(found, names),
+    }
+
+
+def html_of(shown: list[dict[str, Any]]) -> str:
+    """The page of these entries."""
     data = {"scenes": shown, "palette": (255 * palette(_COLOURS)).round().tolist()}
     return Template((_HERE / "viewer.html").read_text("utf-8")).substitute(
         data=json.dumps(data).replace("<", r"\u003c"),  # or a name could end its script element
         plotly=get_plotlyjs(),
         viewer=(_HERE / "viewer.js").read_text("utf-8"),
     )
-
-
-def _predictor(run: Path) -> Any:
-    from fractaldb_gen.training.checkpoints import load_network
-
-    network = load_network(run, None)
-    if not (hasattr(network, "detect") or hasattr(network, "segment")):
-        task = network.settings.task
-        raise UsageError(f"{run} has --task {task}, which gives no boxes and no classes.")
-    return network
 
 
 def _truth(scene: Scene, db: Dataset) -> dict[str, Any]:
@@ -64,15 +84,16 @@ def _truth(scene: Scene, db: Dataset) -> dict[str, Any]:
     }
 
 
-def _prediction(scene: Scene, network: Any) -> dict[str, Any]:
-    if hasattr(network, "segment"):
-        return {
-            "boxes": [],
-            "classes": _classes(network.segment(scene.points), network.class_names),
-        }
-    placed, labels, scores = network.detect(scene.points)
-    found = _boxes(placed, [network.class_names[label] for label in labels])
-    scored = zip(found, scores.tolist(), strict=True)
+def _prediction(scene: Scene, network: "Detector | Segmenter") -> dict[str, Any]:
+    if not isinstance(network, Detector):
+        classes = _classes(network.segment(scene.points), network.class_names)
+        return {"boxes": [], "classes": classes}
+    found = network.detect(scene.points, check=False)  # a dataset is upright, and in metres
+    return _found(found, [network.class_names[label] for label in found.labels])
+
+
+def _found(found: Detections, names: list[str]) -> dict[str, Any]:
+    scored = zip(_boxes(found.boxes, names, found.rotations), found.scores.tolist(), strict=True)
     return {"boxes": [box | {"score": score} for box, score in scored], "classes": None}
 
 
@@ -85,9 +106,10 @@ def _classes(of_points: Array, names: list[str]) -> dict[str, Any]:
     }
 
 
-def _boxes(placed: Array, names: list[str]) -> list[dict[str, Any]]:
-    lines = box_lines(placed.astype(np.float64)).round(3).tolist()
-    tops = (placed[:, :3] + placed[:, 3:6] * [0, 0, 0.5]).tolist()
+def _boxes(placed: Array, names: list[str], rotations: Array | None = None) -> list[dict[str, Any]]:
+    outlines = box_lines(placed.astype(np.float64), rotations)
+    lines = outlines.round(3).tolist()
+    tops = outlines[:, _TOP_EDGES].mean(axis=(1, 2)).tolist()
     return [
         {"name": name, "lines": own_lines, "top": top}
         for name, own_lines, top in zip(names, lines, tops, strict=True)

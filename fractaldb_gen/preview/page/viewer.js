@@ -5,7 +5,8 @@ const { scenes, palette } = JSON.parse(element("data").textContent);
 const GREY = palette.pop();
 const FIRST_VIEW = { eye: { x: 0.55, y: -1.3, z: 0.85 }, up: { x: 0, y: 0, z: 1 } };
 const MOST_METRES_IN_VIEW = 40; // at first
-const panes = scenes[0].predicted ? ["truth", "predicted"] : ["truth"];
+const hasPane = { truth: scenes[0].boxes, predicted: scenes[0].predicted };
+const panes = Object.keys(hasPane).filter((pane) => hasPane[pane]);
 
 let place = 0;
 let camera = FIRST_VIEW;
@@ -82,7 +83,7 @@ function nameplate(box, color) {
 
 /** An extent that holds everything, the same in both panes, with a metre as long on each axis. */
 function axes(cloud, scene) {
-  const boxes = [...scene.boxes, ...(scene.predicted?.boxes ?? [])];
+  const boxes = [...(scene.boxes ?? []), ...(scene.predicted?.boxes ?? [])];
   const others = [...boxes.flatMap((box) => box.lines.flat()), ...scene.viewpoints];
   const ranges = [cloud.x, cloud.y, cloud.z].map((values, axis) => {
     const all = [...values, ...others.map((point) => point[axis])];
@@ -161,9 +162,10 @@ function follow(pane) {
   });
 }
 
-element("beside").hidden = element("truth-title").hidden = panes.length === 1;
+element("beside").hidden = element("truth-title").hidden = !hasPane.predicted;
+element("truth").parentElement.hidden = !hasPane.truth;
 element("slider").hidden = !scenes[0].predicted || Boolean(scenes[0].predicted.classes);
-if (scenes[0].predicted) element("colouring").value = "class";
+if (hasPane.predicted) element("colouring").value = hasPane.truth ? "class" : "height";
 
 element("previous").onclick = () => step(-1);
 element("next").onclick = () => step(1);

@@ -1,0 +1,97 @@
+"""The commands that train, score and apply a detector."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fractaldb_gen.cli import meters, options
+from fractaldb_gen.cli import trainer_options as shared
+from fractaldb_gen.cli.inspect import echo_json
+from fractaldb_gen.models import SHIPPED
+from fractaldb_gen.settings.training import PRESETS
+
+_GRID = PRESETS["grid"]
+
+
+@click.command()
+@shared.data
+@shared.out
+@shared.init
+@click.option(
+    "--steps",
+    metavar="N",
+    help=f"By default {_GRID.settings['steps']:,}, which take one core about ten minutes; "
+    f"{_GRID.on_gpu['steps']:,} on a GPU, and {_GRID.steps_with_init:,} with --init.",
+)
+@click.option("--seed", metavar="N", help="Of the weights and the samples. By default 0.")
+@click.option("--cell", metavar="X", help="Side of the grid's cells in m. By default from DATA.")
+@click.option(
+    "--width",
+    metavar="N",
+    help=f"The network's size, from 1 to 8. By default 1, or {_GRID.on_gpu['width']} on a GPU.",
+)
+@click.option("--batch-size", metavar="N", help="Scenes in a step, over all processes.")
+@click.option("--learning-rate", metavar="X", help="The highest rate.")
+@shared.device
+@shared.workers
+@shared.compiling
+@shared.tensorboard
+def train(**arguments: Any) -> None:
+    """Train a detector for the objects in DATA. It needs the `train` extra.
+
+    DATA is generated scenes, of which it makes new ones without end, or imported scans. The same
+    command again resumes.
+    """
+    shared.run_training(preset="grid", **arguments)
+
+
+@click.command()
+@click.argument("model", type=options.PATH)
+@shared.data
+@click.option("--any-class", is_flag=True, help="Score boxes whatever their class.")
+@options.as_json
+@shared.device
+@shared.workers
+def evaluate(model: Path, data: str, as_json: bool, **arguments: Any) -> None:
+    """Score MODEL on DATA's validation split, in the classes that they share by name.
+
+    MODEL is a run, or the name of a shipped one. It needs the `train` extra.
+    """
+    from fractaldb_gen.training.evaluate import evaluate, summary
+
+    scores = evaluate(model, data, **arguments, progress=meters.progress())
+    if as_json:
+        echo_json(scores)
+        return
+    for name, class_scores in scores.get("per_class", {}).items():
+        click.echo(f"{name:<19} {summary(class_scores)}")
+    click.echo(summary(scores))
+
+
+@click.command()
+@click.option(
+    "--model",
+    type=options.PATH,
+    metavar="MODEL",
+    default=SHIPPED[0],
+    show_default=True,
+    help=f"{', '.join(SHIPPED)}, a run, or a file of `export onnx`.",
+)
+@click.option(
+    "--to",
+    metavar="DIR|PAGE.html",
+    type=options.PATH,
+    help="Write DIR/<stem>.txt, with lines of `x y z dx dy dz yaw name score`, or a page.",
+)
+@shared.scans
+@shared.min_score("Leave out boxes of a lower score. By default 0.3 when printing, and 0 in files.")
+@shared.device
+def detect(**arguments: Any) -> None:
+    """Find the objects in each SCAN, and print them. It needs the `detect` extra."""
+    from fractaldb_gen.predict.boxes import detect
+
+    detect(**arguments, show=click.echo)
+
+
+COMMANDS = [detect, train, evaluate]

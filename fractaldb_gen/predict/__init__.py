@@ -1,0 +1,1 @@
+"""Apply a model to users' files: `detect`, and `votenet predict`."""
