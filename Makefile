@@ -4,7 +4,7 @@ LOWEST := .venv/lowest
 OLDEST := .venv/python3.10
 PYTEST := pytest -q -n auto --maxprocesses 4
 
-.PHONY: demo test test-lowest test-3.10 lint package bench gpu-check
+.PHONY: demo test test-lowest test-3.10 lint package bench models gpu-check
 
 demo: .venv/preview.installed
 	$(BIN)/fractaldb-gen build --preset demo --out demo
@@ -35,9 +35,14 @@ package: .venv/dev.installed
 bench: .venv/bench.installed
 ifeq ($(ONLY),transfer)
 	$(BIN)/python -m benchmarks.transfer "$(SCANS)" $(UNIT:%=--unit %) $(PRESETS:%=--preset %) $(OPTIONS)
+else ifeq ($(ONLY),poses)
+	$(BIN)/python -m benchmarks.transfer.poses "$(SCANS)" $(UNIT:%=--unit %) $(OPTIONS)
 else
 	$(BIN)/python -m benchmarks $(ONLY)
 endif
+
+models: .venv/train.installed
+	$(BIN)/python -m benchmarks.models $(ONLY)
 
 # In the environment at hand, since a GPU's node may have no network to install from.
 gpu-check:

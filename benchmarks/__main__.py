@@ -11,7 +11,7 @@ import click
 
 from benchmarks.harness import HEADER, Row
 
-USUAL = ["search", "builds", "reads", "sensors", "formats", "urls", "trainer", "sparse"]
+USUAL = ["search", "builds", "reads", "sensors", "formats", "urls", "detector", "trainer", "sparse"]
 LONG = ["tenfold", "scale", "kills", "learning"]
 _WORST_ROWS = 8
 

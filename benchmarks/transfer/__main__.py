@@ -7,46 +7,43 @@ from typing import Any
 import click
 
 import fractaldb_gen
+from benchmarks.transfer.scans import imported, scan_options
 from benchmarks.transfer.study import Outcome, Study, best_rate, held_out_rows
 from fractaldb_gen.cli import options
-from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.core.workers import Workers
-from fractaldb_gen.formats.importers.scans import import_scans
-from fractaldb_gen.settings import parsing
-from fractaldb_gen.settings.imports import ScanImport
-from fractaldb_gen.store.manifest import digest_of
+from fractaldb_gen.settings.training import PRESETS
 
 _LEAST_FRAMES = 5
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("source", metavar="SCANS", type=options.EXISTING_FOLDER)
-@options.from_settings(ScanImport, "unit", "up")
+@scan_options
 @click.option(
     "--preset",
     "presets",
     multiple=True,
     default=["depth"],
-    help="Data to pre-train on: a name, then any STAGE.KEY=VALUE, and task=TASK.",
+    help="Data to pre-train on, such as lidar, then any STAGE.KEY=VALUE, and task=TASK.",
 )
 @click.option(
     "--trainer",
-    type=click.Choice(["cpu-finetune", "cpu-sparse", "cpu-segment"]),
-    default="cpu-finetune",
+    type=click.Choice(["grid", "cpu-finetune", "cpu-sparse", "cpu-segment"]),
+    default="grid",
     help="The preset on the scans, which gives the network and the task.",
 )
-@click.option("--pretrain-steps", type=click.IntRange(1), default=10_000)
+@click.option("--pretrain-steps", type=click.IntRange(1), default=PRESETS["grid"].settings["steps"])
 @click.option("--finetune-steps", type=click.IntRange(0), default=1000, help="0 uses no label.")
 @click.option("--search-steps", type=click.IntRange(1), default=2000, help="Most to try a rate.")
 @click.option("--seeds", type=click.IntRange(1), default=3)
-@click.option("--work", type=options.PATH, default="build/transfer", help="Where runs are kept.")
 @options.workers
-def main(source: Path, work: Path, workers: int | None, **arguments: Any) -> None:
+def main(
+    source: Path, work: Path, unit: str, up: str, workers: int | None, **arguments: Any
+) -> None:
     """Compare training from scratch with pre-training, on a folder that `import scans` reads.
 
     The same command again goes on where this one stopped.
     """
-    scans = _imported(source, work, options.given(ScanImport, arguments))
+    scans = imported(source, work, unit=unit, up=up)
     db = fractaldb_gen.open(scans)
     frames = len(db.scenes("train"))
     if frames < _LEAST_FRAMES or not db.scenes("val"):
@@ -59,19 +56,6 @@ def main(source: Path, work: Path, workers: int | None, **arguments: Any) -> Non
         held_out = len(held_out_rows(frames))
         click.echo(f"\n{study.metrics[0]} on {held_out} held-out training scans:\n")
         click.echo(rates_table(outcome))
-
-
-def _imported(source: Path, work: Path, given: dict[str, str]) -> Path:
-    """The scans as a dataset. It is imported anew once any of their files has changed."""
-    paths = sorted(path for path in source.resolve().rglob("*") if path.is_file())
-    stamps = [(str(path), path.stat().st_mtime_ns) for path in paths]
-    scans = work / "data" / f"scans-{digest_of([given, stamps])[:16]}"
-    if not scans.exists():
-        try:
-            import_scans(source, scans, parsing.parse(ScanImport, given))
-        except FractalError as error:
-            raise click.ClickException(str(error)) from None
-    return scans
 
 
 def scores_table(outcome: Outcome, metrics: tuple[str, ...]) -> str:

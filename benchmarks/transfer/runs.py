@@ -16,7 +16,8 @@ from fractaldb_gen.store.manifest import digest_of
 from fractaldb_gen.training.evaluate import evaluate
 from fractaldb_gen.training.train import train
 
-METRICS = {"detect": ("mAP@0.25", "mAP@0.5"), "segment": ("mIoU", "accuracy")}
+_OF_BOXES = ("mAP@0.25", "mAP@0.5")
+METRICS = {"grid": _OF_BOXES, "detect": _OF_BOXES, "segment": ("mIoU", "accuracy")}
 """By the task on the scans. The first of each chooses the rates."""
 
 Rows = tuple[int, ...] | None

@@ -10,6 +10,7 @@ import numpy as np
 
 import fractaldb_gen
 from benchmarks.transfer.runs import METRICS, Rows, Run, Trial, run_all, train_all
+from fractaldb_gen.core.names import loosely
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.settings.training import Training, resolve
 from fractaldb_gen.store.manifest import digest_of
@@ -65,7 +66,7 @@ def _data_words(preset: str) -> list[str]:
 
 def _class_names(data: Path, task: str) -> set[str]:
     db = fractaldb_gen.open(data)
-    return set(db.segment_names if task == "segment" else db.class_names)
+    return set(map(loosely, db.segment_names if task == "segment" else db.class_names))
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Study:
     search_steps: int  # the most in a run that tries a rate
     seeds: int
     workers: Workers
-    trainer: str = "cpu-finetune"  # the preset that gives the network, and the task on the scans
+    trainer: str = "grid"  # the preset that gives the network, and the task on the scans
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -114,7 +115,7 @@ class Study:
         return len(fractaldb_gen.open(self.scans).scenes("train"))
 
     def _generate(self, preset: str, seed: int) -> None:
-        """Pre-training is endless, so the stored scenes only give each class's mean size."""
+        """Pre-training is endless, so the stored scenes only give the sizes of things."""
         name, *changes = _data_words(preset)
         changes += ["scenes.recipe_only=true", "scenes.n=1000", "scenes.val=0"]
         out = self._generated(preset, seed)
@@ -150,7 +151,7 @@ class Study:
             runs = [self._pretraining(preset, seed) for seed in range(self.seeds)]
             if runs[0].task != task:
                 continue
-            if task == "detect":
+            if task != "segment":
                 trials[Cell(preset, ANY_CLASS)] = [
                     Trial(run, self.scans, any_class=True) for run in runs
                 ]
