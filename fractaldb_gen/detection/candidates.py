@@ -15,6 +15,8 @@ MIN_OBJECTNESS = 0.05
 _MIN_POINTS = 5
 _MOST_OVERLAP = 0.25
 
+_SAME_OBJECT = 0.5  # an IoU
+
 
 class Candidates(NamedTuple):
     """The proposals for one scene."""
@@ -65,3 +67,31 @@ def _uncovered(boxes: Array, labels: Integers, by_x: Integers, near: Integers) -
                 kept[i] = False
                 break
     return kept
+
+
+def blended(kept: Candidates, found: Candidates) -> Candidates:
+    """Each kept candidate as the mean of all that were found of its object, by their confidence."""
+    found = found.take(found.objectness > MIN_OBJECTNESS)
+    boxes = np.empty_like(kept.boxes)
+    weights = np.zeros((len(boxes), len(found.boxes)))
+    _blend(kept.boxes, found.boxes, found.objectness.astype(np.float64), boxes, weights)
+    return Candidates(boxes, kept.objectness, weights @ found.chances)
+
+
+@kernel
+def _blend(kept: Array, found: Array, objectness: Array, boxes: Array, weights: Array) -> None:
+    for i in range(len(kept)):
+        total = 0.0
+        for j in range(len(found)):
+            if iou(kept[i], found[j]) > _SAME_OBJECT:
+                weights[i, j] = objectness[j] ** 2
+                total += weights[i, j]
+        boxes[i] = 0
+        for j in range(len(found)):
+            if weights[i, j]:
+                weights[i, j] /= total
+                quarters = round((found[j, 6] - kept[i, 6]) / (np.pi / 2))
+                for column in range(7):  # of the same box, written with the kept one's front
+                    source = 7 - column if quarters % 2 and 3 <= column <= 4 else column
+                    boxes[i, column] += weights[i, j] * found[j, source]
+                boxes[i, 6] -= weights[i, j] * quarters * np.pi / 2

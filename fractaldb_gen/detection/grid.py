@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.detection.candidates import hold_points, suppress
+from fractaldb_gen.detection.candidates import blended, hold_points, suppress
 from fractaldb_gen.detection.detector import Detector, Sighting
 from fractaldb_gen.detection.tiles import Tiling
 
@@ -79,5 +79,6 @@ class GridDetector(Detector):
         found, verdict = self.propose(self.grid.picture(points, corner, shape))
         boxes = found.boxes.astype(np.float64)
         boxes[:, :2] += corner
-        found = suppress(found._replace(boxes=boxes))
+        found = found._replace(boxes=boxes)
+        found = blended(suppress(found), found)
         return Sighting(found.take(hold_points(found.boxes, points)), verdict)

@@ -1,5 +1,6 @@
 """Crops of levelled scenes to train on, and whole scenes to score."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -8,7 +9,8 @@ from numpy.random import Generator
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.axes import OTHER_UPS, to_upright
 from fractaldb_gen.core.inside import hold_at_least
-from fractaldb_gen.dataset import SceneTable
+from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.dataset import Scene, SceneTable
 from fractaldb_gen.detection.detector import Verdict
 from fractaldb_gen.detection.levelling import Level, find_level
 from fractaldb_gen.loaders.base import SceneLoader
@@ -18,7 +20,7 @@ from fractaldb_gen.training.batches import Sample, collate
 from fractaldb_gen.training.data import Split
 from fractaldb_gen.training.tasks.boxes import boxed_source
 from fractaldb_gen.training.tasks.grid import head
-from fractaldb_gen.training.tasks.grid.wear import cropped, worn
+from fractaldb_gen.training.tasks.grid.wear import worn
 from fractaldb_gen.training.tasks.limits import limited
 
 _CROPS = 2  # of each scene, which takes longer to make than a crop
@@ -27,7 +29,8 @@ _WRONG_FACTORS = (2.5, 40)  # by which a cloud is too large or too small
 _ASKEW = 0.2  # of the crops, whose walls are not along the axes
 _ANYWHERE = 0.1  # of the crops, which are not aimed at an object
 _FEWEST_KEPT = 0.15  # of a scene's points
-_GROWTH, _STRETCH = 0.12, 0.12  # logarithms
+_GROWTH, _STRETCH = 0.08, 0.08  # logarithms
+_FLOOR_ERROR = 0.25  # slices
 _LEAST_POINTS = 3  # in a box that is learnt
 
 
@@ -53,7 +56,7 @@ class Crops(SceneLoader):
     def __init__(self, split: Split, settings: Training) -> None:
         source = limited(boxed_source(split), settings)
         self.settings = settings
-        self.cell = grid_of(settings).cell
+        self.grid = grid_of(settings)
         self.side = settings.crop or 0.0
         self.labels = split.data.labels(source.class_names)
         can_generate = isinstance(source.scenes, SceneTable) and source.scenes.can_generate
@@ -66,42 +69,57 @@ class Crops(SceneLoader):
         level = find_level(scene.points, along_walls=True)
         crops = []
         for _ in range(_CROPS):
-            share = _log_uniform(random, _FEWEST_KEPT, 1) if self.settings.augment else 1
-            points = scene.points[: math.ceil(share * len(scene.points))]  # they are shuffled
             verdict = _draw_verdict(random)
             if verdict == Verdict.RIGHT:
-                crop = self._crop(random, points, level, scene.boxes, scene.labels)
+                crop = self._crop(random, scene, level)
             else:
-                points = _made_wrong(random, points, verdict)
-                own_level = find_level(points, along_walls=True)
-                crop = self._crop(random, points, own_level, scene.boxes[:0], scene.labels[:0])
+                wrong = _made_wrong(random, scene, verdict)
+                crop = self._crop(random, wrong, find_level(wrong.points, along_walls=True))
             crops.append(crop | {"verdict": np.int64(verdict)})
         return collate(crops, TopDown)
 
-    def _crop(
-        self, random: Generator, points: Floats, level: Level, boxes: Array, labels: Array
-    ) -> Sample:
-        boxes = level.boxes_from_scan(boxes)
+    def _crop(self, random: Generator, scene: Scene, level: Level) -> Sample:
+        augment = self.settings.augment
+        boxes = level.boxes_from_scan(scene.boxes)
         if len(boxes) and random.random() > _ANYWHERE:
-            rarities = np.bincount(labels)[labels] ** -1.0  # each class has the same chance
+            rarities = 1 / np.bincount(scene.labels)[scene.labels]  # each class has one chance
             aim = boxes[random.choice(len(boxes), p=rarities / rarities.sum()), :3]
         else:
-            aim = level.points_from_scan(points[random.integers(len(points), size=1)])[0]
-
-        matrix = _draw_matrix(random) if self.settings.augment else np.eye(3)
+            aim = level.points_from_scan(random.choice(scene.points, 1))[0]
+        matrix = _draw_matrix(random) if augment else np.eye(3)
         shift = self.side * random.uniform(0.3, 0.7, 3) - matrix @ aim
-        shift[2] = 0
-        boxes = _mapped(boxes, matrix, shift)
-        points = cropped(points, level.origin, matrix @ level.axes, shift, self.side)
-        if self.settings.augment:
-            points, boxes = worn(random, points, boxes, grid_of(self.settings))
+        shift[2] = random.normal(0, _FLOOR_ERROR * self.grid.slice_height)
 
-        is_in_crop = (abs(boxes[:, :2] - self.side / 2) < self.side / 2).all(axis=1)
-        learnt = np.flatnonzero(is_in_crop)
+        share = _log_uniform(random, _FEWEST_KEPT, 1) if augment else 1
+        some = scene.points[: math.ceil(share * len(scene.points))]  # they are shuffled
+        to_crop = matrix @ level.axes
+        rows, points = _in_square(some, to_crop, shift - to_crop @ level.origin, self.side)
+        if augment:
+            is_object = scene.objects.reshape(len(scene.points), -1)[rows, 0] >= 0
+            points = worn(random, points, is_object, self.grid.cell)
+
+        boxes = _mapped(boxes, matrix, shift)
+        learnt = np.flatnonzero((abs(boxes[:, :2] - self.side / 2) < self.side / 2).all(axis=1))
         learnt = learnt[hold_at_least(boxes[learnt], points, _LEAST_POINTS)]
-        step = STRIDE * self.cell
-        truth = head.targets(boxes[learnt], labels[learnt], round(self.side / step), step)
+        step = STRIDE * self.grid.cell
+        truth = head.targets(boxes[learnt], scene.labels[learnt], round(self.side / step), step)
         return {"cloud": TopDown.prepare(points, self.settings), **truth}
+
+
+@kernel
+def _in_square(points: Floats, matrix: Array, shift: Array, side: float) -> tuple[Array, Floats]:
+    """The rows of the points that are moved into the square, and where they then are."""
+    rows = np.empty(len(points), np.uint32)
+    out = np.empty((len(points), 3), np.float32)
+    count = 0
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        for a in range(3):
+            out[count, a] = matrix[a, 0] * x + matrix[a, 1] * y + matrix[a, 2] * z + shift[a]
+        rows[count] = i
+        x, y = out[count, 0], out[count, 1]
+        count += (x >= 0) & (x < side) & (y >= 0) & (y < side)  # one outside is written over
+    return rows[:count], out[:count]
 
 
 def _draw_verdict(random: Generator) -> Verdict:
@@ -113,11 +131,14 @@ def _draw_verdict(random: Generator) -> Verdict:
     return Verdict.RIGHT
 
 
-def _made_wrong(random: Generator, points: Floats, verdict: Verdict) -> Floats:
+def _made_wrong(random: Generator, scene: Scene, verdict: Verdict) -> Scene:
     if verdict == Verdict.LYING:
-        return np.ascontiguousarray(to_upright(points, random.choice(OTHER_UPS)), np.float32)
-    factor = _log_uniform(random, *_WRONG_FACTORS)
-    return points * np.float32(factor if verdict == Verdict.TOO_LARGE else 1 / factor)
+        points = to_upright(scene.points, random.choice(OTHER_UPS))
+    else:
+        factor = _log_uniform(random, *_WRONG_FACTORS)
+        points = scene.points * (factor if verdict == Verdict.TOO_LARGE else 1 / factor)
+    points = np.ascontiguousarray(points, np.float32)
+    return dataclasses.replace(scene, points=points, boxes=scene.boxes[:0], labels=scene.labels[:0])
 
 
 def _draw_matrix(random: Generator) -> Array:
