@@ -18,8 +18,10 @@ from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Scenes, Settings
 from fractaldb_gen.stages import scans, stages_of
 from fractaldb_gen.stages.boxed import BoxedStage
+from fractaldb_gen.stages.instances import InstanceStage
 from fractaldb_gen.stages.scenes import SceneStage
 from fractaldb_gen.stages.stage import Stage
+from fractaldb_gen.stages.triangles import ImportedMesh
 from fractaldb_gen.store import manifest as manifests
 from fractaldb_gen.store.manifest import MANIFEST, DamagedManifestError, Manifest
 from fractaldb_gen.store.sources import Source, source_at
@@ -185,6 +187,12 @@ class CategoryTable(Items[Category]):
 
 class InstanceTable(Items[Instance]):
     """One split's instances."""
+
+    _stage: InstanceStage
+
+    def mesh(self, index: int) -> ImportedMesh | None:
+        """The `vertices` and `triangles` of an imported shape, if it has kept them."""
+        return self._stage.read_mesh(self._split, self._row(index))
 
     def _item(self, row: int) -> Instance:
         arrays = self._stage.read(self._split, row)

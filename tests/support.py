@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import fractaldb_gen
 from fractaldb_gen.cli import cli
 from fractaldb_gen.core.progress import SILENT
-from fractaldb_gen.formats.importers.writing import Part, write_dataset
+from fractaldb_gen.formats.importers.writing import ImportedStage, write_dataset
 from fractaldb_gen.settings.dataset import Scenes, Settings
 from fractaldb_gen.shapes.instances import MixedInstances
 from fractaldb_gen.shapes.outlines import outline
@@ -194,7 +194,7 @@ def write_scans(out, train, val=(), class_names=("chair", "table"), segments=Tru
             put_scan(scan if segments else scan._replace(segments=None), table, arrays, i)
 
     whole = Settings(**{"seed": 0, "format": "hdf5", "scenes": scenes} | settings)
-    parts = {"scenes": Part([scenes.n, scenes.val], lambda _stage: fill)}
+    parts = {"scenes": ImportedStage([scenes.n, scenes.val], lambda _stage: fill)}
     segment_names = ["floor", "furniture"] if segments else None
     write_dataset(Path(out), "scans", whole, list(class_names), parts, 1, SILENT, segment_names)
     return out

@@ -9,7 +9,7 @@ along the file's axes, and its yaw turns counter-clockwise about the file's up a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ from fractaldb_gen.core.arrays import Array, Floats, Mask, reuse_freed_memory
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import headings, sheets
 from fractaldb_gen.formats.headings import METRES_IN
+from fractaldb_gen.formats.readers.attributes import FileAttributes
 from fractaldb_gen.formats.readers.geometry import Geometry, Hints, PointLabels, read_geometry
 from fractaldb_gen.formats.surfaces import filled_in
 
@@ -41,6 +42,11 @@ class Frame:
     metres: Array  # float64 (3,): in a unit along each of the file's axes
     up: str
     offset: Array  # float64 (3,), in metres along our axes
+
+    @property
+    def turn(self) -> Array:
+        """(3, 3): the matrix that takes a direction in the file to ours."""
+        return axes.to_upright(np.eye(3), self.up).T
 
     def points_from_file(self, points: Array) -> Floats:
         """(points, 3) in our frame."""
@@ -74,6 +80,7 @@ class Scan:
     has_return: Mask  # for each row of the file, whether it is among the points
     declares_unit: bool
     sides: Array  # (3,): its extent in metres
+    attributes: FileAttributes = field(default_factory=FileAttributes)  # if they were asked for
 
 
 def read_scan(
@@ -83,6 +90,7 @@ def read_scan(
     *,
     columns: str | None = None,
     class_property: str | None = None,
+    attributes: bool = False,
 ) -> Scan:
     """Read a cloud, or a mesh's surface, from a file of any kind in `readers.READERS`.
 
@@ -90,10 +98,11 @@ def read_scan(
     and then refuses more readily what may be another.
     `up` is "x", "y", "z", "-x", "-y" or "-z". None means z, unless the format prescribes one.
     `columns`, such as "id,x,y,z", names those of a table or an array that does not name its own.
+    With `attributes`, any colours, normals, intensity and rings are read too.
     A file that is broken, or whose size makes no sense in the unit, raises a UsageError.
     """
     reuse_freed_memory()
-    geometry = read_geometry(path, Hints(headings.from_option(columns), class_property))
+    geometry = read_geometry(path, Hints(headings.from_option(columns), class_property, attributes))
     if not len(geometry.faces):
         x, y, z = geometry.points.T
         geometry = geometry.only((x != 0) | (y != 0) | (z != 0))  # 0 0 0 is a ray that met nothing
@@ -107,12 +116,13 @@ def read_scan(
     sides = np.array([np.ptp(column) for column in metres.T])
     _check_span(metres, sides, unit, bool(geometry.metres), path)
     frame = Frame(scale, up, _offset(metres))
-    labels = geometry.labels
+    labels, found = geometry.labels, geometry.attributes.turned(frame.turn)
     if len(geometry.faces):
         metres, vertices = filled_in(metres, geometry.faces)
         labels = labels and labels._replace(values=labels.values[vertices])
+        found = found.at(vertices)
     points = np.ascontiguousarray(metres - frame.offset, np.float32)
-    return Scan(points, frame, labels, has_return, bool(geometry.metres), sides)
+    return Scan(points, frame, labels, has_return, bool(geometry.metres), sides, found)
 
 
 def metres_per_unit(geometry: Geometry, unit: str | None, path: Path) -> Array:

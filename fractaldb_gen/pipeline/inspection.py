@@ -132,7 +132,10 @@ def _compile_checks(stage: Stage, table: Table, fill: Fill | None) -> None:
     """Before workers are forked, so that they inherit the code."""
     if fill:
         warm_up(table, fill)
-    blank = {name: np.zeros((1, *each.shape), each.dtype) for name, each in table.columns.items()}
+    blank = {}
+    for name, column in table.columns.items():
+        shape = (1, *column.shape[1:]) if column.counted_by else column.shape
+        blank[name] = np.zeros((1, *shape), column.dtype)
     _faulty_rows(range(1), stage.faults(table, range(1), blank))
     content_term(table, range(1), blank)
 

@@ -51,6 +51,9 @@ class ShapeImport(_Import, frozen=True):
         Literal["x", "y", "-x", "-y"],
         Meta(description="Which way the shapes face, once they are upright."),
     ] = "x"
+    keep_triangles: Annotated[
+        bool, Meta(description="Store each mesh's triangles beside its points.")
+    ] = False
 
 
 class AuthorsImport(_Import, frozen=True):

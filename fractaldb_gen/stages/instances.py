@@ -16,6 +16,7 @@ from fractaldb_gen.shapes.meshes import Size
 from fractaldb_gen.shapes.outlines import outline
 from fractaldb_gen.stages.categories import CategoryStage
 from fractaldb_gen.stages.stage import Stage, clouds_outside
+from fractaldb_gen.stages.triangles import MESH_COLUMNS, ImportedMesh, mesh_faults
 from fractaldb_gen.store.cloud_cache import CloudCache
 from fractaldb_gen.store.reader import Reader
 from fractaldb_gen.store.tables import Table
@@ -70,7 +71,25 @@ class InstanceStage(Stage):
 
     def point_columns(self) -> Columns:
         axes = {"point": self.categories.settings.points, "xyz": 3}
-        return {"points": Column(axes, "<f4", "major points, then noise points")}
+        columns = {"points": Column(axes, "<f4", "major points, then noise points")}
+        return columns | MESH_COLUMNS if self.keeps_triangles else columns
+
+    @property
+    def keeps_triangles(self) -> bool:
+        """Whether it was imported with the triangles of its meshes."""
+        return "triangles" in (self.record.kept or ())
+
+    def read(self, split: str, row: int) -> Arrays:
+        if self.keeps_triangles:  # which are read only by `read_mesh`
+            return self.read_stored(split, row, *self.label_columns(split), "points")
+        return super().read(split, row)
+
+    def read_mesh(self, split: str, row: int) -> ImportedMesh | None:
+        """An instance's triangles, if it has kept any."""
+        if not self.keeps_triangles:
+            return None
+        mesh = ImportedMesh(**self.read_stored(split, row, *ImportedMesh._fields))
+        return mesh if len(mesh.triangles) else None
 
     def class_names(self) -> list[str]:
         return self.categories.class_names()[: self.categories_used]
@@ -137,6 +156,8 @@ class InstanceStage(Stage):
         if not self.record.imported:
             label_of_row = np.arange(rows.start, rows.stop) // self._per_category(table.split)
             yield "the category is not its row's", label != label_of_row
+        if self.keeps_triangles:
+            yield from mesh_faults(arrays)
         if "span" in arrays:
             yield "the span is not a length", ~(np.isfinite(arrays["span"]) & (arrays["span"] > 0))
         if not self.is_recipe:

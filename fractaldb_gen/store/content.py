@@ -1,5 +1,8 @@
 """The hash of a table's content, from which digests are made."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import xxhash
 
@@ -7,6 +10,8 @@ from fractaldb_gen.core.arrays import Arrays, Integers
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.random import draw, stream
 from fractaldb_gen.store.tables import Table
+
+_hash_of: Callable[[Any], int] = xxhash.xxh3_64_intdigest
 
 
 def content_term(table: Table, rows: range, arrays: Arrays) -> int:
@@ -16,7 +21,7 @@ def content_term(table: Table, rows: range, arrays: Arrays) -> int:
         if array.ndim == 1:  # an item is one number of 4 bytes, and serves as its own hash
             item_hashes = array.view("<u4").astype(np.int64)
         else:
-            hashes = map(xxhash.xxh3_64_intdigest, table.used(name, arrays))
+            hashes = map(_hash_of, table.used(name, arrays))
             item_hashes = np.fromiter(hashes, np.uint64).view(np.int64)
         total += _sum_with_rows(stream(0, name), rows.start, item_hashes)
     return total % 2**64

@@ -11,7 +11,8 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from fractaldb_gen import __version__
 from fractaldb_gen.core.errors import FractalError, UsageError
 from fractaldb_gen.settings.dataset import SPLITS, STAGES, Settings
-from fractaldb_gen.store.containers import CONTAINERS, Container
+from fractaldb_gen.store.containers import CONTAINERS
+from fractaldb_gen.store.containers.base import Container
 from fractaldb_gen.store.files import File
 from fractaldb_gen.store.sources import Source
 from fractaldb_gen.store.tables import Table

@@ -27,7 +27,7 @@ from fractaldb_gen.formats.importers.models import (
     instances_part,
 )
 from fractaldb_gen.formats.importers.sampling import sample
-from fractaldb_gen.formats.importers.writing import Part
+from fractaldb_gen.formats.importers.writing import ImportedStage
 from fractaldb_gen.formats.readers.geometry import read_geometry
 from fractaldb_gen.pipeline.summary import Summary
 from fractaldb_gen.scenes.placement import Placement, find_origins, tight_boxes
@@ -84,7 +84,7 @@ def import_authors(
         val, rows["val"] = generated_rows(scenes["val"])
         noise = Instances().noise if classes > 1 else 0.0
         tree["instances"] = Instances(train, val, noise, recipe_only=True)
-        parts["instances"] = Part([classes * train, classes * val], None)
+        parts["instances"] = ImportedStage([classes * train, classes * val], None)
 
     if scenes["train"]:
         tree["scenes"] = _scene_settings(scenes, settings)
@@ -93,7 +93,7 @@ def import_authors(
     return writing.write_dataset(out, "authors", whole, labels.names, parts, workers, progress)
 
 
-def _categories_part(files: list[Path], seed: int) -> Part:
+def _categories_part(files: list[Path], seed: int) -> ImportedStage:
     def fill(_table: Table, rows: range, out: Arrays) -> None:
         paths = files[rows.start : rows.stop]
         keys = np.array([stream(seed, "orbits", path.stem) for path in paths])
@@ -102,7 +102,7 @@ def _categories_part(files: list[Path], seed: int) -> Part:
             if np.isnan(score):
                 raise UsageError(f"{path}: its orbit diverges, or stays at one point.")
 
-    return Part([len(files)], lambda _stage: fill)
+    return ImportedStage([len(files)], lambda _stage: fill)
 
 
 def _find_models(root: Path, labels: Labels) -> list[Model]:
@@ -121,7 +121,7 @@ def _rows_of(models: list[Model]) -> dict[ModelName, int]:
     return {ModelName(model.label, model.path.stem): row for row, model in enumerate(models)}
 
 
-def _models_part(models: ModelsBySplit, points: int, settings: AuthorsImport) -> Part:
+def _models_part(models: ModelsBySplit, points: int, settings: AuthorsImport) -> ImportedStage:
     def read(model: Model) -> Arrays:
         key = stream(settings.seed, "models", model.path.stem)
         geometry = read_geometry(model.path)
@@ -162,7 +162,7 @@ def _scene_settings(scenes: _ScenesBySplit, settings: AuthorsImport) -> Scenes:
     )
 
 
-def _scenes_part(scenes: _ScenesBySplit, rows: _RowsBySplit) -> Part:
+def _scenes_part(scenes: _ScenesBySplit, rows: _RowsBySplit) -> ImportedStage:
     for split in scenes:
         check_models(scenes[split], rows[split])
 
@@ -186,4 +186,4 @@ def _scenes_part(scenes: _ScenesBySplit, rows: _RowsBySplit) -> Part:
 
         return fill
 
-    return Part([len(files) for files in scenes.values()], filler)
+    return ImportedStage([len(files) for files in scenes.values()], filler)

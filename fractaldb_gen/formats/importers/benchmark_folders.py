@@ -7,9 +7,15 @@ from pathlib import Path
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.importers import scan_folders
-from fractaldb_gen.formats.importers.scan_folders import ScanFiles, Source
+from fractaldb_gen.formats.importers.scan_folders import FoundScans, ScanFiles
 from fractaldb_gen.formats.labels.point_classes import PointClasses
 from fractaldb_gen.settings.imports import ScanImport
+
+_POINTCEPT_ATTRIBUTES = {
+    "colours": "color.npy",
+    "normals": "normal.npy",
+    "intensity": "strength.npy",
+}
 
 _S3DIS = "ceiling floor wall beam column window door table chair sofa bookcase board clutter"
 _S3DIS_VALIDATION = "area_5"
@@ -43,7 +49,7 @@ _KITTI_IGNORED = (0, 1, 52, 99)
 _KITTI_VALIDATION = "08"
 
 
-def find_scans(source: Path, settings: ScanImport) -> Source:
+def find_scans(source: Path, settings: ScanImport) -> FoundScans:
     """The scans of a source in Pointcept's layout, in SemanticKITTI's, or in any other."""
     files = list(sources.walk(source))
     if coordinates := [path for path in files if path.name == "coord.npy"]:
@@ -53,7 +59,9 @@ def find_scans(source: Path, settings: ScanImport) -> Source:
     return scan_folders.sort_files(files, source, settings)
 
 
-def _pointcept(clouds: list[Path], files: list[Path], source: Path, settings: ScanImport) -> Source:
+def _pointcept(
+    clouds: list[Path], files: list[Path], source: Path, settings: ScanImport
+) -> FoundScans:
     """A folder for each scan. S3DIS groups them by area, and ScanNet by split."""
     present = set(files)
     is_scannet = any(cloud.with_name("segment20.npy") in present for cloud in clouds)
@@ -65,7 +73,11 @@ def _pointcept(clouds: list[Path], files: list[Path], source: Path, settings: Sc
         room = cloud.absolute().parent.name
         classes = cloud.with_name("segment20.npy" if is_scannet else "segment.npy")
         name = f"{area}_{room}" if is_s3dis else room
-        scans.append(ScanFiles(cloud, name, point_labels=classes if classes in present else None))
+        beside = {each: cloud.with_name(file) for each, file in _POINTCEPT_ATTRIBUTES.items()}
+        attributes = {each: path for each, path in beside.items() if path in present}
+        scans.append(
+            ScanFiles(cloud, name, None, classes if classes in present else None, attributes)
+        )
 
     groups = scan_folders.groups_by_folder(scans, source)
     if is_s3dis and any(area.lower() == _S3DIS_VALIDATION for area in areas):
@@ -81,7 +93,7 @@ def _pointcept(clouds: list[Path], files: list[Path], source: Path, settings: Sc
     return _source(groups, named, files, settings)
 
 
-def _semantic_kitti(files: list[Path], source: Path, settings: ScanImport) -> Source:
+def _semantic_kitti(files: list[Path], source: Path, settings: ScanImport) -> FoundScans:
     """Sequence 08 is for validation, and those without labels are the test set."""
     unmatched = {path for path in files if path.suffix == ".label" and path.parent.name == "labels"}
     groups: scan_folders.Groups = defaultdict(list)
@@ -117,10 +129,14 @@ def _source(
     classes: PointClasses | None,
     files: list[Path],
     settings: ScanImport,
-) -> Source:
+) -> FoundScans:
     scans = [scan for group in groups.values() for scan in group]
-    used = {path for scan in scans for path in (scan.cloud, scan.point_labels)}
+    used = {
+        path
+        for scan in scans
+        for path in (scan.cloud, scan.point_labels, *scan.attributes.values())
+    }
     used.add(classes.path if classes else None)
     unread = [path for path in files if path not in used and not sources.is_note(path)]
     by_split, notes = scan_folders.choose_splits(groups, settings)
-    return Source(by_split, classes, notes, unread)
+    return FoundScans(by_split, classes, notes, unread)

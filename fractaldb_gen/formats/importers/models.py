@@ -1,12 +1,12 @@
 """Instances that come from files, one model to a file."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from fractaldb_gen.core.arrays import Arrays
-from fractaldb_gen.formats.importers.writing import Part
+from fractaldb_gen.formats.importers.writing import ImportedStage
 from fractaldb_gen.settings.dataset import Instances
 from fractaldb_gen.store.tables import Table
 
@@ -30,14 +30,16 @@ def instance_settings(models: ModelsBySplit, classes: int) -> Instances:
     )
 
 
-def instances_part(models: ModelsBySplit, read: Callable[[Model], Arrays]) -> Part:
-    """The stage of instances, where `read` gives the "points" of each, and any "span"."""
+def instances_part(
+    models: ModelsBySplit, read: Callable[[Model], Arrays], kept: Sequence[str] = ()
+) -> ImportedStage:
+    """The stage of instances, where `read` gives the "points" of each, and any other arrays."""
 
     def fill(table: Table, rows: range, out: Arrays) -> None:
         out["noise_category"][:] = -1
         for i, model in enumerate(models[table.split][rows.start : rows.stop]):
             out["category"][i] = model.label
             for name, array in read(model).items():
-                out[name][i] = array
+                out[name][(i, *map(slice, array.shape))] = array  # it may not fill its room
 
-    return Part([len(models["train"]), len(models["val"])], lambda _stage: fill)
+    return ImportedStage([len(models["train"]), len(models["val"])], lambda _stage: fill, kept)

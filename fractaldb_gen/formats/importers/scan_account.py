@@ -21,7 +21,7 @@ def what_was_read(
     names: list[str],
     classes: PointClasses | None,
 ) -> Iterator[str]:
-    """A line each for the clouds, the boxes and the points' classes, with sizes to check."""
+    """A line each for the clouds, the boxes, the classes and the attributes, with sizes."""
     scans = survey.scans
     endings = _tally(scan.files.cloud.suffix.lower() for scan in scans)
     units = _first_few(list(dict.fromkeys(_unit(scan, settings) for scan in scans)))
@@ -44,6 +44,14 @@ def what_was_read(
         named = [f"{label} {classes.names[row]}" for label, row in classes.rows.items() if row >= 0]
         yield f"Points' classes: {_first_few(named)}, by {classes.path}. Clouds: {properties}."
 
+    if survey.attributes:
+        counts = _tally(f"with {name}" for scan in scans for name in scan.attributes)
+        scales = (
+            f" An intensity of 1 is {scale:,} in {ending} (assumed)."
+            for ending, scale in survey.guessed_scales.items()
+        )
+        yield f"Attributes. Clouds: {counts}.{''.join(scales)}"
+
 
 def what_was_left_out(
     survey: Survey, most_points: int, classes: PointClasses | None
@@ -54,6 +62,9 @@ def what_was_left_out(
         yield f"Left out {rows:,} rows that are no points: NaN, 0 0 0, or ends of a PLY's edges."
     if meshes := [scan.files.cloud for scan in scans if scan.is_filled_in]:
         yield f"Added points on the large faces of {len(meshes):,} meshes, such as {meshes[0]}."
+    unfit = {name: scan.files.cloud for scan in reversed(scans) for name in scan.unfit_attributes}
+    for name, cloud in unfit.items():
+        yield f"Left out {name} whose values fit no usual scale, as in {cloud}."
     if survey.crops:
         yield (
             "Left out the points that the camera does not see, since nothing is labelled there. "

@@ -1,6 +1,7 @@
 """Find the scans in a source: each cloud, the file of its boxes, and its split."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _LISTS_FOLDER = "imagesets"  # KITTI's and OpenPCDet's lists of the scans of eac
 # What says how to read the scans, and what tools keep beside them.
 _HELPING_FOLDERS = {_LISTS_FOLDER, calibration.FOLDER}
 _HELPING_FILES = (point_classes.FILE_NAME, labelcloud_settings.FILE_NAME)
+_TILTS_ENDING = ".rotations.json"  # `detect` writes it beside the boxes of a tilted scan
 _OTHER_FOLDERS = {"aux_lidar", "ego_pose", "oxts", "planes", "pose", "poses", "radar"}
 _OTHER_FILES = ("calib.txt", "classes.txt", "classes.json", "poses.txt")
 
@@ -33,9 +35,10 @@ class ScanFiles(NamedTuple):
     name: str
     labels: Path | None = None  # of boxes
     point_labels: Path | None = None  # if the cloud does not hold them itself
+    attributes: Mapping[str, Path] = {}  # likewise: a NumPy file for each
 
 
-class Source(NamedTuple):
+class FoundScans(NamedTuple):
     """What a source holds."""
 
     scans: dict[str, list[ScanFiles]]  # by split, in natural order
@@ -44,7 +47,7 @@ class Source(NamedTuple):
     unread: list[Path]
 
 
-def sort_files(files: list[Path], source: Path, settings: ScanImport) -> Source:
+def sort_files(files: list[Path], source: Path, settings: ScanImport) -> FoundScans:
     """Sort a source's files, by their names and the shapes of tables."""
     for path in files:
         if kind := _UNREAD_LABELS.get(path.name):
@@ -64,11 +67,12 @@ def sort_files(files: list[Path], source: Path, settings: ScanImport) -> Source:
     if not groups["val"]:
         groups = _groups_by_list(groups, lists) or groups
     by_split, notes = choose_splits(groups, settings)
-    return Source(by_split, find_point_classes(files), notes, unread)
+    return FoundScans(by_split, find_point_classes(files), notes, unread)
 
 
 def _is_helping(path: Path, source: Path) -> bool:
-    if path.name.lower() in _HELPING_FILES or sources.is_note(path):
+    name = path.name.lower()
+    if name in _HELPING_FILES or name.endswith(_TILTS_ENDING) or sources.is_note(path):
         return True
     return not _HELPING_FOLDERS.isdisjoint(route(path, source))
 

@@ -1,22 +1,27 @@
 """Read every scan once before any is stored, to learn the dataset's size and refuse it early."""
 
+import io
+import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array, Floats, Mask
+from fractaldb_gen.core.attributes import ATTRIBUTES
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.inside import hold_at_least, smallest_holders, with_slack
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
-from fractaldb_gen.formats import headings
+from fractaldb_gen.formats import headings, sources
 from fractaldb_gen.formats.importers.scan_folders import ScanFiles
 from fractaldb_gen.formats.labels import point_classes
 from fractaldb_gen.formats.labels.base import Labels, from_rows, read_labels
 from fractaldb_gen.formats.labels.point_classes import PointClasses
+from fractaldb_gen.formats.readers.attributes import in_our_scale
 from fractaldb_gen.formats.readers.geometry import PointLabels
 from fractaldb_gen.formats.scans import Scan, read_scan, sides_text, unit_advice, unit_text
 from fractaldb_gen.settings.imports import ScanImport
@@ -67,6 +72,10 @@ class Findings(NamedTuple):
     class_property: str | None
     last_class: int  # the last row of the names that a point has, or -1
 
+    attributes: tuple[str, ...]
+    unfit_attributes: tuple[str, ...]
+    guessed_scale: int | None  # of its intensity
+
 
 @dataclass
 class Survey:
@@ -79,6 +88,24 @@ class Survey:
     def names(self) -> Counter[str]:
         """Of the boxes."""
         return Counter(name for scan in self.scans for name in scan.names)
+
+    @cached_property
+    def attributes(self) -> list[str]:
+        """Those that any scan has."""
+        return [name for name in ATTRIBUTES if any(name in scan.attributes for scan in self.scans)]
+
+    @cached_property
+    def guessed_scales(self) -> dict[str, int]:
+        """By ending, the full scale of intensities in files that declare none: the largest guess.
+
+        One dim sweep must not be brightened because its own values fit a smaller scale.
+        """
+        scales: dict[str, int] = {}
+        for scan in self.scans:
+            if scan.guessed_scale:
+                ending = scan.files.cloud.suffix.lower()
+                scales[ending] = max(scales.get(ending, 0), scan.guessed_scale)
+        return scales
 
     @cached_property
     def crops(self) -> bool:
@@ -101,7 +128,13 @@ def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
         settings.up,
         columns=settings.columns,
         class_property=settings.class_property,
+        attributes=True,
     )
+    if files.attributes:
+        in_files = {
+            name: _read_attribute(name, path, scan) for name, path in files.attributes.items()
+        }
+        scan = replace(scan, attributes=in_our_scale(in_files).turned(scan.frame.turn))
     labels = from_rows([], [])
     if files.labels:
         labels = read_labels(files.labels, settings.up, headings.from_option(settings.box_columns))
@@ -114,6 +147,19 @@ def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
         in_file = point_classes.read_label_file(files.point_labels, len(scan.has_return))
         point_labels = PointLabels(f"*{files.point_labels.suffix}", in_file[scan.has_return])
     return LabelledScan(scan, labels, boxes, point_labels)
+
+
+def _read_attribute(name: str, path: Path, scan: Scan) -> Array:
+    """(points, columns) from a NumPy file that has a row for each row of the scan's."""
+    shape = (len(scan.has_return), math.prod(ATTRIBUTES[name].axes.values()))
+    try:
+        values = np.lib.format.read_array(io.BytesIO(sources.read_bytes(path)), allow_pickle=False)
+    except (ValueError, EOFError) as error:
+        raise UsageError(f"{path} cannot be read as NPY: {error}.") from None
+    if values.dtype.kind not in "fiu" or np.column_stack([values]).shape != shape:
+        raise UsageError(f"{path} is {values.dtype} {values.shape}, and its cloud needs {shape}.")
+    kept: Array = values.reshape(shape)[scan.has_return]
+    return kept
 
 
 def _check_sizes(sizes: Floats, scan: Scan, files: ScanFiles, settings: ScanImport) -> None:
@@ -179,6 +225,9 @@ def _inspect(files: ScanFiles, settings: ScanImport, classes: PointClasses | Non
         is_all_round=labels.is_all_round,
         class_property=point_labels.property if point_labels else None,
         last_class=highest,
+        attributes=tuple(scan.attributes.values),
+        unfit_attributes=scan.attributes.unfit,
+        guessed_scale=scan.attributes.guessed_scale,
     )
 
 

@@ -16,7 +16,8 @@ from fractaldb_gen.formats.importers import scan_account, writing
 from fractaldb_gen.formats.importers.benchmark_folders import find_scans
 from fractaldb_gen.formats.importers.scan_folders import ScanFiles
 from fractaldb_gen.formats.importers.scan_survey import Survey, read_labelled, survey_scans
-from fractaldb_gen.formats.importers.writing import Part
+from fractaldb_gen.formats.importers.writing import ImportedStage
+from fractaldb_gen.formats.labels.point_classes import PointClasses
 from fractaldb_gen.pipeline.summary import Summary
 from fractaldb_gen.settings.dataset import Scenes, Settings
 from fractaldb_gen.settings.imports import MOST_POINTS_KEPT, ScanImport
@@ -57,26 +58,15 @@ def import_scans(
     if not any(scan.class_property for scan in survey.scans):
         classes = None
 
-    def read(files: ScanFiles) -> ImportedScan:
-        whole = read_labelled(files, settings)
-        name = unicodedata.normalize("NFC", files.name)
-        rows = np.flatnonzero(whole.in_view()) if survey.crops else None
-        count = len(whole.scan.points if rows is None else rows)
-        order = shuffled(stream(settings.seed, "scans", name), count)[: scenes.points]
-        kept = order if rows is None else rows[order]
-        labels = np.array([label_of[name] for name in whole.labels.names], np.int32)
-        segments = None
-        if classes and whole.point_labels:
-            segments = classes.segments(whole.point_labels.values[kept], files.cloud)
-        points = whole.scan.points.take(kept, axis=0)
-        return ImportedScan(name, points, whole.boxes, labels, whole.scan.frame.offset, segments)
-
     def fill(table: Table, rows: range, arrays: Arrays) -> None:
         for i, row in enumerate(rows):
-            put_scan(read(scans[table.split][row]), table, arrays, i)
+            scan = _imported(scans[table.split][row], settings, survey, label_of, classes)
+            put_scan(scan, table, arrays, i)
 
     whole = Settings(settings.seed, settings.format, settings.license, scenes=scenes)
-    parts = {"scenes": Part([scenes.n, scenes.val], lambda _stage: fill)}
+    parts = {
+        "scenes": ImportedStage([scenes.n, scenes.val], lambda _stage: fill, survey.attributes)
+    }
     segment_names = classes.names if classes else []
     fullness = float(np.minimum(survey.point_counts, scenes.points).mean()) / scenes.points
     summary = writing.write_dataset(
@@ -85,6 +75,34 @@ def import_scans(
     for line in [*scan_account.what_was_read(survey, settings, names, classes), *notes]:
         progress.note(line)
     return summary
+
+
+def _imported(
+    files: ScanFiles,
+    settings: ScanImport,
+    survey: Survey,
+    label_of: dict[str, int],
+    classes: PointClasses | None,
+) -> ImportedScan:
+    """A scan as it is stored: shuffled, and without the points that are not kept."""
+    whole = read_labelled(files, settings)
+    name = unicodedata.normalize("NFC", files.name)
+    rows = np.flatnonzero(whole.in_view()) if survey.crops else None
+    count = len(whole.scan.points if rows is None else rows)
+    order = shuffled(stream(settings.seed, "scans", name), count)
+    order = order[: settings.points or MOST_POINTS_KEPT]
+    kept = order if rows is None else rows[order]
+
+    labels = np.array([label_of[name] for name in whole.labels.names], np.int32)
+    segments = None
+    if classes and whole.point_labels:
+        segments = classes.segments(whole.point_labels.values[kept], files.cloud)
+    attributes = dict(whole.scan.attributes.at(kept).values)
+    if guessed_scale := whole.scan.attributes.guessed_scale:
+        attributes["intensity"] *= guessed_scale / survey.guessed_scales[files.cloud.suffix.lower()]
+    points = whole.scan.points.take(kept, axis=0)
+    offset = whole.scan.frame.offset
+    return ImportedScan(name, points, whole.boxes, labels, offset, segments, attributes)
 
 
 def _scene_settings(

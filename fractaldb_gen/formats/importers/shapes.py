@@ -15,17 +15,19 @@ from fractaldb_gen.formats.importers import writing
 from fractaldb_gen.formats.importers.class_folders import find_shapes
 from fractaldb_gen.formats.importers.models import Model, instance_settings, instances_part
 from fractaldb_gen.formats.importers.sampling import sample
-from fractaldb_gen.formats.importers.writing import Part
-from fractaldb_gen.formats.readers.geometry import read_geometry
+from fractaldb_gen.formats.importers.writing import ImportedStage
+from fractaldb_gen.formats.readers.geometry import Geometry, read_geometry
 from fractaldb_gen.formats.scans import metres_per_unit
 from fractaldb_gen.pipeline.summary import Summary
 from fractaldb_gen.settings.dataset import Categories, Settings
 from fractaldb_gen.settings.imports import ShapeImport
 from fractaldb_gen.shapes.ifs import orbits
 from fractaldb_gen.stages.instances import SIZED_SHAPES
-from fractaldb_gen.store.tables import Table
+from fractaldb_gen.stages.triangles import MESH_COLUMNS, MOST_TRIANGLES, ImportedMesh
+from fractaldb_gen.store.tables import Table, item_bytes
 
 _SHARD = 256  # meshes are slow to read, so small shards spread them over the workers
+_NO_MESH = np.empty((0, 3)), np.empty((0, 3), np.int32)
 _SPANS = (0.001, 100.0)  # metres
 _LIKELY_SPANS = (0.02, 8.0)  # of a shape whose unit is taken to be metres
 
@@ -47,14 +49,20 @@ def import_shapes(
         key = stream(settings.seed, "shapes", names[model.label], model.path.stem)
         geometry = read_geometry(model.path)
         points = sample(geometry, key, settings.points, model.path)
+        vertices, triangles = _mesh(geometry, model.path) if settings.keep_triangles else _NO_MESH
+        places = np.concatenate([points, vertices])  # one frame for both, which holds both
         if settings.keep_size and geometry.metres:
-            points = points * metres_per_unit(geometry, settings.unit, model.path)
-        points = axes.to_upright(points, settings.up or geometry.up or "z")
-        points, span = _normalised(axes.to_facing_x(points, settings.front), model.path)
+            places = places * metres_per_unit(geometry, settings.unit, model.path)
+        places = axes.to_upright(places, settings.up or geometry.up or "z")
+        places, span = _normalised(axes.to_facing_x(places, settings.front), model.path)
+
+        arrays = {"points": places[: len(points)]}
         if settings.keep_size:
             unit = "m" if geometry.metres else settings.unit
-            return {"points": points, "span": np.array(_in_metres(span, unit, model.path))}
-        return {"points": points}
+            arrays["span"] = np.array(_in_metres(span, unit, model.path))
+        if settings.keep_triangles:
+            arrays |= ImportedMesh(places[len(points) :], triangles).arrays()
+        return arrays
 
     firsts = {model.label: model for model in reversed(models["train"])}
 
@@ -68,11 +76,30 @@ def import_shapes(
     categories = Categories(len(names), 0.0, settings.points)
     whole = Settings(settings.seed, settings.format, settings.license, categories, instances)
     parts = {
-        "categories": Part([len(names)], lambda _stage: fill_categories),
-        "instances": instances_part(models, read),
+        "categories": ImportedStage([len(names)], lambda _stage: fill_categories),
+        "instances": instances_part(models, read, ["triangles"] if settings.keep_triangles else []),
     }
     kind = SIZED_SHAPES if settings.keep_size else "shapes"
-    return writing.write_dataset(out, kind, whole, names, parts, workers, progress)
+    fullness = _fullness([*models["train"], *models["val"]])
+    return writing.write_dataset(out, kind, whole, names, parts, workers, progress, None, fullness)
+
+
+def _mesh(geometry: Geometry, path: Path) -> tuple[Array, Array]:
+    """The vertices that its triangles use, each once, and those triangles."""
+    if len(geometry.faces) > MOST_TRIANGLES:
+        raise UsageError(
+            f"{path} has {len(geometry.faces):,} triangles, and at most {MOST_TRIANGLES:,} are "
+            "kept. Simplify it, or leave out --keep-triangles."
+        )
+    used, corners = np.unique(geometry.faces, return_inverse=True)
+    vertices, rows = np.unique(geometry.points[used], axis=0, return_inverse=True)
+    return vertices, rows.ravel()[corners.reshape(-1, 3)]
+
+
+def _fullness(models: list[Model]) -> float:
+    """The share of the room for triangles that will be used, if a mesh is as large as its file."""
+    mean_size = sum(model.path.stat().st_size for model in models) / len(models)
+    return min(1.0, mean_size / item_bytes(MESH_COLUMNS))
 
 
 def _normalised(points: Array, path: Path) -> tuple[Array, float]:

@@ -18,7 +18,7 @@ from fractaldb_gen.store.sources import LocalFolder
 from fractaldb_gen.store.writer import Fill
 
 
-class Part(NamedTuple):
+class ImportedStage(NamedTuple):
     """A stage of an import."""
 
     counts: list[int]  # of its tables
@@ -31,7 +31,7 @@ def write_dataset(
     kind: str,
     settings: Settings,
     names: list[str],
-    parts: dict[str, Part],
+    parts: dict[str, ImportedStage],
     workers: int | None,
     progress: Progress,
     segment_names: list[str] | None = None,

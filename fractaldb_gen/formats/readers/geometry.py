@@ -11,7 +11,8 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array, Arrays, Mask
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import headings
-from fractaldb_gen.formats.readers import READERS
+from fractaldb_gen.formats.readers import READERS, attributes
+from fractaldb_gen.formats.readers.attributes import FileAttributes, Types
 
 
 class Hints(NamedTuple):
@@ -19,6 +20,7 @@ class Hints(NamedTuple):
 
     columns: tuple[str, ...] = ()  # of a table or an array that does not name its own
     class_property: str | None = None  # that holds the points' classes, if not `label`
+    attributes: bool = False  # whether colours and the like are wanted
 
     def find_classes(self, names: Sequence[str]) -> str | None:
         """Which of a file's properties holds the points' classes."""
@@ -45,6 +47,7 @@ class Geometry:
     points: Array  # (points, 3)
     faces: Array = field(default_factory=lambda: np.empty((0, 3), np.int64))  # rows of `points`
     labels: PointLabels | None = None
+    attributes: FileAttributes = field(default_factory=FileAttributes)
     up: str | None = None  # the up axis, where the format prescribes one
     metres: tuple[float, ...] | None = None  # in a unit of x, y and z, where the file declares it
     unit_doubt: str | None = None  # what it declares instead, if metres are then no safe default
@@ -58,10 +61,16 @@ class Geometry:
         has_return = np.ones(len(kept), bool) if self.has_return is None else self.has_return.copy()
         has_return[np.flatnonzero(has_return)] = kept
         labels = self.labels and self.labels._replace(values=self.labels.values[kept])
-        return replace(self, points=self.points[kept], labels=labels, has_return=has_return)
+        return replace(
+            self,
+            points=self.points[kept],
+            labels=labels,
+            attributes=self.attributes.at(kept),
+            has_return=has_return,
+        )
 
 
-def from_columns(columns: Arrays, hints: Hints) -> Geometry:
+def from_columns(columns: Arrays, hints: Hints, types: Types | None = None) -> Geometry:
     """A cloud of named columns, in the unit that their names declare."""
     names = list(columns)
     axes = [names[column] for column in headings.find_axes(names)]
@@ -69,7 +78,9 @@ def from_columns(columns: Arrays, hints: Hints) -> Geometry:
         raise ValueError(f"it has the columns {', '.join(names):.300}, and needs x, y and z")
     cloud = Geometry(np.column_stack([columns[axis] for axis in axes]))
     if name := hints.find_classes(names):
-        cloud = replace(cloud, labels=PointLabels(name, np.asarray(columns[name])))
+        cloud = replace(cloud, labels=PointLabels(name, np.ravel(columns[name])))
+    if hints.attributes:
+        cloud = replace(cloud, attributes=attributes.in_columns(columns, types))
 
     units = [headings.unit_of(axis) or "" for axis in axes]
     if set(units) <= headings.METRES_IN.keys():
@@ -77,9 +88,11 @@ def from_columns(columns: Arrays, hints: Hints) -> Geometry:
     return replace(cloud, unit_doubt=f"has the columns {', '.join(axes)}" if any(units) else None)
 
 
-def from_records(records: Array, hints: Hints) -> Geometry:
+def from_records(records: Array, hints: Hints, types: Types | None = None) -> Geometry:
     """The same, of a structured array."""
-    return from_columns({name: records[name].ravel() for name in records.dtype.names or ()}, hints)
+    rows = records.ravel()
+    columns = {name: rows[name] for name in rows.dtype.names or ()}
+    return from_columns(columns, hints, types)
 
 
 def check_width(found: int, hints: Hints) -> None:

@@ -7,7 +7,8 @@ import laspy
 import numpy as np
 
 from fractaldb_gen.formats import sources
-from fractaldb_gen.formats.readers import las_units, text
+from fractaldb_gen.formats.readers import attributes, las_units, text
+from fractaldb_gen.formats.readers.attributes import FileAttributes
 from fractaldb_gen.formats.readers.geometry import Geometry, Hints, PointLabels
 
 MAX_POINTS = 50_000_000  # a compressed file's size says little about its points
@@ -23,7 +24,15 @@ def read(path: Path, hints: Hints) -> Geometry:
         cloud = reader.read()
     text.check_row_count(promised, len(cloud.points))
     metres, doubt = las_units.declared_by(cloud.header)
-    return Geometry(cloud.xyz, labels=_labels(cloud, hints), metres=metres, unit_doubt=doubt)
+    found = _attributes(cloud) if hints.attributes else FileAttributes()
+    labels = _labels(cloud, hints)
+    return Geometry(cloud.xyz, labels=labels, attributes=found, metres=metres, unit_doubt=doubt)
+
+
+def _attributes(cloud: laspy.LasData) -> FileAttributes:
+    found = attributes.find_columns(list(cloud.point_format.dimension_names))
+    columns = {name: np.asarray(cloud[name]) for names in found.values() for name in names}
+    return attributes.in_columns(columns)
 
 
 def _labels(cloud: laspy.LasData, hints: Hints) -> PointLabels | None:

@@ -5,6 +5,7 @@ import itertools
 import re
 from pathlib import Path
 
+import numpy as np
 from pypcd4 import PointCloud
 
 from fractaldb_gen.formats import sources
@@ -23,6 +24,8 @@ def read(path: Path, hints: Hints) -> Geometry:
         raise ValueError("it has no header that ends in a DATA line")
     body = data[found.end() :]
     header = _read_header(data[: found.end()])
+    layout = zip(header["FIELDS"], header["TYPE"], header["SIZE"], strict=True)
+    types = {name: np.dtype(f"u{size}") for name, kind, size in layout if kind == "U"}
     if found[1] == b"ascii":
         # Text can hold map coordinates to the millimetre, whatever size its header declares.
         header["SIZE"] = ["8"] * len(header["SIZE"])
@@ -30,7 +33,7 @@ def read(path: Path, hints: Hints) -> Geometry:
     lines = "".join(f"{key} {' '.join(words)}\n" for key, words in header.items())
     cloud = PointCloud.from_fileobj(io.BytesIO(lines.encode() + body))
     text.check_row_count(cloud.metadata.points, cloud.pc_data.size)
-    return from_records(cloud.pc_data, hints)
+    return from_records(cloud.pc_data, hints, types)
 
 
 def _read_header(data: bytes) -> dict[str, list[str]]:

@@ -21,9 +21,9 @@ def from_bytes(data: bytes, hints: Hints) -> Geometry:
     declared, elements = read_elements(data)
     if "vertex" not in elements:
         raise ValueError("it has no points in 3D")
-    cloud = from_columns(elements["vertex"], hints)
-    types = {one.name.lower(): one.type for one in declared["vertex"].properties}
-    if "x" in types and types["x"].char == "f":
+    types = {one.name: one.type for one in declared["vertex"].properties}
+    cloud = from_columns(elements["vertex"], hints, types)
+    if any(name.lower() == "x" and kind.char == "f" for name, kind in types.items()):
         cloud = replace(cloud, declared=np.float32)
     if "face" not in elements:
         return _without_lines(cloud, elements.get("edge", {}))

@@ -11,10 +11,12 @@ import numpy as np
 
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.formats import headings, sheets, sources
+from fractaldb_gen.formats.readers import attributes
 from fractaldb_gen.formats.readers.geometry import Geometry, Hints, check_width, from_columns
 from fractaldb_gen.formats.sheets import Sheet
 
 _SPACED_THOUSANDS = re.compile("\\d(?:\u00a0|\u202f)\\d{3}".encode())  # spaces that do not break
+_PTS = ["x", "y", "z", "intensity", "red", "green", "blue"]
 _ADVICE = "Name its columns in a heading or with --columns, with x, y and z among them"
 
 
@@ -30,8 +32,10 @@ def read(path: Path, hints: Hints) -> Geometry:
 
     names = _heading(sheet) or _given_names(sheet, hints)
     columns = _needed_columns(names, hints) if names else _first_columns(sheet)
-    table = _load(data, sheet, columns)
     has_more = any(sheet.first[max(columns.values()) + 1 :])
+    if hints.attributes:
+        columns |= _attribute_columns(names or _names_by_format(path, sheet), sheet)
+    table = _load(data, sheet, columns)
     if not names and has_more and _may_be_ids(table):
         raise ValueError(f"its first column may be x, or an id or a time before x. {_ADVICE}")
     return from_columns(dict(zip(columns, table.T, strict=True)), hints)
@@ -76,6 +80,23 @@ def _needed_columns(names: list[str], hints: Hints) -> dict[str, int]:
     if classes := hints.find_classes(names):
         columns[classes] = names.index(classes)
     return columns
+
+
+def _names_by_format(path: Path, sheet: Sheet) -> list[str]:
+    """Only a PTS file says, by its width, what follows x, y and z."""
+    width = len(sheets.trimmed(sheet.first))
+    return _PTS[:width] if path.suffix.lower() == ".pts" and width in (4, 7) else []
+
+
+def _attribute_columns(names: list[str], sheet: Sheet) -> dict[str, int]:
+    """Not those that hold words, such as a colour written as #ff8800."""
+    numeric = [
+        name
+        for name, cell in zip(names, sheet.first, strict=False)
+        if not cell or sheets.is_number(cell)
+    ]
+    found = attributes.find_columns(numeric).values()
+    return {name: names.index(name) for each in found for name in each}
 
 
 def _first_columns(sheet: Sheet) -> dict[str, int]:
