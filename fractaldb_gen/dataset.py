@@ -156,10 +156,15 @@ class Items(Sequence[Item], Generic[Item]):
             return [self[row] for row in range(len(self))[index]]
         return self._item(self._row(index))
 
+    @property
+    def column_names(self) -> list[str]:
+        """The arrays that are stored."""
+        return list(self._table.columns)
+
     def column(self, name: str, start: int = 0, stop: int | None = None) -> Array:
         """One stored array for a run of items, padded so that they are all of one shape."""
-        if name not in self._table.columns:
-            stored = ", ".join(self._table.columns)
+        if name not in self.column_names:
+            stored = ", ".join(self.column_names)
             raise UsageError(f"{self._table.name} stores {stored}, and no {name}.")
         return self._reader.read(range(len(self))[start:stop], name)[name]
 

@@ -99,3 +99,6 @@ class ScanImport(_Import, frozen=True):
         Literal["omit", "empty"] | None,
         Meta(description="Whether a scan that lacks its label file is left out, or has no box."),
     ] = None
+    level: Annotated[
+        bool, Meta(description="Find each scan's floor, and store it level and at z = 0.")
+    ] = False

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import shlex
 import shutil
 from collections.abc import Callable, Mapping, Sequence
@@ -51,7 +52,7 @@ class Exporter:
 
     def batches(self) -> list[Batch]:
         """What there is to write. Also the place to refuse what the consumer cannot hold."""
-        item_bytes = self.point_bytes * self.db.scenes().settings.points
+        item_bytes = self.point_bytes * self._points_per_scene()
         return [
             Batch("scenes", self.db.scenes, self._read_and_write, self.scene_rows(), item_bytes)
         ]
@@ -115,17 +116,33 @@ class Exporter:
         return f"{place}\n\n    {commands.splitlines()[0]}\n\n{to / 'README.md'} has the rest."
 
     def write_origins(self, results: Results) -> None:
-        """Write scans.json: by split, the source's name and offset of each exported scan."""
-        origins = {}
+        """Write scans.json: by split, each exported scan's name and the way back to its source."""
+        origins: dict[str, list[dict[str, Any]]] = {}
         for split, rows in self.scene_rows().items():
             scenes = self.db.scenes(split)
             names = scenes.column("name", 0, len(rows))
-            offsets = scenes.column("offset", 0, len(rows)) + self.moves(results[split])
+            rotations = np.tile(np.eye(3), (len(rows), 1, 1))
+            if "rotation" in scenes.column_names:  # format version 2 has none
+                rotations = scenes.column("rotation", 0, len(rows))
+            moves = np.zeros((len(rows), 3)) + self.moves(results[split])
+            offsets = scenes.column("offset", 0, len(rows)) + (rotations @ moves[..., None])[..., 0]
             origins[split] = [
-                {"name": name_of({"name": name}), "offset": offset}
-                for name, offset in zip(names, offsets.tolist(), strict=True)
+                {"name": name_of({"name": name}), "offset": offset, "rotation": rotation}
+                for name, offset, rotation in zip(
+                    names, offsets.tolist(), rotations.tolist(), strict=True
+                )
             ]
         self.write_text("scans.json", json.dumps(origins) + "\n")
+
+    def _points_per_scene(self) -> int:
+        """On average, where the lengths of scenes are stored. Otherwise the most that one has."""
+        if "point_count" not in self.db.scenes().column_names:
+            return self.db.scenes().settings.points
+        counts = [
+            self.db.scenes(split).column("point_count", 0, len(rows))
+            for split, rows in self.scene_rows().items()
+        ]
+        return math.ceil(np.concatenate(counts).mean())
 
     def _read_and_write(self, split: str, index: int) -> Any:
         return self.write_scene(split, index, self.db.scenes(split)[index])

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Arrays
+from fractaldb_gen.core.arrays import Arrays, Floats
+from fractaldb_gen.core.attributes import ATTRIBUTES
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.random import shuffled, stream
 from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.detection.levelling import Level, find_level
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.importers import scan_account, writing
 from fractaldb_gen.formats.importers.benchmark_folders import find_scans
@@ -102,7 +104,33 @@ def _imported(
         attributes["intensity"] *= guessed_scale / survey.guessed_scales[files.cloud.suffix.lower()]
     points = whole.scan.points.take(kept, axis=0)
     offset = whole.scan.frame.offset
-    return ImportedScan(name, points, whole.boxes, labels, offset, segments, attributes)
+    scan = ImportedScan(name, points, whole.boxes, labels, offset, segments, attributes)
+    return _levelled(scan, find_level(whole.scan.points)) if settings.level else scan
+
+
+def _levelled(scan: ImportedScan, level: Level) -> ImportedScan:
+    """The same scan in the frame of its floor."""
+    return scan._replace(
+        points=level.points_from_scan(scan.points),
+        boxes=_upright_boxes(scan.boxes, level),
+        attributes={
+            name: ATTRIBUTES[name].turned(values, level.axes)
+            for name, values in scan.attributes.items()
+        },
+        rotation=level.axes.T,
+        offset=scan.offset + level.origin,
+    )
+
+
+def _upright_boxes(boxes: Floats, level: Level) -> Floats:
+    """On a slope, a yaw is the way that a box faces as seen from above, as `detect` writes it."""
+    cos, sin = np.cos(boxes[:, 6]), np.sin(boxes[:, 6])
+    up = level.axes[2]
+    fronts = np.column_stack([cos, sin, -(up[0] * cos + up[1] * sin) / up[2]])  # along the floor
+    x, y, _z = Level(level.axes, np.zeros(3)).points_from_scan(fronts).T
+    upright = level.boxes_from_scan(boxes).astype(np.float32)
+    upright[:, 6] = np.arctan2(y, x)
+    return upright
 
 
 def _scene_settings(
