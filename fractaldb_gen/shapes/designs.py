@@ -5,11 +5,11 @@ from typing import ClassVar
 
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.shapes.assembly import Assembly
 from fractaldb_gen.shapes.family import MeshFamily
 from fractaldb_gen.shapes.meshes import Mesh
-from fractaldb_gen.shapes.parts import Parts
 
-Design = Callable[[Parts, Dice], None]
+Design = Callable[[Assembly, Dice], None]
 """It adds the parts of one random thing of a kind, such as a chair, in metres."""
 
 Designs = dict[str, Design]
@@ -17,7 +17,7 @@ Designs = dict[str, Design]
 
 def designed(design: Design, key: int) -> Mesh:
     """The thing that a design makes with this random key."""
-    parts = Parts()
+    parts = Assembly()
     design(parts, Dice(key))
     return parts.mesh()
 

@@ -6,15 +6,15 @@ from typing import ClassVar
 from fractaldb_gen.core.angles import circle
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.vectors import Vector
+from fractaldb_gen.shapes.assembly import SIDES, Assembly, centred
 from fractaldb_gen.shapes.designs import Designs, NamedFamily
 from fractaldb_gen.shapes.forms import BALL, BOX, CUSHION, CYLINDER, TAPER, superquadric
-from fractaldb_gen.shapes.parts import SIDES, Parts, centred
 
 _CAR_BODY = superquadric(2, 2)
 _RIM = circle(8)
 
 
-def car(parts: Parts, dice: Dice) -> None:
+def car(parts: Assembly, dice: Dice) -> None:
     """A saloon, a hatchback, a tall estate or a pick-up."""
     # Ranges of the length and the height, and the cabin's ends as shares of the length.
     lengths, heights, cabin = dice.weighted(
@@ -40,7 +40,7 @@ def car(parts: Parts, dice: Dice) -> None:
             parts.rod(inner, (x, side * width / 2, wheel / 2), wheel, CYLINDER)
 
 
-def pedestrian(parts: Parts, dice: Dice) -> None:
+def pedestrian(parts: Assembly, dice: Dice) -> None:
     """Someone who stands or walks, and may carry a bag."""
     height = dice.between(1.1, 1.5) if dice.chance(0.07) else dice.between(1.55, 1.92)
     stride = height * dice.between(0.02, 0.27)
@@ -53,7 +53,7 @@ def pedestrian(parts: Parts, dice: Dice) -> None:
         parts.add(CUSHION, (-0.32, -0.08), centred(0.32), (0.56 * height, 0.8 * height))
 
 
-def cyclist(parts: Parts, dice: Dice) -> None:
+def cyclist(parts: Assembly, dice: Dice) -> None:
     """A bicycle and its rider."""
     radius = dice.between(0.31, 0.36)
     hub = dice.between(0.5, 0.58)
@@ -77,7 +77,7 @@ def cyclist(parts: Parts, dice: Dice) -> None:
 
 
 def _body(
-    parts: Parts,
+    parts: Assembly,
     dice: Dice,
     hips: Vector,
     shoulders: Vector,

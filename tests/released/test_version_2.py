@@ -12,7 +12,7 @@ from released.item_hashes import field_hashes
 from support import contents, run, stamps
 
 import fractaldb_gen
-from fractaldb_gen.scenes.layouts import plan
+from fractaldb_gen.scenes.layouts import site
 from fractaldb_gen.scenes.layouts.room.kinds import KINDS
 from fractaldb_gen.shapes.clutter import CLUTTER
 from fractaldb_gen.shapes.furniture.family import Furniture
@@ -52,7 +52,7 @@ def test_a_part_that_it_did_not_record_is_taken_for_version_1(expected, monkeypa
 
 
 def test_the_recipes_reach_every_design_and_kind_of_room(expected):
-    plan._stock_mesh.cache_clear()  # or a design might not be called again
+    site._stock_mesh.cache_clear()  # or a design might not be called again
     unseen = set()
     with cProfile.Profile() as profile:
         for name in ("furniture", "nuscenes"):

@@ -8,9 +8,9 @@ from fractaldb_gen.scenes.sensors.casting import cast
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.world import box_maps
 from fractaldb_gen.shapes import forms
+from fractaldb_gen.shapes.assembly import Assembly
 from fractaldb_gen.shapes.family import sample_model
 from fractaldb_gen.shapes.meshes import Meshes
-from fractaldb_gen.shapes.parts import Parts
 from fractaldb_gen.shapes.patches import surface_of
 
 RAYS = pinhole(80, 60, 3000)
@@ -85,7 +85,7 @@ def test_a_surface_made_of_points_stops_the_rays_that_the_true_one_does(form):
 
 
 def test_the_space_between_a_tables_legs_stays_open():
-    parts = Parts()
+    parts = Assembly()
     parts.add(forms.BOX, (0, 1), (-0.5, 0.5), (0.95, 1))
     parts.legs((0, 1), 1, 0.95, 0.08)
     true, patched = seen_from_around(parts.mesh()), seen_from_around(covered(parts.mesh()))

@@ -9,12 +9,12 @@ import fractaldb_gen
 from fractaldb_gen.formats.votenet_files import SUNRGBD_SIZES
 from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes import FAMILIES, forms
+from fractaldb_gen.shapes.assembly import Assembly
 from fractaldb_gen.shapes.clutter import CLUTTER
 from fractaldb_gen.shapes.designs import designed
 from fractaldb_gen.shapes.family import half_sides, sample_model
 from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.meshes import top_at
-from fractaldb_gen.shapes.parts import Parts
 from fractaldb_gen.shapes.traffic import Traffic
 
 DESIGNS = Furniture.designs | Traffic.designs | CLUTTER
@@ -75,7 +75,7 @@ def test_the_high_end_is_at_the_back(name):
 
 
 def test_a_surface_is_sampled_by_area():
-    parts = Parts()
+    parts = Assembly()
     parts.add(forms.BOX, (5, 9), (0, 2), (1, 0))
     points = np.empty((8000, 3), np.float32)
     sample_model(parts.mesh(), 0, points)
@@ -87,7 +87,7 @@ def test_a_surface_is_sampled_by_area():
 
 
 def test_the_top_is_the_highest_surface_over_a_place():
-    parts = Parts()
+    parts = Assembly()
     parts.add(forms.BOX, (-1, 1), (-1, 0), (-1, 0))
     parts.add(forms.BOX, (-1, 0), (-1, 1), (0.5, 1))
     vertices, faces, _ = parts.mesh()

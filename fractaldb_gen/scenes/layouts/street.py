@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from fractaldb_gen.core.angles import QUARTER_TURN
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.scenes.layouts.layout import Layout
-from fractaldb_gen.scenes.layouts.plan import Piece, Plan, standing
+from fractaldb_gen.scenes.layouts.site import Piece, Site, standing
 from fractaldb_gen.scenes.world import Box, World
+from fractaldb_gen.shapes.assembly import SIDES, Range, divided
 from fractaldb_gen.shapes.clutter import clutter_parts
 from fractaldb_gen.shapes.forms import BOX, TOP
 from fractaldb_gen.shapes.instances import InstanceSource
-from fractaldb_gen.shapes.parts import SIDES, Range, divided
 from fractaldb_gen.shapes.traffic import Traffic
 
 _REACH = 80.0  # of the street, each way
@@ -23,7 +23,7 @@ _PARKING = 2.2
 
 
 @dataclass
-class Street(Plan):
+class Street(Site):
     """Level ground under the sky."""
 
     kinds = Traffic.designs

@@ -1,11 +1,11 @@
 """Toilets, bathtubs and sinks."""
 
 from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.shapes.assembly import Assembly, Range, centred
 from fractaldb_gen.shapes.forms import BOWL, BOX, CUSHION, CYLINDER, DRUM
-from fractaldb_gen.shapes.parts import Parts, Range, centred
 
 
-def toilet(parts: Parts, dice: Dice) -> None:
+def toilet(parts: Assembly, dice: Dice) -> None:
     """A bowl on a foot, most often before a tank, with its lid up or down."""
     depth = dice.between(0.62, 0.78)
     width = dice.between(0.35, 0.42)
@@ -28,7 +28,7 @@ def toilet(parts: Parts, dice: Dice) -> None:
         parts.add(BOX, (0, 0.06), centred(0.06), (seat - 0.1, seat + 0.3))
 
 
-def bathtub(parts: Parts, dice: Dice) -> None:
+def bathtub(parts: Assembly, dice: Dice) -> None:
     """Built in, or on feet. Its long side is the front."""
     depth = dice.between(0.68, 0.9)
     width = dice.between(1.35, 1.8)
@@ -45,7 +45,7 @@ def bathtub(parts: Parts, dice: Dice) -> None:
     )
 
 
-def sink(parts: Parts, dice: Dice) -> None:
+def sink(parts: Assembly, dice: Dice) -> None:
     """A basin with a tap, on a pedestal or a cupboard."""
     depth = dice.between(0.42, 0.58)
     height = dice.between(0.78, 0.9)
@@ -62,7 +62,7 @@ def sink(parts: Parts, dice: Dice) -> None:
     parts.add(BOX, (0.03, 0.07), centred(0.04), (height, height + 0.14), lean=0.08)
 
 
-def _rim(parts: Parts, x: Range, width: float, z: Range, thickness: float) -> None:
+def _rim(parts: Assembly, x: Range, width: float, z: Range, thickness: float) -> None:
     """Four walls around a hollow."""
     back, front = x
     parts.add(BOX, (back, back + thickness), centred(width), z)

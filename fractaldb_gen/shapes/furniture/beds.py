@@ -1,11 +1,11 @@
 """Beds, with their bedding. The head is at the back."""
 
 from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.shapes.assembly import Assembly, centred, divided, inset
 from fractaldb_gen.shapes.forms import BALL, BOX, CUSHION
-from fractaldb_gen.shapes.parts import Parts, centred, divided, inset
 
 
-def bed(parts: Parts, dice: Dice) -> None:
+def bed(parts: Assembly, dice: Dice) -> None:
     """Single to king-size, made or unmade, and now and then a bunk bed."""
     length = dice.between(1.88, 2.15)
     width = dice.choice((0.95, 1.0, 1.38, 1.4, 1.55, 1.6, 1.9)) + dice.within(0.07)
@@ -28,7 +28,7 @@ def bed(parts: Parts, dice: Dice) -> None:
             _board(parts, dice, (length, length + 0.06), width, top + dice.between(-0.1, 0.25))
 
 
-def _bedding(parts: Parts, dice: Dice, length: float, width: float, top: float) -> None:
+def _bedding(parts: Assembly, dice: Dice, length: float, width: float, top: float) -> None:
     if dice.chance(0.75):  # a cover that hangs over the sides
         x = (dice.between(0.1, 0.7), length + 0.04)
         hem = max(0.02, top - dice.between(0.25, 0.6))
@@ -51,7 +51,7 @@ def _bedding(parts: Parts, dice: Dice, length: float, width: float, top: float) 
                 parts.add(CUSHION, (back, back + 0.48), y, z)
 
 
-def _board(parts: Parts, dice: Dice, x: tuple[float, float], width: float, top: float) -> None:
+def _board(parts: Assembly, dice: Dice, x: tuple[float, float], width: float, top: float) -> None:
     """A headboard or a footboard: solid, or bars between two posts."""
     span = width + dice.between(0.0, 0.14)
     if dice.chance(0.7):

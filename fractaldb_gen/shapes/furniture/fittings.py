@@ -1,13 +1,13 @@
 """What is set in a wall or hangs before one."""
 
 from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.shapes.assembly import Assembly, centred, divided
 from fractaldb_gen.shapes.forms import BOX, CYLINDER
-from fractaldb_gen.shapes.parts import Parts, centred, divided
 
 _FRAME = 0.07
 
 
-def door(parts: Parts, dice: Dice) -> None:
+def door(parts: Assembly, dice: Dice) -> None:
     """A closed door in its frame."""
     width = dice.between(0.8, 1.1)
     height = dice.between(2.0, 2.2)
@@ -19,7 +19,7 @@ def door(parts: Parts, dice: Dice) -> None:
     parts.add(BOX, (leaf, leaf + 0.05), handle, centred(0.04, 1.0))
 
 
-def window(parts: Parts, dice: Dice) -> None:
+def window(parts: Assembly, dice: Dice) -> None:
     """A frame with bars, and often a blind. Glass returns nothing to a sensor, so it has none."""
     width = dice.between(0.6, 2.2)
     height = dice.between(0.8, 1.5)
@@ -35,12 +35,12 @@ def window(parts: Parts, dice: Dice) -> None:
         parts.add(BOX, centred(0.02, depth * dice.between(0.4, 0.9)), centred(width), (hem, height))
 
 
-def _frame(parts: Parts, depth: float, width: float, height: float) -> None:
+def _frame(parts: Assembly, depth: float, width: float, height: float) -> None:
     parts.pair(BOX, (0, depth), (width / 2 - _FRAME, width / 2), (0, height))
     parts.add(BOX, (0, depth), centred(width), (height - _FRAME, height))
 
 
-def picture(parts: Parts, dice: Dice) -> None:
+def picture(parts: Assembly, dice: Dice) -> None:
     """A canvas, which may lean out from its hook."""
     width = dice.between(0.25, 1.1)
     height = min(1.1, width * dice.between(0.6, 1.4))
@@ -48,17 +48,17 @@ def picture(parts: Parts, dice: Dice) -> None:
     parts.add(BOX, (0, thickness), centred(width), (0, height), lean=dice.between(0, 0.03))
 
 
-def curtain(parts: Parts, dice: Dice) -> None:
+def curtain(parts: Assembly, dice: Dice) -> None:
     """Drawn or gathered, to the sill or to the floor."""
     _pleats(parts, dice, dice.between(0.4, 2.2), dice.between(1.3, 2.3))
 
 
-def shower_curtain(parts: Parts, dice: Dice) -> None:
+def shower_curtain(parts: Assembly, dice: Dice) -> None:
     """Across part of a bathtub, or all of it."""
     _pleats(parts, dice, dice.between(0.35, 1.5), dice.between(1.6, 1.9))
 
 
-def _pleats(parts: Parts, dice: Dice, width: float, height: float) -> None:
+def _pleats(parts: Assembly, dice: Dice, width: float, height: float) -> None:
     fold = dice.between(0.05, 0.13)
     parts.add(BOX, centred(0.01), centred(width), (0, height))
     for y in divided(centred(width), min(8, round(width / 0.15))):

@@ -2,18 +2,18 @@
 
 from fractaldb_gen.core.angles import circle
 from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.shapes.assembly import Assembly, centred, divided, inset
 from fractaldb_gen.shapes.forms import BOX, CUSHION, CYLINDER, DRUM
-from fractaldb_gen.shapes.parts import Parts, centred, divided, inset
 
 _STAR = circle(5)
 
 
-def chair(parts: Parts, dice: Dice) -> None:
+def chair(parts: Assembly, dice: Dice) -> None:
     """A dining chair, an office chair, an armchair or a stool."""
     dice.weighted({_dining_chair: 11, _office_chair: 5, _armchair: 3, _stool: 1})(parts, dice)
 
 
-def _dining_chair(parts: Parts, dice: Dice) -> None:
+def _dining_chair(parts: Assembly, dice: Dice) -> None:
     depth = dice.between(0.4, 0.54)
     width = dice.between(0.4, 0.56)
     seat = dice.between(0.42, 0.5)
@@ -36,7 +36,7 @@ def _dining_chair(parts: Parts, dice: Dice) -> None:
 
 
 def _open_back(
-    parts: Parts,
+    parts: Assembly,
     dice: Dice,
     width: float,
     z: tuple[float, float],
@@ -57,7 +57,7 @@ def _open_back(
         parts.add(BOX, x, centred(width), centred(0.07, (seat + top - rail) / 2))
 
 
-def _arms(parts: Parts, dice: Dice, depth: float, width: float, seat: float) -> None:
+def _arms(parts: Assembly, dice: Dice, depth: float, width: float, seat: float) -> None:
     y = (width / 2, width / 2 + dice.between(0.03, 0.07))
     top = seat + dice.between(0.17, 0.25)
     front = depth * dice.between(0.7, 0.95)
@@ -65,7 +65,7 @@ def _arms(parts: Parts, dice: Dice, depth: float, width: float, seat: float) -> 
     parts.pair(BOX, (front - 0.08, front - 0.04), y, (seat - 0.04, top))
 
 
-def _office_chair(parts: Parts, dice: Dice) -> None:
+def _office_chair(parts: Assembly, dice: Dice) -> None:
     depth = dice.between(0.45, 0.56)
     width = dice.between(0.44, 0.55)
     seat = dice.between(0.44, 0.56)
@@ -84,11 +84,11 @@ def _office_chair(parts: Parts, dice: Dice) -> None:
         _arms(parts, dice, depth, width, seat)
 
 
-def _armchair(parts: Parts, dice: Dice) -> None:
+def _armchair(parts: Assembly, dice: Dice) -> None:
     _upholstered(parts, dice, dice.between(0.6, 0.9), dice.between(0.62, 0.95), seats=1)
 
 
-def _stool(parts: Parts, dice: Dice) -> None:
+def _stool(parts: Assembly, dice: Dice) -> None:
     side = dice.between(0.34, 0.44)
     seat = dice.between(0.45, 0.76)
     parts.add(dice.choice((DRUM, CUSHION)), (0, side), centred(side), (seat - 0.06, seat))
@@ -97,7 +97,7 @@ def _stool(parts: Parts, dice: Dice) -> None:
         parts.add(BOX, (0, 0.03), centred(side), (seat, seat + dice.between(0.15, 0.35)), -0.04)
 
 
-def sofa(parts: Parts, dice: Dice) -> None:
+def sofa(parts: Assembly, dice: Dice) -> None:
     """Two to four seats. Some have a long seat at one end."""
     depth = dice.between(0.75, 1.05)
     width = dice.between(1.3, 2.6)
@@ -113,7 +113,7 @@ def sofa(parts: Parts, dice: Dice) -> None:
         parts.add(CUSHION, x, y, (seat - 0.02, seat + 0.8 * side), -dice.between(0.1, 0.25))
 
 
-def _upholstered(parts: Parts, dice: Dice, depth: float, width: float, seats: int) -> float:
+def _upholstered(parts: Assembly, dice: Dice, depth: float, width: float, seats: int) -> float:
     """A padded base, back and arms. Returns the height of the seat."""
     feet = dice.choice((0.0, 0.04, dice.between(0.06, 0.2)))
     seat = dice.between(0.38, 0.5)

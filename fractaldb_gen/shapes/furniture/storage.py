@@ -1,14 +1,14 @@
 """Furniture that holds things: chests, shelves, cabinets and bins."""
 
 from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.shapes.assembly import Assembly, Range, centred, divided, inset
 from fractaldb_gen.shapes.forms import BOWL, BOX, CUSHION, DRUM
 from fractaldb_gen.shapes.meshes import Size
-from fractaldb_gen.shapes.parts import Parts, Range, centred, divided, inset
 
 _BOARD = 0.025
 
 
-def dresser(parts: Parts, dice: Dice) -> None:
+def dresser(parts: Assembly, dice: Dice) -> None:
     """A chest of drawers: wide and low, or narrow and tall."""
     depth = dice.between(0.4, 0.58)
     if dice.chance(0.6):
@@ -18,7 +18,7 @@ def dresser(parts: Parts, dice: Dice) -> None:
     _chest(parts, dice, size, rows=round(size[2] / 0.24), columns=round(size[1] / 0.8))
 
 
-def night_stand(parts: Parts, dice: Dice) -> None:
+def night_stand(parts: Assembly, dice: Dice) -> None:
     """A small chest, an open cube, or a drawer on legs."""
     size = (dice.between(0.36, 0.55), dice.between(0.4, 0.72), dice.between(0.48, 0.76))
     depth, width, height = size
@@ -35,7 +35,7 @@ def night_stand(parts: Parts, dice: Dice) -> None:
         _carcass(parts, size, has_back=True)
 
 
-def cabinet(parts: Parts, dice: Dice) -> None:
+def cabinet(parts: Assembly, dice: Dice) -> None:
     """A wardrobe, a cupboard for a wall, a filing cabinet or a low unit for a television."""
     depths, widths, heights = dice.choice(
         [
@@ -49,7 +49,7 @@ def cabinet(parts: Parts, dice: Dice) -> None:
     _chest(parts, dice, size, rows=dice.count(1, 2), columns=round(size[1] / 0.5))
 
 
-def counter(parts: Parts, dice: Dice) -> None:
+def counter(parts: Assembly, dice: Dice) -> None:
     """A kitchen's worktop, on its cupboards."""
     depth = dice.between(0.58, 0.68)
     width = dice.between(1.0, 3.0)
@@ -62,7 +62,7 @@ def counter(parts: Parts, dice: Dice) -> None:
         parts.add(BOX, (0, 0.02), centred(width), (height, height + 0.1))
 
 
-def refrigerator(parts: Parts, dice: Dice) -> None:
+def refrigerator(parts: Assembly, dice: Dice) -> None:
     """Full height, or small enough for a worktop."""
     is_small = dice.chance(0.2)
     depth = dice.between(0.45, 0.6) if is_small else dice.between(0.62, 0.8)
@@ -74,7 +74,7 @@ def refrigerator(parts: Parts, dice: Dice) -> None:
     parts.add(BOX, (depth, depth + 0.05), handle, (0.45 * height, 0.8 * height))
 
 
-def garbage_bin(parts: Parts, dice: Dice) -> None:
+def garbage_bin(parts: Assembly, dice: Dice) -> None:
     """Round or square, and open or with a lid."""
     height = dice.between(0.26, 0.8)
     depth = 0.15 + height * dice.between(0.2, 0.45)
@@ -87,7 +87,7 @@ def garbage_bin(parts: Parts, dice: Dice) -> None:
     parts.add(BOX, (0, depth), centred(width), (0, height * dice.between(0.05, 0.7)))
 
 
-def bookshelf(parts: Parts, dice: Dice) -> None:
+def bookshelf(parts: Assembly, dice: Dice) -> None:
     """Open shelves, from nearly bare to packed with books."""
     depth = dice.between(0.25, 0.45) if dice.chance(0.85) else dice.between(0.45, 0.7)
     width = dice.between(0.6, 1.2) if dice.chance(0.78) else dice.between(1.3, 3.5)
@@ -107,14 +107,14 @@ def bookshelf(parts: Parts, dice: Dice) -> None:
                 parts.add(BOX, (0.03, depth * dice.between(0.55, 1.0)), y, (floor, top))
 
 
-def _carcass(parts: Parts, size: Size, has_back: bool) -> None:
+def _carcass(parts: Assembly, size: Size, has_back: bool) -> None:
     depth, width, height = size
     parts.pair(BOX, (0, depth), (width / 2 - _BOARD, width / 2), (0, height))
     if has_back:
         parts.add(BOX, (0, 0.015), centred(width), (0, height))
 
 
-def _chest(parts: Parts, dice: Dice, size: Size, rows: int, columns: int) -> None:
+def _chest(parts: Assembly, dice: Dice, size: Size, rows: int, columns: int) -> None:
     """A closed body under a top that may overhang, on the floor or on feet."""
     depth, width, height = size
     feet = dice.choice((0.0, 0.0, dice.between(0.04, 0.18)))
@@ -128,7 +128,7 @@ def _chest(parts: Parts, dice: Dice, size: Size, rows: int, columns: int) -> Non
     _fronts(parts, front, y, (feet + 0.04, height - _BOARD), rows, columns)
 
 
-def _fronts(parts: Parts, x: float, y: Range, z: Range, rows: int, columns: int) -> None:
+def _fronts(parts: Assembly, x: float, y: Range, z: Range, rows: int, columns: int) -> None:
     """The faces of drawers or doors."""
     for row in divided(z, max(1, rows)):
         for column in divided(y, max(1, columns)):

@@ -1,11 +1,11 @@
 """Tables and desks."""
 
 from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.shapes.assembly import SIDES, Assembly, centred, divided, inset
 from fractaldb_gen.shapes.forms import BOX, CYLINDER, DRUM, SHADE
-from fractaldb_gen.shapes.parts import SIDES, Parts, centred, divided, inset
 
 
-def table(parts: Parts, dice: Dice) -> None:
+def table(parts: Assembly, dice: Dice) -> None:
     """For dining or meetings, or low for a living room. Square, long, round or oval."""
     if dice.chance(0.28):
         height = dice.between(0.36, 0.56)
@@ -41,14 +41,14 @@ def table(parts: Parts, dice: Dice) -> None:
             parts.add(BOX, x, centred(span), centred(0.03, dice.between(0.08, 0.2)))
 
 
-def _pedestal(parts: Parts, dice: Dice, depth: float, height: float) -> None:
+def _pedestal(parts: Assembly, dice: Dice, depth: float, height: float) -> None:
     column = dice.between(0.06, 0.25)
     foot = depth * dice.between(0.45, 0.7)
     parts.add(CYLINDER, centred(column, depth / 2), centred(column), (0, height))
     parts.add(SHADE, centred(foot, depth / 2), centred(foot), (0, dice.between(0.03, 0.1)))
 
 
-def desk(parts: Parts, dice: Dice) -> None:
+def desk(parts: Assembly, dice: Dice) -> None:
     """A top on drawers, panels or legs, with room for knees at the front."""
     depth = dice.between(0.5, 0.85)
     width = dice.between(0.9, 1.9)
@@ -75,7 +75,7 @@ def desk(parts: Parts, dice: Dice) -> None:
         _hutch(parts, dice, width, height)
 
 
-def _hutch(parts: Parts, dice: Dice, width: float, height: float) -> None:
+def _hutch(parts: Assembly, dice: Dice, width: float, height: float) -> None:
     x = (0, dice.between(0.22, 0.33))
     top = height + dice.between(0.3, 0.85)
     parts.pair(BOX, x, (width / 2 - 0.02, width / 2), (height, top))

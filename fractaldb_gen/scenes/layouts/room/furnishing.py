@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fractaldb_gen.core.angles import QUARTER_TURN
-from fractaldb_gen.scenes.layouts.plan import ANY_HEIGHT, Heights, Piece, Plan, near, standing
+from fractaldb_gen.scenes.layouts.site import ANY_HEIGHT, Heights, Piece, Site, near, standing
 from fractaldb_gen.scenes.world import Box, Thing
 from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.meshes import top_at
@@ -19,7 +19,7 @@ _ACCESS = 0.4  # metres left free before a piece of furniture
 
 
 @dataclass
-class Room(Plan):
+class Room(Site):
     """A rectangle with four walls and a ceiling."""
 
     kinds = Furniture.designs

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fractaldb_gen.scenes.layouts.plan import near, standing
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
+from fractaldb_gen.scenes.layouts.site import near, standing
 from fractaldb_gen.scenes.world import Thing
-from fractaldb_gen.shapes.parts import SIDES, centred, divided
+from fractaldb_gen.shapes.assembly import SIDES, centred, divided
 
 _LOW = (0.0, 0.62)
 _TABLE_HIGH = (0.66, 1.1)

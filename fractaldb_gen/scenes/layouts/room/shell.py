@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-from fractaldb_gen.scenes.layouts.plan import Piece, near, standing
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
+from fractaldb_gen.scenes.layouts.site import Piece, near, standing
 from fractaldb_gen.scenes.world import Box
+from fractaldb_gen.shapes.assembly import SIDES, Range, centred, inset
 from fractaldb_gen.shapes.forms import BOTTOM, BOX, FRONT, TOP
-from fractaldb_gen.shapes.parts import SIDES, Range, centred, inset
 
 _SEAM = 0.002  # metres by which panels overlap, so that no ray passes between them
 _BEHIND_FRAME = 0.03  # a window's hole is so much smaller than its frame

@@ -32,7 +32,7 @@ def inset(whole: Range, margin: float) -> Range:
     return whole[0] + margin, whole[1] - margin
 
 
-class Parts:
+class Assembly:
     """A shape in the making: x runs from its back to its front, y across it, and z up."""
 
     def __init__(self) -> None:

@@ -40,7 +40,7 @@ class Piece(NamedTuple):
 
 
 @dataclass
-class Plan(World):
+class Site(World):
     """Layouts ask it for kinds of things, such as a chair, whatever classes the dataset has."""
 
     settings: Scenes
