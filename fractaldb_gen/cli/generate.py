@@ -24,7 +24,7 @@ _shared = options.together(
     click.option(
         "--out", metavar="DIR", default=DEFAULT_FOLDER, show_default=True, help="The dataset."
     ),
-    options.from_settings(Settings, "seed", "format", "license"),
+    options.from_settings(Settings, "seed", "format", "license", "edition"),
     options.from_settings(Scenes, "shard_size"),
     options.workers,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),

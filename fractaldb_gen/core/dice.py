@@ -1,22 +1,29 @@
 """Random choices for plain Python code, such as the design of a chair or the plan of a room."""
 
+import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from fractaldb_gen.core.random import fractions
+from fractaldb_gen.core.random import draw, fractions, stream
 
 Option = TypeVar("Option")
 
-_BLOCK = 128  # draws that are made at once
+_FIRST_BLOCK, _BLOCK = 32, 128  # draws that are made at once. Most rules need few.
 
 
 class Dice:
     """The draws of one key, one after another."""
 
     def __init__(self, key: int) -> None:
-        blocks = (fractions(key, start, _BLOCK).tolist() for start in itertools.count(0, _BLOCK))
-        self._fraction = itertools.chain.from_iterable(blocks).__next__
+        self._key = key
+        self._fraction = itertools.chain.from_iterable(_blocks(key)).__next__
+        self._turns: dict[str, int] = {}
+
+    def of(self, rule: str) -> "Dice":
+        """New dice for one turn of a rule, so that it may change and leave other rules' draws."""
+        turn = self._turns[rule] = self._turns.get(rule, 0) + 1
+        return Dice(draw(self._key ^ _rule_key(rule), turn))
 
     def between(self, low: float, high: float) -> float:
         """A number in [low, high)."""
@@ -49,3 +56,14 @@ class Dice:
             if rest <= 0:
                 return option
         raise AssertionError
+
+
+def _blocks(key: int) -> Iterator[list[float]]:
+    yield fractions(key, 0, _FIRST_BLOCK).tolist()
+    for start in itertools.count(_FIRST_BLOCK, _BLOCK):
+        yield fractions(key, start, _BLOCK).tolist()
+
+
+@functools.cache
+def _rule_key(rule: str) -> int:
+    return stream(0, "rule", rule)

@@ -31,6 +31,7 @@ def build(
     seed: int | str | None = None,
     format: str | None = None,
     license: str | None = None,
+    edition: int | str | None = None,
     shard_size: int | str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -47,8 +48,10 @@ def build(
     tree, original = read_settings(preset, config)
     if original:
         rebuild.check_possible(original, str(config))
-    options = {"seed": seed, "format": format, "license": license}
+    options = {"seed": seed, "format": format, "license": license, "edition": edition}
     request = make_request(tree, set, options, shard_size)
+    if original:
+        request = rebuild.in_its_edition(request, original)
     share = _parse_part(part, overwrite) if part else None
 
     source = LocalFolder(out)

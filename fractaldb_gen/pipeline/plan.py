@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from fractaldb_gen import dataset, stages
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Dataset
-from fractaldb_gen.settings.dataset import CREDITS, STAGES, Settings
+from fractaldb_gen.settings.dataset import CREDITS, NEWEST_EDITION, STAGES, Settings
 from fractaldb_gen.stages.stage import Stage
 from fractaldb_gen.store import files, new_folder
 from fractaldb_gen.store import manifest as manifests
@@ -109,6 +109,7 @@ def make_plan(folder: Path, request: Settings, *, overwrite: bool) -> Plan:
 
     given = {key: getattr(request, key) for key in (*_WHOLE_DATASET, *CREDITS)}
     changes = {key: value for key, value in given.items() if value not in (None, ())}
+    changes["edition"] = _edition(old, manifest.settings, request)
     manifest.settings = replace(manifest.settings, **changes)
     new_names = [name for name in names if name not in manifest.stages]
     for name in new_names:
@@ -126,6 +127,17 @@ def make_plan(folder: Path, request: Settings, *, overwrite: bool) -> Plan:
             manifest.files.pop(path, None)
     planned = stages.stages_of(source, manifest)
     return Plan(folder, old, manifest, [planned[name] for name in names], new_names, notes)
+
+
+def _edition(old: Manifest | None, kept: Settings, request: Settings) -> int | None:
+    """The edition to record: the one asked for, or else the folder's, or else the newest."""
+    folders = old.settings.own_edition if old else None
+    wanted = request.edition or folders
+    if wanted == kept.own_edition and wanted:
+        return kept.edition  # which release 0.2 left unsaid
+    if wanted or not request.own_edition:
+        return wanted
+    return NEWEST_EDITION
 
 
 def _drop_replaced(db: Dataset, request: Settings, overwrite: bool) -> list[str]:
@@ -173,6 +185,9 @@ def _differences(stage: Stage, request: Settings) -> str:
         pairs = {
             key: (found[key], wanted[key]) for key in _WHOLE_DATASET if wanted[key] is not None
         }
+    edition = stage.manifest.settings.edition_of(stage.name)
+    if edition and request.edition:
+        pairs["edition"] = edition, request.edition
     for key, value in (wanted[stage.name] or {}).items():
         is_left_to_folder = key == "shard_size" and value is None
         if not is_left_to_folder:

@@ -20,6 +20,12 @@ def check_possible(original: Published, path: str) -> None:
         raise UsageError(f"{path} describes imported data, which settings cannot rebuild.")
 
 
+def in_its_edition(request: Settings, original: Published) -> Settings:
+    """The request, with the manifest's edition unless it names another."""
+    published = parsing.parse(Settings, original.settings)
+    return replace(request, edition=request.edition or published.own_edition)
+
+
 def has_settings(original: Published, request: Settings) -> bool:
     """Whether the request is for the manifest's very content."""
     published = parsing.parse(Settings, original.settings)
@@ -63,4 +69,4 @@ def _other_points(there: dict[str, Any], here: StageRecord) -> str | None:
 def _deciding_content(settings: Settings) -> Settings:
     """Without the format, the shard sizes and the credits."""
     sections = {name: replace(getattr(settings, name), shard_size=None) for name in settings.stages}
-    return Settings(seed=settings.seed, **sections)
+    return Settings(seed=settings.seed, edition=settings.edition_of("scenes"), **sections)

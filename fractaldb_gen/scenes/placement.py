@@ -36,12 +36,23 @@ class Placement(NamedTuple):
 
 def filling(boxes: Array, rows: Integers, instances: InstanceSource) -> Placement:
     """The placement that stretches each of these instances to fill its box."""
-    bounds = instances.bounds(rows)
     boxes = boxes.astype(np.float32)
-    sizes = 2 * boxes[:, 3:6] / np.maximum(bounds[:, 1] - bounds[:, 0], _FLATTEST)
+    return Placement(boxes, instances.labels(rows), rows, *_stretch(instances.bounds(rows), boxes))
+
+
+@kernel
+def _stretch(bounds: Floats, boxes: Floats) -> tuple[Floats, Floats]:
+    """A placement's sizes and origins, all in float32."""
+    two = np.float32(2)
+    sizes = np.empty((len(boxes), 3), np.float32)
+    for k in range(len(boxes)):
+        for axis in range(3):
+            extent = max(bounds[k, 1, axis] - bounds[k, 0, axis], _FLATTEST)
+            sizes[k, axis] = two * boxes[k, 3 + axis] / extent
     origins = find_origins(bounds, sizes, boxes)
-    origins[:, 2] += boxes[:, 2] - boxes[:, 5] / 2
-    return Placement(boxes, instances.labels(rows), rows, sizes, origins)
+    for k in range(len(boxes)):
+        origins[k, 2] += boxes[k, 2] - boxes[k, 5] / two
+    return sizes, origins
 
 
 @kernel

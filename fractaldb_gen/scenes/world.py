@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,7 @@ class Surface(NamedTuple):
         meshes, boxes, segments, rows = zip(*sorted(things, key=_is_scenery), strict=True)
         return cls(
             Meshes.of(meshes),
-            np.array([number for box in boxes for number in box], np.float64).reshape(-1, 7),
+            np.fromiter(chain.from_iterable(boxes), np.float64, 7 * len(boxes)).reshape(-1, 7),
             np.array(segments, np.int16),
             np.array([row for row in rows if row >= 0], np.int64),
         )

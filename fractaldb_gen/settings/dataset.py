@@ -17,6 +17,7 @@ SPLITS = ("train", "val")
 CREDITS = ("license", "author", "url", "published")
 """The settings that say who published a dataset. They change neither its shards nor its digest."""
 DEFAULT_FOLDER = "pc-fractaldb"
+NEWEST_EDITION = 2
 
 _OF_SCANS = ("n", "val", "points", "max_objects", "shard_size")  # the rest are for generating
 
@@ -203,6 +204,10 @@ class Settings(Section, frozen=True):
         datetime.date | None,
         Meta(description="The day of publication, as YYYY-MM-DD."),
     ] = None
+    edition: Annotated[
+        Annotated[int, Meta(ge=1, le=NEWEST_EDITION)] | None,
+        Meta(description="The generator's edition. By default the folder's, or the newest."),
+    ] = None
 
     def __post_init__(self) -> None:
         if self.scenes and not self.scenes.n and not self.holds_scans:
@@ -217,6 +222,26 @@ class Settings(Section, frozen=True):
     def holds_scans(self) -> bool:
         """Whether a dataset with these settings is of imported scans, which have no categories."""
         return self.categories is None
+
+    def edition_of(self, stage: str) -> int | None:
+        """The edition that a stage is made by. None for the paper's method, which has but one.
+
+        A dataset that names no edition is from before they were numbered, and so of the first.
+        """
+        has_other_shapes = self.categories and self.categories.family != "ifs"
+        has_other_scenes = stage == "scenes" and self.scenes and self.scenes.has_segments
+        return (self.edition or 1) if has_other_shapes or has_other_scenes else None
+
+    @property
+    def own_edition(self) -> int | None:
+        """The edition that a dataset keeps: that of its last stage, or one that was asked for."""
+        return self.edition or self.edition_of("scenes")
+
+    def deciding(self, stage: str) -> dict[str, Any]:
+        """The settings that decide a stage's files, as its digest and fingerprint take them."""
+        values: dict[str, Any] = getattr(self, stage).stored()
+        edition = self.edition_of(stage)
+        return values if edition in (None, 1) else values | {"edition": edition}
 
     def shown(self) -> dict[str, Any]:
         """A dataset's settings for people: those that have a value, and that apply to it."""

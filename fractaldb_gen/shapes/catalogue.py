@@ -1,6 +1,6 @@
 """Which family each of a dataset's categories comes from."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -9,6 +9,9 @@ from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes import FAMILIES
 from fractaldb_gen.shapes.family import Family, MeshFamily
 from fractaldb_gen.shapes.meshes import Mesh, Size
+
+if TYPE_CHECKING:
+    from fractaldb_gen.shapes.designs import Designs
 
 
 class Share(NamedTuple):
@@ -25,7 +28,7 @@ class Catalogue:
     So a category stays what it is when `n` changes.
     """
 
-    def __init__(self, seed: int, settings: Categories) -> None:
+    def __init__(self, seed: int, settings: Categories, designs: "Designs") -> None:
         types = {name: FAMILIES[name] for name in settings.families}
         if len(types) < len(settings.families):
             raise UsageError(f"--family {settings.family} names a family twice.")
@@ -43,7 +46,7 @@ class Catalogue:
             labels[name] = range(len(self.names) + turn, settings.n, len(unnamed))
 
         self.shares = [
-            Share(name, types[name](seed, replace(settings, n=len(own))), own)
+            Share(name, types[name](seed, replace(settings, n=len(own)), designs), own)
             for name, own in labels.items()
         ]
 

@@ -2,9 +2,8 @@
 
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.shapes.assembly import Assembly, centred, divided
-from fractaldb_gen.shapes.designs import Designs
 from fractaldb_gen.shapes.forms import BALL, BOWL, BOX, CUSHION, CYLINDER, DRUM, SHADE
-from fractaldb_gen.shapes.traffic import Traffic, pedestrian
+from fractaldb_gen.shapes.traffic import Traffic
 
 VERSION = 1
 """Datasets record it. It must rise if the same key ever gives another mesh."""
@@ -15,7 +14,7 @@ def clutter_parts() -> dict[str, int]:
     return {"set of clutter": VERSION, "family traffic": Traffic.version}
 
 
-def _trinket(parts: Assembly, dice: Dice) -> None:
+def trinket(parts: Assembly, dice: Dice) -> None:
     """A bottle, a vase, a bowl or a small box."""
     depth = dice.between(0.06, 0.2)
     width = depth * dice.between(1, 1.6)
@@ -23,7 +22,7 @@ def _trinket(parts: Assembly, dice: Dice) -> None:
     parts.add(form, (0, depth), centred(width), (0, dice.between(0.06, 0.32)))
 
 
-def _pile(parts: Assembly, dice: Dice) -> None:
+def pile(parts: Assembly, dice: Dice) -> None:
     """Books or papers."""
     thickness = dice.between(0.02, 0.08)
     layers = dice.count(1, 3)
@@ -31,14 +30,14 @@ def _pile(parts: Assembly, dice: Dice) -> None:
         parts.add(BOX, centred(0.22, dice.within(0.04)), centred(0.3, dice.within(0.05)), z)
 
 
-def _carton(parts: Assembly, dice: Dice) -> None:
+def carton(parts: Assembly, dice: Dice) -> None:
     """A box, a printer, a basket or a pouffe."""
     form = dice.choice((BOX, BOX, BOX, CUSHION, BOWL))
     width = dice.between(0.25, 0.6)
     parts.add(form, (0, dice.between(0.2, 0.45)), centred(width), (0, dice.between(0.15, 0.45)))
 
 
-def _heap(parts: Assembly, dice: Dice) -> None:
+def heap(parts: Assembly, dice: Dice) -> None:
     """Clothes, a bag or toys."""
     for _ in range(dice.count(1, 3)):
         x = centred(dice.between(0.2, 0.4), dice.within(0.1))
@@ -46,7 +45,7 @@ def _heap(parts: Assembly, dice: Dice) -> None:
         parts.add(BALL, x, y, (0, dice.between(0.08, 0.35)), lean=dice.within(0.1))
 
 
-def _jumble(parts: Assembly, dice: Dice) -> None:
+def jumble(parts: Assembly, dice: Dice) -> None:
     """What has no name: toys, luggage, a pram or a machine."""
     reach = dice.between(0.15, 0.4)
     height = dice.between(0.4, 1.3)
@@ -56,14 +55,15 @@ def _jumble(parts: Assembly, dice: Dice) -> None:
         parts.rod(start, end, dice.between(0.03, 0.4), dice.choice((BOX, BALL, CUSHION)))
 
 
-def _coats(parts: Assembly, dice: Dice) -> None:
+def coats(parts: Assembly, dice: Dice) -> None:
     """Clothes or towels on hooks."""
     count = dice.count(1, 3)
     for y in divided(centred(0.35 * count), count):
         parts.add(CUSHION, (0, dice.between(0.06, 0.25)), y, (-dice.between(0.4, 1.0), 0))
 
 
-def _lamp(parts: Assembly, dice: Dice, heights: tuple[float, float] = (0.35, 0.75)) -> None:
+def lamp(parts: Assembly, dice: Dice, heights: tuple[float, float] = (0.35, 0.75)) -> None:
+    """A foot, a stem and a shade."""
     height = dice.between(*heights)
     shade = dice.between(0.2, 0.42)
     stem = dice.between(0.03, 0.16) if height < 1 else 0.03
@@ -72,11 +72,11 @@ def _lamp(parts: Assembly, dice: Dice, heights: tuple[float, float] = (0.35, 0.7
     parts.add(SHADE, centred(shade), centred(shade), (height - 0.65 * shade, height))
 
 
-def _floor_lamp(parts: Assembly, dice: Dice) -> None:
-    _lamp(parts, dice, heights=(1.3, 1.85))
+def floor_lamp(parts: Assembly, dice: Dice) -> None:
+    lamp(parts, dice, heights=(1.3, 1.85))
 
 
-def _screen(parts: Assembly, dice: Dice, widths: tuple[float, float] = (0.32, 0.62)) -> None:
+def screen(parts: Assembly, dice: Dice, widths: tuple[float, float] = (0.32, 0.62)) -> None:
     width = dice.between(*widths)
     foot = dice.between(0.02, 0.15)
     thickness = dice.between(0.04, 0.08) if dice.chance(0.85) else 0.35
@@ -85,11 +85,11 @@ def _screen(parts: Assembly, dice: Dice, widths: tuple[float, float] = (0.32, 0.
     parts.add(BOX, centred(thickness), centred(width), (foot, foot + 0.62 * width))
 
 
-def _television(parts: Assembly, dice: Dice) -> None:
-    _screen(parts, dice, widths=(0.6, 1.25))
+def television(parts: Assembly, dice: Dice) -> None:
+    screen(parts, dice, widths=(0.6, 1.25))
 
 
-def _plant(parts: Assembly, dice: Dice) -> None:
+def plant(parts: Assembly, dice: Dice) -> None:
     height = dice.between(0.4, 1.6)
     pot = 0.12 + 0.15 * height
     parts.add(BOWL, centred(pot), centred(pot), (0, pot))
@@ -98,7 +98,7 @@ def _plant(parts: Assembly, dice: Dice) -> None:
         parts.rod((0, 0, pot / 2), tip, dice.between(0.02, 0.08))
 
 
-def _wall_shelf(parts: Assembly, dice: Dice) -> None:
+def wall_shelf(parts: Assembly, dice: Dice) -> None:
     depth = dice.between(0.15, 0.3)
     width = dice.between(0.5, 1.4)
     parts.add(BOX, (0, depth), centred(width), (0, 0.03))
@@ -107,13 +107,13 @@ def _wall_shelf(parts: Assembly, dice: Dice) -> None:
             parts.add(BOX, (0, depth * dice.between(0.4, 1)), y, (0, dice.between(0.1, 0.3)))
 
 
-def _panel(parts: Assembly, dice: Dice) -> None:
+def panel(parts: Assembly, dice: Dice) -> None:
     """A radiator, a whiteboard, a mirror or a towel."""
     width = dice.between(0.4, 1.6)
     parts.add(BOX, (0, dice.between(0.03, 0.18)), centred(width), (0, dice.between(0.5, 0.9)))
 
 
-def _pole(parts: Assembly, dice: Dice) -> None:
+def pole(parts: Assembly, dice: Dice) -> None:
     """A street lamp, or a post with a sign."""
     is_lamp = dice.chance(0.5)
     height = dice.between(5, 9) if is_lamp else dice.between(2.2, 3.5)
@@ -123,7 +123,7 @@ def _pole(parts: Assembly, dice: Dice) -> None:
         parts.add(BOX, (0, 0.06), centred(0.6), (height - 0.6, height))
 
 
-def _tree(parts: Assembly, dice: Dice) -> None:
+def tree(parts: Assembly, dice: Dice) -> None:
     trunk = dice.between(0.2, 0.55)
     fork = dice.between(2.2, 3.5)
     parts.add(CYLINDER, centred(trunk), centred(trunk), (0, fork + 1))
@@ -133,30 +133,9 @@ def _tree(parts: Assembly, dice: Dice) -> None:
         parts.add(BALL, x, y, centred(side, fork + side / 2 + dice.between(0, 2)))
 
 
-def _bush(parts: Assembly, dice: Dice) -> None:
+def bush(parts: Assembly, dice: Dice) -> None:
     height = dice.between(0.6, 2.0)
     for y in divided(centred(dice.between(1, 4)), 3):
         form = dice.choice((BALL, CUSHION, DRUM))
         x = centred(dice.between(0.7, 1.3))
         parts.add(form, x, (y[0] - 0.3, y[1] + 0.3), (0, height * dice.between(0.7, 1)))
-
-
-CLUTTER: Designs = {
-    "trinket": _trinket,
-    "pile": _pile,
-    "carton": _carton,
-    "heap": _heap,
-    "jumble": _jumble,
-    "coats": _coats,
-    "lamp": _lamp,
-    "floor lamp": _floor_lamp,
-    "screen": _screen,
-    "television": _television,
-    "plant": _plant,
-    "wall shelf": _wall_shelf,
-    "panel": _panel,
-    "person": pedestrian,
-    "pole": _pole,
-    "tree": _tree,
-    "bush": _bush,
-}

@@ -13,6 +13,7 @@ Design = Callable[[Assembly, Dice], None]
 """It adds the parts of one random thing of a kind, such as a chair, in metres."""
 
 Designs = dict[str, Design]
+"""By the name of the kind."""
 
 
 def designed(design: Design, key: int) -> Mesh:
@@ -23,14 +24,13 @@ def designed(design: Design, key: int) -> Mesh:
 
 
 class NamedFamily(MeshFamily):
-    """A family with one category for each of its designs."""
+    """A family with a category for each of some kinds of thing, as the edition designs them."""
 
-    designs: ClassVar[Designs]
-    """By the name of the class."""
+    kinds: ClassVar[tuple[str, ...]]
 
     @classmethod
     def class_names(cls, settings: Categories) -> list[str]:
-        return list(cls.designs)
+        return list(cls.kinds)
 
     def mesh(self, number: int, key: int) -> Mesh:
         return designed(self.designs[self.class_names(self.settings)[number]], key)

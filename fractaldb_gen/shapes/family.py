@@ -1,9 +1,9 @@
 """What a family of shapes provides."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from fractaldb_gen.core.arrays import Arrays, Faults, Floats, Integers
 from fractaldb_gen.core.columns import Columns
 from fractaldb_gen.core.random import draw, stream
 from fractaldb_gen.settings.dataset import Categories
-from fractaldb_gen.shapes.meshes import Mesh, sample_surface
+from fractaldb_gen.shapes.meshes import Mesh, Size, sample_surface
+
+if TYPE_CHECKING:
+    from fractaldb_gen.shapes.designs import Designs
 
 _MESH, _POINTS = -1, -2  # draws of a key, apart from those that its `Dice` make
 
@@ -22,6 +25,7 @@ class Family(ABC):
 
     seed: int
     settings: Categories  # with this family's own number of categories
+    designs: "Designs" = field(default_factory=dict)  # those of the dataset's edition
 
     version: ClassVar[int] = 1
     """Datasets record it. It must rise if the same settings ever give other bits."""
@@ -80,14 +84,16 @@ class MeshFamily(Family):
             sample_model(self.mesh(number, key), key, points)
 
 
-def half_sides(mesh: Mesh) -> Floats:
+def half_sides(mesh: Mesh) -> Size:
     """Of a mesh's box, when its proportions are kept and its longest side is 2."""
-    return np.array([side / max(mesh.size) for side in mesh.size], np.float32)
+    depth, width, height = mesh.size
+    longest = max(mesh.size)
+    return depth / longest, width / longest, height / longest
 
 
 def sample_model(mesh: Mesh, key: int, points: Floats) -> None:
     """Fill `points` from a mesh, in a box of its `half_sides`."""
-    vertices = (mesh.vertices * half_sides(mesh)).astype(np.float64)
+    vertices = (mesh.vertices * np.array(half_sides(mesh), np.float32)).astype(np.float64)
     sample_surface(draw(key, _POINTS), vertices, mesh.faces, points)
 
 

@@ -13,6 +13,8 @@ from fractaldb_gen.shapes.mesh_cache import MeshCache
 from fractaldb_gen.shapes.meshes import Mesh, Size
 from fractaldb_gen.shapes.sampling import MAJOR, NOISE, gather_points
 
+_LOW_AND_HIGH = np.array([[-1], [1]], np.float32)
+
 
 @dataclass(frozen=True)
 class MeshInstances(MixedInstances):
@@ -46,13 +48,16 @@ class MeshInstances(MixedInstances):
 
     def bounds(self, rows: Integers) -> Floats:
         is_mesh = self._is_mesh[self.labels(rows)]
+        if is_mesh.all():
+            return self._mesh_bounds(rows)
         bounds = np.empty((len(rows), 2, 3), np.float32)
-        if is_mesh.any():
-            bounds[is_mesh, 1] = [half_sides(self.mesh(row)) for row in rows[is_mesh].tolist()]
-            bounds[is_mesh, 0] = -bounds[is_mesh, 1]
-        if not is_mesh.all():
-            bounds[~is_mesh] = super().bounds(rows[~is_mesh])
+        bounds[is_mesh] = self._mesh_bounds(rows[is_mesh])
+        bounds[~is_mesh] = super().bounds(rows[~is_mesh])
         return bounds
+
+    def _mesh_bounds(self, rows: Integers) -> Floats:
+        halves = [half_sides(self._meshes[row]) for row in rows.tolist()]
+        return np.array(halves, np.float32).reshape(-1, 1, 3) * _LOW_AND_HIGH
 
     def mesh(self, row: int) -> Mesh:
         if self._is_mesh[row // self.per_category]:

@@ -23,9 +23,8 @@ class Solids(MeshFamily):
         for n in range(design.category.weighted(_PART_COUNTS)):
             add = design.category.weighted({_block: 4, _slab: 4, _posts: 2, _tilted_block: 2})
             is_kept = n < 2 or design.instance.chance(0.8)
-            add(
-                parts if is_kept else Assembly(), design, is_mirrored
-            )  # later parts keep their draws
+            target = parts if is_kept else Assembly()  # so that later parts keep their draws
+            add(target, design, is_mirrored)
         return parts.mesh()
 
 

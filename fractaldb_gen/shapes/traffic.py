@@ -1,13 +1,12 @@
 """Cars, pedestrians and cyclists, under KITTI's names. Lengths are in metres."""
 
 import itertools
-from typing import ClassVar
 
 from fractaldb_gen.core.angles import circle
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.vectors import Vector
 from fractaldb_gen.shapes.assembly import SIDES, Assembly, centred
-from fractaldb_gen.shapes.designs import Designs, NamedFamily
+from fractaldb_gen.shapes.designs import NamedFamily
 from fractaldb_gen.shapes.forms import BALL, BOX, CUSHION, CYLINDER, TAPER, superquadric
 
 _CAR_BODY = superquadric(2, 2)
@@ -97,4 +96,4 @@ def _body(
 class Traffic(NamedFamily):
     """What KITTI's detectors are scored on."""
 
-    designs: ClassVar[Designs] = {"Car": car, "Pedestrian": pedestrian, "Cyclist": cyclist}
+    kinds = ("Car", "Pedestrian", "Cyclist")

@@ -12,6 +12,7 @@ from fractaldb_gen.core.columns import Column, Columns
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.editions import edition_numbered
 from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes.catalogue import Catalogue
 from fractaldb_gen.shapes.family import Family
@@ -35,7 +36,8 @@ class CategoryStage(Stage):
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return Catalogue(self.manifest.seed, self.settings)
+        edition = edition_numbered(self.manifest.settings.edition_of(self.name))
+        return Catalogue(self.manifest.seed, self.settings, edition.designs)
 
     @property
     def is_input(self) -> bool:

@@ -11,6 +11,8 @@ from fractaldb_gen.core.arrays import Arrays, Faults
 from fractaldb_gen.core.columns import Column, Columns, item_in
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import draw, stream
+from fractaldb_gen.editions import edition_numbered
+from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.layouts import LAYOUTS
 from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.placement import Placement
@@ -37,17 +39,22 @@ class SceneStage(BoxedStage):
         return stage
 
     @cached_property
+    def edition(self) -> Edition:
+        return edition_numbered(self.manifest.settings.edition_of(self.name))
+
+    @cached_property
     def layout(self) -> Layout:
-        return LAYOUTS[self.settings.layout](self.settings)
+        name = self.settings.layout
+        layout_type = self.edition.layouts.get(name) or LAYOUTS[name]
+        return layout_type(self.settings, self.edition)
 
     @cached_property
     def sensors(self) -> dict[str, Sensor]:
         """By split."""
-        sensor_type = SENSORS[self.settings.sensor]
-        return {
-            split: sensor_type(self.settings, stream(self.manifest.seed, "scenes", split))
-            for split in self.splits
-        }
+        name = self.settings.sensor
+        sensor_type = self.edition.sensors.get(name) or SENSORS[name]
+        keys = {split: stream(self.manifest.seed, "scenes", split) for split in self.splits}
+        return {split: sensor_type(self.settings, self.edition, key) for split, key in keys.items()}
 
     @property
     def class_count(self) -> int:

@@ -89,14 +89,14 @@ class Manifest(Struct, kw_only=True):
         """A name for all that decides a stage's files."""
         names = list(self.stages)
         earlier = names[: names.index(stage)]
-        sections = [getattr(self.settings, name).stored() for name in [*earlier, stage]]
+        sections = [self.settings.deciding(name) for name in [*earlier, stage]]
         imports = [self.stages[name].digest for name in earlier if self.stages[name].imported]
         facts = [self.format_version, self.seed, self.settings.format, sections, imports]
         return f"{stage}-{digest_of(facts)[:16]}"
 
     def stage_digest(self, stage: str) -> str:
         """The identity of a stage whose shards are all recorded, however it is cut or framed."""
-        settings = getattr(self.settings, stage).stored()
+        settings = self.settings.deciding(stage)
         del settings["shard_size"]
         content = {
             table: sum(shard.content for shard in shards) % 2**64

@@ -22,9 +22,9 @@ STORED = ["scenes.n=12", "scenes.val=1", "scenes.recipe_only=false", "instances.
 EVERY_FAMILY = ["categories.family=furniture,ifs,solids,harmonics", "scenes.stand_ins=0.3"]
 
 
-def simulated_line(preset, out):
+def simulated_line(preset, out, edition=1):
     changes = STORED + EVERY_FAMILY if preset == "scan" else STORED
-    return ["build", "--preset", preset, "--set", *changes, "--out", out]
+    return ["build", "--preset", preset, "--edition", edition, "--set", *changes, "--out", out]
 
 
 @pytest.mark.parametrize("preset", SIMULATED)

@@ -12,11 +12,9 @@ from released.item_hashes import field_hashes
 from support import contents, run, stamps
 
 import fractaldb_gen
+from fractaldb_gen.editions.first import FIRST
 from fractaldb_gen.scenes.layouts import site
-from fractaldb_gen.scenes.layouts.room.kinds import KINDS
-from fractaldb_gen.shapes.clutter import CLUTTER
 from fractaldb_gen.shapes.furniture.family import Furniture
-from fractaldb_gen.shapes.traffic import Traffic
 
 ARCHIVE = "version-2.tar.xz"
 GENERATED = [
@@ -61,8 +59,8 @@ def test_the_recipes_reach_every_design_and_kind_of_room(expected):
             unseen |= {name for row, name in enumerate(db.segment_names) if row not in seen}
     called = {entry.code for entry in profile.getstats()}
 
-    designs = [*Furniture.designs.values(), *Traffic.designs.values(), *CLUTTER.values()]
-    rooms = [kind.furnish for kind in KINDS]
+    designs = list(FIRST.designs.values())
+    rooms = [kind.furnish for kind in FIRST.rooms.values()]
     assert [part.__name__ for part in designs + rooms if part.__code__ not in called] == []
     assert unseen == set()
 
@@ -95,7 +93,8 @@ def test_an_unfinished_build_resumes_and_keeps_its_shards(expected, tmp_path):
 @pytest.mark.parametrize("name", SHAPES + SCANS)
 def test_the_same_files_import_to_the_same_dataset(expected, name, tmp_path):
     for line in json.loads(Path("imports.json").read_text())[name]:
-        run(*line.split(), "--out", tmp_path / name)
+        edition = ["--edition", 1] if line.startswith("scenes") else []
+        run(*line.split(), *edition, "--out", tmp_path / name)
     found = field_hashes(fractaldb_gen.open(tmp_path / name))
     if name in SCANS:  # which are now stored in format version 3, and so have another digest
         del found["digest"], expected[name]["digest"]

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from support import inside, local, refused, run, simulated
 
+from fractaldb_gen.editions.second import SECOND
 from fractaldb_gen.loaders import VoteNetDataset
-from fractaldb_gen.scenes.sensors.cameras import CAMERAS, pinhole
+from fractaldb_gen.scenes.sensors.cameras import pinhole
 from fractaldb_gen.scenes.sensors.casting import cast
 from fractaldb_gen.scenes.sensors.labelling import are_seen
 from fractaldb_gen.scenes.sensors.returns import FLYING, LOST, Noise, measure
@@ -47,13 +48,15 @@ def test_each_cameras_noise_is_the_published_one(z):
         "realsense": 3.1 * z**2,
     }
     for name, expected in millimetres.items():
-        points, _ = returns_of([wall_at(z)], CAMERAS[name].noise._replace(step=0.0, warp=0.0))
+        points, _ = returns_of(
+            [wall_at(z)], SECOND.cameras[name].noise._replace(step=0.0, warp=0.0)
+        )
         assert 1000 * points[:, 1].std() == pytest.approx(expected, rel=0.05)
         assert points[:, 1].mean() == pytest.approx(z, abs=0.002)
 
 
 def test_a_kinects_depth_comes_in_steps():
-    points, _ = returns_of([wall_at(4)], CAMERAS["kinect1"].noise)
+    points, _ = returns_of([wall_at(4)], SECOND.cameras["kinect1"].noise)
     levels = np.unique(points[:, 1].round(4))
     assert np.median(np.diff(levels)) == pytest.approx(0.00285 * 4**2, rel=0.05)
 
@@ -91,7 +94,8 @@ def test_an_object_that_is_hardly_seen_gets_no_box():
     points = np.concatenate([side, 0.25 * side, side[:7]])
     things = np.repeat(np.int16([0, 1, 2]), [100, 100, 7])
     cubes = np.array([[0, 0, 0, 1, 1, 1, 0.0]] * 4)
-    assert are_seen(cubes, points, things).tolist() == [True, False, False, False]
+    assert are_seen(cubes, points, things, 101.0).tolist() == [True, False, False, False]
+    assert are_seen(cubes, points, things, 100.0).tolist() == [True, True, False, False]
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -6,18 +6,16 @@ import trimesh
 from support import refused, rows_of, run
 
 import fractaldb_gen
+from fractaldb_gen.editions.second import SECOND
 from fractaldb_gen.formats.votenet_files import SUNRGBD_SIZES
 from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes import FAMILIES, forms
 from fractaldb_gen.shapes.assembly import Assembly
-from fractaldb_gen.shapes.clutter import CLUTTER
 from fractaldb_gen.shapes.designs import designed
 from fractaldb_gen.shapes.family import half_sides, sample_model
-from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.meshes import top_at
-from fractaldb_gen.shapes.traffic import Traffic
 
-DESIGNS = Furniture.designs | Traffic.designs | CLUTTER
+DESIGNS = SECOND.designs
 KITTI_SIZES = {
     "Car": (3.9, 1.6, 1.56),
     "Pedestrian": (0.8, 0.6, 1.73),
@@ -79,7 +77,7 @@ def test_a_surface_is_sampled_by_area():
     parts.add(forms.BOX, (5, 9), (0, 2), (1, 0))
     points = np.empty((8000, 3), np.float32)
     sample_model(parts.mesh(), 0, points)
-    assert half_sides(parts.mesh()).tolist() == [1, 0.5, 0.25]
+    assert half_sides(parts.mesh()) == (1, 0.5, 0.25)
     on_faces = np.isclose(abs(points), [1, 0.5, 0.25])
     assert on_faces.any(axis=1).all()
     assert on_faces.mean(axis=0) == pytest.approx(np.array([2, 4, 8]) / 14, abs=0.02)

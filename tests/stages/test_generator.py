@@ -8,8 +8,9 @@ from support import RECIPE, contents, refused, run, simulated, small
 
 import fractaldb_gen
 from fractaldb_gen import FractalError
+from fractaldb_gen.editions.second import SECOND
 from fractaldb_gen.scenes.layouts.paper import PaperLayout
-from fractaldb_gen.scenes.layouts.room import kinds, layout
+from fractaldb_gen.scenes.layouts.room import kinds
 from fractaldb_gen.scenes.sensors import ideal
 from fractaldb_gen.shapes import clutter, patches
 from fractaldb_gen.shapes.furniture.family import Furniture
@@ -139,14 +140,10 @@ def test_a_change_that_the_probes_miss_never_gives_new_points_under_old_boxes(
     def kitchen_with_another_draw(room):
         changed.add(row)
         room.dice.chance(0.5)
-        kinds._kitchen(room)
+        kinds.kitchen(room)
 
-    others = {kinds._kitchen: kitchen_with_another_draw}
-    mutated = {
-        kind._replace(furnish=others.get(kind.furnish, kind.furnish)): share
-        for kind, share in kinds.KINDS.items()
-    }
-    monkeypatch.setattr(layout, "KINDS", mutated)
+    kitchen = SECOND.rooms["kitchen"]._replace(furnish=kitchen_with_another_draw)
+    monkeypatch.setitem(SECOND.rooms, "kitchen", kitchen)
     scenes = fractaldb_gen.open(tmp_path).scenes()
     refusals = {}
     for row, old in enumerate(before):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from fractaldb_gen.core.arrays import Faults, Floats, Integers
+from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.world import World
 from fractaldb_gen.settings.dataset import Scenes
@@ -21,6 +22,7 @@ class Layout(ABC):
     """A way to choose a scene's objects, and to stand them among scenery."""
 
     settings: Scenes
+    edition: Edition
 
     version: ClassVar[int] = 1
     """Datasets record it. It must rise if the same settings ever give other bits."""

@@ -2,8 +2,9 @@
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -12,14 +13,17 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.names import loosely
 from fractaldb_gen.core.random import draw, stream
+from fractaldb_gen.core.vectors import Vector
+from fractaldb_gen.scenes.crossing import retreat_needed
+from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.placement import Placement, filling
 from fractaldb_gen.scenes.space import is_free
 from fractaldb_gen.scenes.world import Box, Thing, World, turned
 from fractaldb_gen.settings.dataset import Scenes
-from fractaldb_gen.shapes.clutter import CLUTTER
-from fractaldb_gen.shapes.designs import Design, Designs, designed
+from fractaldb_gen.shapes.designs import Design, designed
 from fractaldb_gen.shapes.meshes import Mesh, Size
 
+Function = TypeVar("Function", bound=Callable[..., Any])
 Heights = tuple[float, float]
 ANY_HEIGHT = (0.0, math.inf)
 
@@ -44,13 +48,14 @@ class Site(World):
     """Layouts ask it for kinds of things, such as a chair, whatever classes the dataset has."""
 
     settings: Scenes
+    edition: Edition
     dice: Dice
     objects: int = 0
     placed: list[Thing] = field(default_factory=list)
     _taken: Array = field(default_factory=lambda: np.empty((_MOST_BOXES, 7)))
     _takers: list[Box] = field(default_factory=list)
 
-    kinds: ClassVar[Designs]
+    kinds: ClassVar[tuple[str, ...]]
     """Those that are objects, if the dataset has a class of that name or any other to stand in."""
 
     flat_kinds: ClassVar[tuple[str, ...]] = ()
@@ -71,19 +76,20 @@ class Site(World):
     def pick(self, kind: str, heights: Heights = ANY_HEIGHT) -> Piece:
         """An instance of the class with this name, a stand-in for one, or else clutter."""
         if kind not in self.kinds:
-            return self._stock(CLUTTER[kind], heights)
+            return self._stock(kind, heights)
 
         label = self._labels.get(kind)
         wants_stand_in = not self._labels or self.dice.chance(self.settings.stand_ins)
         if wants_stand_in and self._has_other_classes and kind not in self.flat_kinds:
             label = self._other_label()
-        return self._instance(label, kind, heights) or self._stock(self.kinds[kind], heights)
+        return self._instance(label, kind, heights) or self._stock(kind, heights)
 
     def segment(self, scenery: str) -> int:
         """The class of the points on some of the scenery."""
         return self.instances.class_count + self.scenery.index(scenery)
 
-    def _stock(self, design: Design, heights: Heights) -> Piece:
+    def _stock(self, kind: str, heights: Heights) -> Piece:
+        design = self.edition.designs[kind]
         for _ in range(_TRIES):
             mesh = _stock_mesh(design, self.dice.count(1, _STOCK))
             if heights[0] <= mesh.size[2] <= heights[1]:
@@ -103,7 +109,7 @@ class Site(World):
 
         mesh = self.instances.mesh(row)
         if size is None:
-            size = self._stock(self.kinds[kind], heights).size
+            size = self._stock(kind, heights).size
             if self.instances.is_imported:  # a real thing, whose proportions matter
                 scale = max(size) / max(mesh.size)
                 size = (mesh.size[0] * scale, mesh.size[1] * scale, mesh.size[2] * scale)
@@ -137,10 +143,13 @@ class Site(World):
 
     def fits(self, box: Box, apart_from: Thing | None = None) -> bool:
         """Whether a box is inside the walls and clear of all others, apart from one thing's."""
+        x, y, z, depth, width, height, yaw = box
+        if z + height / 2 > self.ceiling + 1e-6:
+            return False
         row = self._takers.index(apart_from.box) if apart_from else -1
-        is_low_enough = box.z + box.height / 2 <= self.ceiling + 1e-6
+        half_x, half_y = self.half_floor
         count = len(self._takers)
-        return is_low_enough and is_free(self._taken, count, row, *self.half_floor, *box)
+        return is_free(self._taken, count, row, half_x, half_y, x, y, z, depth, width, height, yaw)
 
     def reserve(self, box: Box) -> None:
         """Keep later things out of a box."""
@@ -163,15 +172,45 @@ class Site(World):
         """Add a thing if it `fits`."""
         return self.put(piece, box) if self.fits(box, apart_from) else None
 
+    def put_clear_of(self, other: Thing, piece: Piece, box: Box, retreat: Vector) -> Thing | None:
+        """Add a thing that may enter another's box, but not pass through its surface.
+
+        It gives way by as little of `retreat` as it must, and is left out if all is too little.
+        """
+        share = retreat_needed(piece.mesh, box, other, retreat)
+        if share > 1:
+            return None
+        if share:
+            x, y, z = retreat
+            box = Box(box.x + share * x, box.y + share * y, box.z + share * z, *box[3:])
+        return self.put_if_free(piece, box, apart_from=other)
+
     def add_scenery(self, name: str, mesh: Mesh, box: Box) -> None:
         """Add what bounds the world, and so is in nothing's way."""
         self.placed.append(Thing(mesh, box, self.segment(name)))
 
 
+def rule(name: str) -> Callable[[Function], Function]:
+    """Give each call of a function its own `site.dice`. The name decides their draws."""
+
+    def decorate(function: Function) -> Function:
+        @functools.wraps(function)
+        def with_own_dice(site: Site, *arguments: Any, **options: Any) -> Any:
+            callers_dice = site.dice
+            site.dice = callers_dice.of(name)
+            result = function(site, *arguments, **options)
+            site.dice = callers_dice
+            return result
+
+        return cast(Function, with_own_dice)
+
+    return decorate
+
+
 def standing(size: Size, x: float, y: float, yaw: float, bottom: float = 0.0) -> Box:
     """The box of this size that has its bottom's middle here."""
     depth, width, height = size
-    return Box(x, y, bottom + height / 2, depth, width, height, turned(yaw))
+    return _box((x, y, bottom + height / 2, depth, width, height, turned(yaw)))
 
 
 def near(
@@ -183,12 +222,20 @@ def near(
     bottom: float = 0.0,
 ) -> Box:
     """A box whose place and yaw are given as the anchor sees them, from its centre."""
-    cos, sin = cos_sin(anchor.yaw)
-    x = anchor.x + cos * ahead - sin * left
-    y = anchor.y + sin * ahead + cos * left
-    return standing(size, x, y, anchor.yaw + turn, bottom)
+    x, y, _, _, _, _, yaw = anchor
+    cos, sin = cos_sin(yaw)
+    depth, width, height = size
+    x, y = x + cos * ahead - sin * left, y + sin * ahead + cos * left
+    return _box((x, y, bottom + height / 2, depth, width, height, turned(yaw + turn)))
 
 
+def ahead_of(box: Box, distance: float) -> Vector:
+    """A move so far in the way that a box faces."""
+    cos, sin = cos_sin(box.yaw)
+    return cos * distance, sin * distance, 0.0
+
+
+_box: Callable[[tuple[float, ...]], Box] = functools.partial(tuple.__new__, Box)  # twice as quick
 _loosely = functools.cache(loosely)
 
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fractaldb_gen.core.angles import QUARTER_TURN
-from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.scenes.layouts.layout import Layout
-from fractaldb_gen.scenes.layouts.site import Piece, Site, standing
+from fractaldb_gen.scenes.layouts.site import Piece, Site, rule, standing
 from fractaldb_gen.scenes.world import Box, World
 from fractaldb_gen.shapes.assembly import SIDES, Range, divided
 from fractaldb_gen.shapes.clutter import clutter_parts
@@ -26,7 +25,7 @@ _PARKING = 2.2
 class Street(Site):
     """Level ground under the sky."""
 
-    kinds = Traffic.designs
+    kinds = Traffic.kinds
     scenery = ("road", "sidewalk", "building", "fence", "vegetation", "pole", "clutter")
 
     def along(self, reach: float, least_step: float, most_step: float) -> Iterator[float]:
@@ -58,8 +57,8 @@ class StreetLayout(Layout):
         return {"family traffic": Traffic.version} | clutter_parts()
 
     def arrange(self, key: int, instances: InstanceSource) -> World | None:
-        dice = Dice(key)
-        street = Street(instances, (_REACH, _REACH), math.inf, self.settings, dice)
+        dice = self.edition.dice(key)
+        street = Street(instances, (_REACH, _REACH), math.inf, self.settings, self.edition, dice)
         street.add_scenery("road", TOP, Box(0, 0, 0, 4 * _REACH, 4 * _REACH, 0))
         street.reserve(standing(_OWN_CAR, 0, 0, 0))
 
@@ -72,18 +71,13 @@ class StreetLayout(Layout):
             for n in range(lanes_each_way):
                 _traffic(street, middle + side * (n + 0.5) * lane, heading)
             edge = middle + side * lanes_each_way * lane
-            for _ in range(dice.count(0, 2)):
-                x = dice.within(_BUSY * 0.7)
-                cyclist = street.pick("Cyclist")
-                street.stand(cyclist, x, edge - side * 0.5, heading + dice.within(0.1))
+            _cyclists(street, edge - side * 0.5, heading)
             _roadside(street, blocks, edge, side, heading)
-
-        for _ in range(dice.choice((0, 0, 1, 3))):  # people who cross
-            x, y = dice.within(_BUSY * 0.6), middle + dice.within(lane)
-            street.stand(street.pick("Pedestrian"), x, y, dice.choice(SIDES) * QUARTER_TURN)
+        _people_crossing(street, middle, lane)
         return street if street.objects else None
 
 
+@rule("blocks")
 def _blocks(street: Street) -> list[Range]:
     """The stretches that have sidewalks. Between two, another road crosses, with its own cars."""
     dice = street.dice
@@ -97,12 +91,30 @@ def _blocks(street: Street) -> list[Range]:
     return [(-_REACH, crossing - 5), (crossing + 5, _REACH)]
 
 
+@rule("traffic")
 def _traffic(street: Street, y: float, heading: float) -> None:
     dice = street.dice
     for x in street.along(_BUSY, 7, dice.between(25, 90)):
         street.stand(street.pick("Car"), x, y + dice.within(0.3), heading + dice.within(0.04))
 
 
+@rule("cyclists")
+def _cyclists(street: Street, y: float, heading: float) -> None:
+    dice = street.dice
+    for _ in range(dice.count(0, 2)):
+        x = dice.within(_BUSY * 0.7)
+        street.stand(street.pick("Cyclist"), x, y, heading + dice.within(0.1))
+
+
+@rule("people crossing")
+def _people_crossing(street: Street, middle: float, lane: float) -> None:
+    dice = street.dice
+    for _ in range(dice.choice((0, 0, 1, 3))):
+        x, y = dice.within(_BUSY * 0.6), middle + dice.within(lane)
+        street.stand(street.pick("Pedestrian"), x, y, dice.choice(SIDES) * QUARTER_TURN)
+
+
+@rule("roadside")
 def _roadside(street: Street, blocks: list[Range], edge: float, side: int, heading: float) -> None:
     """From the road's edge outward: parked cars, the sidewalk, gardens and buildings."""
     dice = street.dice
@@ -113,28 +125,61 @@ def _roadside(street: Street, blocks: list[Range], edge: float, side: int, headi
         street.reserve(street.block("sidewalk", block, (kerb, back), _KERB))
         _buildings(street, block, back, side)
 
-    def beside_blocks(least_step: float, most_step: float) -> Iterator[float]:
-        places = street.along(_BUSY, least_step, most_step)
-        return (x for x in places if any(start + 2 < x < end - 2 for start, end in blocks))
-
     if has_parking:
-        for x in beside_blocks(5.2, dice.between(7, 25)):
-            y = (edge + kerb) / 2 + dice.within(0.1)
-            street.stand(street.pick("Car"), x, y, heading + dice.within(0.04))
-    for x in beside_blocks(0.8, dice.between(15, 70)):
+        _parked_cars(street, blocks, (edge + kerb) / 2, heading)
+    _walkers(street, blocks, kerb, back)
+    _poles(street, blocks, kerb + side * 0.4, heading + math.pi)
+    _cartons(street, blocks, back - side * 0.4)
+    _plants(street, blocks, back, side)
+
+
+def _beside(
+    street: Street, blocks: list[Range], least_step: float, most_step: float
+) -> Iterator[float]:
+    """Places along x that are not on a crossing."""
+    places = street.along(_BUSY, least_step, most_step)
+    return (x for x in places if any(start + 2 < x < end - 2 for start, end in blocks))
+
+
+@rule("parked cars")
+def _parked_cars(street: Street, blocks: list[Range], line: float, heading: float) -> None:
+    dice = street.dice
+    for x in _beside(street, blocks, 5.2, dice.between(7, 25)):
+        y = line + dice.within(0.1)
+        street.stand(street.pick("Car"), x, y, heading + dice.within(0.04))
+
+
+@rule("walkers")
+def _walkers(street: Street, blocks: list[Range], kerb: float, back: float) -> None:
+    dice = street.dice
+    for x in _beside(street, blocks, 0.8, dice.between(15, 70)):
         yaw = dice.choice((0.0, math.pi, dice.within(math.pi))) + dice.within(0.3)
         street.stand(street.pick("Pedestrian"), x, dice.between(kerb, back), yaw, _KERB)
-    for x in beside_blocks(10, 35):
+
+
+@rule("poles")
+def _poles(street: Street, blocks: list[Range], y: float, yaw: float) -> None:
+    for x in _beside(street, blocks, 10, 35):
         pole = street.pick("pole")._replace(segment=street.segment("pole"))
-        street.stand(pole, x, kerb + side * 0.4, heading + math.pi, _KERB)
-    for x in beside_blocks(10, 60):
-        street.stand(street.pick("carton"), x, back - side * 0.4, 0.0, _KERB)
-    for x in beside_blocks(6, dice.between(15, 60)):
+        street.stand(pole, x, y, yaw, _KERB)
+
+
+@rule("cartons")
+def _cartons(street: Street, blocks: list[Range], y: float) -> None:
+    for x in _beside(street, blocks, 10, 60):
+        street.stand(street.pick("carton"), x, y, 0.0, _KERB)
+
+
+@rule("plants")
+def _plants(street: Street, blocks: list[Range], back: float, side: int) -> None:
+    dice = street.dice
+    for x in _beside(street, blocks, 6, dice.between(15, 60)):
         plant = street.pick(dice.choice(("tree", "bush")))
         box = standing(plant.size, x, back + side * dice.between(0.7, 2.5), QUARTER_TURN)
         street.add_scenery("vegetation", plant.mesh, box)  # its crown may hang over other things
 
 
+@rule("buildings")
 def _buildings(street: Street, block: Range, back: float, side: int) -> None:
     """A terrace on the sidewalk, or houses that stand apart behind fences."""
     dice = street.dice

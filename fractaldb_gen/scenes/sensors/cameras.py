@@ -26,41 +26,44 @@ class Camera(NamedTuple):
     across: float
     up: float
     noise: Noise
+    share: int  # how often "any" draws it: about as in SUN RGB-D
 
 
 _ANY = Noise(0.4, 8.0, 0.0, warp=0.003, dropout=0.02, least_facing=0.2, dark=0.04)
 
-CAMERAS = {
-    # Nguyen et al. 2012, and the steps of Khoshelham and Elberink 2012
-    "kinect1": Camera(
-        57,
-        43,
-        _ANY._replace(
-            far=10.0,
-            constant=1.504e-3,
-            linear=-1.52e-3,
-            square=1.9e-3,
-            grazing=1.4e-4,
-            lateral=1.4e-3,
-            step=2.85e-3,
-        ),
+# Nguyen et al. 2012, and the steps of Khoshelham and Elberink 2012
+KINECT_1 = Camera(
+    57,
+    43,
+    _ANY._replace(
+        far=10.0,
+        constant=1.504e-3,
+        linear=-1.52e-3,
+        square=1.9e-3,
+        grazing=1.4e-4,
+        lateral=1.4e-3,
+        step=2.85e-3,
     ),
-    # Fankhauser et al. 2015
-    "kinect2": Camera(
-        70.6,
-        60,
-        _ANY._replace(constant=1.5e-3, linear=-5e-4, square=3e-4, grazing=5.6e-4, lateral=8e-4),
-    ),
-    # The D435: a tenth of a pixel's error, over a baseline of 5 cm
-    "realsense": Camera(87, 58, _ANY._replace(near=0.2, far=6.0, square=3.1e-3, warp=0.006)),
-}
+    share=5,
+)
 
-_SHARES = {"kinect1": 5, "kinect2": 4, "realsense": 1}  # about as in SUN RGB-D
+# Fankhauser et al. 2015
+KINECT_2 = Camera(
+    70.6,
+    60,
+    _ANY._replace(constant=1.5e-3, linear=-5e-4, square=3e-4, grazing=5.6e-4, lateral=8e-4),
+    share=4,
+)
+
+# The D435: a tenth of a pixel's error, over a baseline of 5 cm
+REALSENSE = Camera(87, 58, _ANY._replace(near=0.2, far=6.0, square=3.1e-3, warp=0.006), share=1)
 
 
-def draw_camera(name: str, dice: Dice) -> Camera:
+def draw_camera(cameras: dict[str, Camera], name: str, dice: Dice) -> Camera:
     """The camera with this name, or a random one for "any"."""
-    return CAMERAS[dice.weighted(_SHARES) if name == "any" else name]
+    if name == "any":
+        name = dice.weighted({name: camera.share for name, camera in cameras.items()})
+    return cameras[name]
 
 
 @functools.lru_cache(maxsize=8)
@@ -81,6 +84,7 @@ def looking_at(dice: Dice, world: World, target: int, farthest: float) -> View |
     """From a free place, at about a person's height, roughly toward one of the objects."""
     boxes = world.surface.boxes
     target_x, target_y, target_z, depth, width = boxes[target, :5].tolist()
+    half_x, half_y = world.half_floor
     nearest = 1.0 + max(depth, width) / 2
     for attempt in range(_TRIES):
         # People step back as far as the room lets them.
@@ -90,7 +94,9 @@ def looking_at(dice: Dice, world: World, target: int, farthest: float) -> View |
         cos, sin = cos_sin(bearing)
         x, y = target_x - distance * cos, target_y - distance * sin
         z = dice.between(1.0, 1.65)
-        if is_free(boxes, len(boxes), -1, *world.half_floor, x, y, z - 0.4, *_HOLDER, 0.0):
+        if abs(x) > half_x or abs(y) > half_y:  # as most are, and it is quick to see
+            continue
+        if is_free(boxes, len(boxes), -1, half_x, half_y, x, y, z - 0.4, *_HOLDER, 0.0):
             yaw = turned(bearing - QUARTER_TURN + dice.within(0.3))
             slope_to_target = (z - target_z) / distance
             pitch = min(max(slope_to_target * dice.between(0.4, 0.9), 0.0), 0.45)

@@ -29,11 +29,10 @@ class DepthSensor(SimulatedSensor):
             filter(None, views), key=lambda view: _interest(objects, view.x, view.y, view.yaw)
         )
 
-        across, up, noise = draw_camera(self.settings.camera, dice)
-        rays = pinhole(across, up, round(_RAYS_PER_POINT * self.settings.points))
-        noise = noise.scaled(
-            dice.between(1, 2)
-        )  # the published figures are for a bright, flat board
+        dice = dice.of("camera")
+        camera = draw_camera(self.edition.cameras, self.settings.camera, dice)
+        rays = pinhole(camera.across, camera.up, round(_RAYS_PER_POINT * self.settings.points))
+        noise = camera.noise.scaled(dice.between(1, 2))  # its figures are for a bright, flat board
         noise = noise._replace(flying=dice.between(0, 0.7))  # some drivers filter these out
         return Station(view, [View(0.0, 0.0, 0.0, 0.0, view.pitch, view.roll)], rays, noise)
 

@@ -12,8 +12,8 @@ _LEAST_SEEN = 0.1
 
 
 @kernel
-def are_seen(boxes: Array, points: Floats, things: Array) -> Mask:
-    """Which objects show enough of themselves for a box."""
+def are_seen(boxes: Array, points: Floats, things: Array, plain_view: float) -> Mask:
+    """Which objects show enough of themselves for a box. `plain_view` points always do."""
     on_objects = np.empty(len(points), np.uint32)
     found = 0
     for i in range(len(points)):  # apart from the next loop, this one needs no branch
@@ -39,6 +39,7 @@ def are_seen(boxes: Array, points: Floats, things: Array) -> Mask:
     for k in range(len(boxes)):
         spanned = _largest_side(high[k] - low[k])
         is_seen[k] &= spanned >= _LEAST_SEEN * _largest_side(boxes[k, 3:6])
+        is_seen[k] |= counts[k] >= plain_view
     return is_seen
 
 

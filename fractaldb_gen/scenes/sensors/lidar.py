@@ -21,50 +21,52 @@ _HOUSING = (0.6, 0.6, 0.6)
 _SWAY = 0.5 * DEGREE  # of the car on its springs
 
 
-class Beams(NamedTuple):
-    """A dataset's sensor."""
+class Lidar(NamedTuple):
+    """A device, as it is mounted. Lengths are in metres."""
 
-    lasers: int
-    lowest: float  # elevation in degrees
-    highest: float
+    elevations: tuple[float, ...]  # of its lasers in degrees, from the lowest up
     columns: int  # in a whole sweep
     height: float  # above the ground
     reach: float
     origin_is_on_ground: bool = False  # and not at the sensor
+    ahead: float = 0.0  # the way that the car faces, as a yaw in the sweep's frame
 
 
-BEAMS = {
-    "kitti": Beams(64, -24.8, 2.0, 2176, 1.73, 120.0),
-    "nuscenes": Beams(32, -30.67, 10.67, 1088, 1.84, 70.0),
-    "waymo": Beams(64, -17.6, 2.4, 2648, 2.18, 75.0, origin_is_on_ground=True),
-}
+def evenly(lowest: float, highest: float, lasers: int) -> tuple[float, ...]:
+    """The elevations of lasers at equal steps."""
+    spacing = (highest - lowest) / (lasers - 1)
+    return tuple(lowest + n * spacing for n in range(lasers))
 
 
 class LidarSensor(SimulatedSensor):
-    """x is ahead, y to the left and z up."""
+    """z is up, and the car faces the way that the device says: most often along x."""
 
     own_settings = ("beams",)
 
     def station(self, dice: Dice, world: World) -> Station | None:
-        beams = BEAMS[self.settings.beams]
-        height = min(beams.height, world.ceiling - _HOUSING[2])
+        lidar = self.edition.lidars[self.settings.beams]
+        height = min(lidar.height, world.ceiling - _HOUSING[2])
         place = _free_place(dice, world, height)
         if place is None:
             return None
-        above_origin = height if beams.origin_is_on_ground else 0.0
-        origin = View(*place, height - above_origin, dice.within(0.08))
+        above_origin = height if lidar.origin_is_on_ground else 0.0
+        origin = View(*place, height - above_origin, dice.within(0.08) - lidar.ahead)
 
-        nod, lean = dice.within(_SWAY), dice.within(_SWAY)
-        views = []
-        for sector in range(_SECTORS):
-            yaw = math.tau * sector / _SECTORS - math.pi
-            cos, sin = cos_sin(yaw)
-            pitch, roll = nod * cos + lean * sin, nod * sin - lean * cos  # one tilt, seen from each
-            views.append(View(0.0, 0.0, above_origin, yaw, pitch, roll))
+        sway = dice.of("sway")
+        nod, lean = sway.within(_SWAY), sway.within(_SWAY)
+        yaws = (math.tau * sector / _SECTORS - math.pi for sector in range(_SECTORS))
+        views = [
+            View(0.0, 0.0, above_origin, yaw, *self.tilt_toward(yaw, nod, lean)) for yaw in yaws
+        ]
         noise = Noise(
-            0.5, beams.reach, 0.02, lateral=3e-4, dropout=0.02, least_facing=0.03, dark=0.08
+            0.5, lidar.reach, 0.02, lateral=3e-4, dropout=0.02, least_facing=0.03, dark=0.08
         )
-        return Station(origin, views, _sector(beams), noise)
+        return Station(origin, views, _sector(lidar), noise)
+
+    def tilt_toward(self, yaw: float, nod: float, lean: float) -> tuple[float, float]:
+        """The pitch and the roll that one tilt of the whole sensor gives its view at this yaw."""
+        cos, sin = cos_sin(yaw)
+        return nod * cos - lean * sin, -nod * sin - lean * cos
 
 
 def _free_place(dice: Dice, world: World, height: float) -> tuple[float, float] | None:
@@ -79,10 +81,9 @@ def _free_place(dice: Dice, world: World, height: float) -> tuple[float, float] 
 
 
 @functools.cache
-def _sector(beams: Beams) -> Rays:
-    columns = beams.columns // _SECTORS
-    azimuths = [(n + 0.5 - columns / 2) * math.tau / beams.columns for n in range(columns)]
-    spacing = (beams.highest - beams.lowest) / (beams.lasers - 1)
-    rises = [tangent((beams.lowest + n * spacing) * DEGREE) for n in range(beams.lasers)]
+def _sector(lidar: Lidar) -> Rays:
+    columns = lidar.columns // _SECTORS
+    azimuths = [(n + 0.5 - columns / 2) * math.tau / lidar.columns for n in range(columns)]
+    rises = [tangent(elevation * DEGREE) for elevation in lidar.elevations]
     cos, sin = np.array([cos_sin(azimuth) for azimuth in azimuths]).T
-    return Rays.of(np.tile(sin / cos, (beams.lasers, 1)), np.array(rises)[:, None] / cos)
+    return Rays.of(np.tile(sin / cos, (len(rises), 1)), np.array(rises)[:, None] / cos)

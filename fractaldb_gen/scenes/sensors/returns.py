@@ -115,12 +115,14 @@ def _fly_at_edges(
 ) -> None:
     """Move a share of the points at edges part of the way to their left neighbour's surface."""
     for start in range(0, len(words), columns):
-        for ray in range(np.uint64(start + 1), np.uint64(start + columns)):
+        for ray in range(np.uint64(start + 1), np.uint64(start + columns)):  # with no branch
             jump = true_ranges[ray - np.uint64(1)] - true_ranges[ray]
-            is_edge = _EDGE * true_ranges[ray] < abs(jump) * facing[ray] < np.inf
-            if is_edge and _fraction(words[ray], _FLYING_BITS) < share:
-                ranges[ray] += jump * _fraction(words[ray], _ERROR_BITS)
-                things[ray] = FLYING
+            step = abs(jump) * facing[ray]
+            is_edge = (_EDGE * true_ranges[ray] < step) & (step < np.inf)
+            flies = is_edge & (_fraction(words[ray], _FLYING_BITS) < share)
+            between = np.float32(ranges[ray] + jump * _fraction(words[ray], _ERROR_BITS))
+            ranges[ray] = between if flies else ranges[ray]
+            things[ray] = FLYING if flies else things[ray]
 
 
 @kernel

@@ -37,7 +37,7 @@ class ScanSensor(SimulatedSensor):
         else:
             return None
 
-        one_frame = draw_camera(self.settings.camera, dice).noise
-        noise = one_frame.scaled(_AVERAGED)._replace(step=0.0, even_within=_EVEN_WITHIN)
+        camera = draw_camera(self.edition.cameras, self.settings.camera, dice.of("camera"))
+        noise = camera.noise.scaled(_AVERAGED)._replace(step=0.0, even_within=_EVEN_WITHIN)
         rays = pinhole(_ACROSS, _UP, round(_RAYS_PER_POINT * self.settings.points / wanted) + 1)
         return Station(View(0.0, 0.0, 0.0, 0.0), views, rays, noise)

@@ -10,6 +10,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array, Arrays, Faults
 from fractaldb_gen.core.columns import Column, Columns
 from fractaldb_gen.core.random import draw, shuffled
+from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.world import World
 from fractaldb_gen.settings.dataset import Scenes
@@ -43,6 +44,7 @@ class Sensor(ABC):
     """A way to see a world as points. One serves all the scenes of a split."""
 
     settings: Scenes
+    edition: Edition
     split_key: int  # for random numbers that the scenes share
 
     version: ClassVar[int] = 1

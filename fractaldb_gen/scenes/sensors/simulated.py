@@ -52,14 +52,15 @@ class SimulatedSensor(Sensor):
     def observe(self, key: int, world: World, out: Arrays) -> Placement | None:
         surface = world.surface
         for attempt in range(_TRIES):
-            station = self.station(Dice(subkey(key, _STATION, attempt)), world)
+            station = self.station(self.edition.dice(subkey(key, _STATION, attempt)), world)
             if station is None:
                 continue
             boxes = station.framed(surface.boxes)
             things = self._take(subkey(key, _FRAMES, attempt), world, boxes, station, out["points"])
             if things is None:
                 continue
-            is_seen = are_seen(boxes[: len(surface.rows)], out["points"], things)
+            objects = boxes[: len(surface.rows)]
+            is_seen = are_seen(objects, out["points"], things, float(self.edition.plain_view))
             if is_seen.any():
                 label_points(things, is_seen, surface.segments, out["objects"], out["segments"])
                 out["viewpoints"][:] = [view[:3] for view in station.views[: self.viewpoint_count]]

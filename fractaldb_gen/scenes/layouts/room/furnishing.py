@@ -9,12 +9,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fractaldb_gen.core.angles import QUARTER_TURN
-from fractaldb_gen.scenes.layouts.site import ANY_HEIGHT, Heights, Piece, Site, near, standing
+from fractaldb_gen.scenes.layouts.site import (
+    ANY_HEIGHT,
+    Heights,
+    Piece,
+    Site,
+    ahead_of,
+    near,
+    rule,
+    standing,
+)
 from fractaldb_gen.scenes.world import Box, Thing
 from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.meshes import top_at
 
 _TRIES = 8
+_PULL_OUT = 0.54  # metres that a chair may be drawn back by, to clear its table
+_LIFT = (0.0, 0.0, 0.09)  # and that a thing may be raised by, to clear an uneven support
 _ACCESS = 0.4  # metres left free before a piece of furniture
 
 
@@ -22,7 +33,7 @@ _ACCESS = 0.4  # metres left free before a piece of furniture
 class Room(Site):
     """A rectangle with four walls and a ceiling."""
 
-    kinds = Furniture.designs
+    kinds = Furniture.kinds
     flat_kinds = ("door", "window", "picture", "curtain", "shower_curtain")
     scenery = ("floor", "wall", "ceiling", "clutter")
 
@@ -34,13 +45,14 @@ class Room(Site):
         """A free place with its back to a wall, and room before it. `corner` is a chance."""
         depth, width, height = piece.size
         with_access = (depth + _ACCESS, width, height)
+        dice, walls = self.dice, self.walls
         for _ in range(_TRIES):
-            wall = self.dice.choice(self.walls)
+            wall = dice.choice(walls)
             play = (wall.width - width) / 2 - 0.02
-            is_in_corner = self.dice.chance(corner)
-            left = self.dice.choice((-play, play)) if is_in_corner else self.dice.within(play)
+            is_in_corner = dice.chance(corner)
+            left = dice.choice((-play, play)) if is_in_corner else dice.within(play)
             if self.fits(near(wall, with_access, with_access[0] / 2, left, bottom=bottom)):
-                gap = 0.0 if bottom else self.dice.between(0, 0.1)
+                gap = 0.0 if bottom else dice.between(0, 0.1)
                 return near(wall, piece.size, depth / 2 + gap, left, bottom=bottom)
         return None
 
@@ -90,7 +102,7 @@ class Room(Site):
     ) -> Thing | None:
         """Before the anchor's front, or the side so many quarter turns on, and turned to it.
 
-        A negative gap tucks it under the anchor.
+        A negative gap tucks it under the anchor, as far as it will go.
         """
         if not anchor:
             return None
@@ -98,7 +110,9 @@ class Room(Site):
         edge = (box.width if quarter % 2 else box.depth) / 2
         side = standing(piece.size, box.x, box.y, box.yaw + quarter * QUARTER_TURN)
         spot = near(side, piece.size, edge + gap + piece.size[0] / 2, along, math.pi + skew)
-        return self.put_if_free(piece, spot, apart_from=anchor if gap < 0.1 else None)
+        if gap < 0.1:
+            return self.put_clear_of(anchor, piece, spot, retreat=ahead_of(side, _PULL_OUT))
+        return self.put_if_free(piece, spot)
 
     def seat(
         self,
@@ -115,6 +129,7 @@ class Room(Site):
             gap, skew = dice.between(-0.2, 0.35), dice.within(1.2)
         self.facing(table, chair, gap, along + dice.within(0.04), skew, quarter)
 
+    @rule("on top")
     def on_top(self, support: Thing | None, kinds: Sequence[str], most: int = 1) -> Thing | None:
         """Drop 1 to `most` things, each of any of these kinds, on a support. Returns the last."""
         if not support:
@@ -130,5 +145,5 @@ class Room(Site):
             if top > -math.inf:
                 bottom = box.z + top * box.height / 2
                 spot = near(box, piece.size, ahead, left, dice.within(0.3), bottom)
-                last = self.put_if_free(piece, spot, apart_from=support)
+                last = self.put_clear_of(support, piece, spot, retreat=_LIFT)
         return last

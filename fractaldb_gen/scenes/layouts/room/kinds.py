@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
-from fractaldb_gen.scenes.layouts.site import near, standing
+from fractaldb_gen.scenes.layouts.site import ahead_of, near, rule, standing
 from fractaldb_gen.scenes.world import Thing
 from fractaldb_gen.shapes.assembly import SIDES, centred, divided
 
@@ -19,7 +19,16 @@ _ON_A_DESK = ("trinket", "pile", "pile", "screen", "screen", "lamp", "carton")
 _ON_A_CHEST = ("trinket", "trinket", "pile", "lamp", "heap", "carton", "television")
 
 
-def _bedroom(room: Room) -> None:
+class RoomKind(NamedTuple):
+    """A bedroom, say."""
+
+    furnish: Callable[[Room], None]
+    sides: tuple[float, float]  # the range of each side of the floor, in metres
+    share: int  # how often it is drawn, against the other kinds
+
+
+def bedroom(room: Room) -> None:
+    """A bed between night stands, dressers, and at times a desk."""
     dice = room.dice
     bed = room.against_wall("bed", corner=0.25)
     night_stand = room.pick("night_stand")
@@ -38,7 +47,8 @@ def _bedroom(room: Room) -> None:
     _sometimes_by_walls(room, {"bookshelf": 0.25, "cabinet": 0.3, "chair": 0.3, "bed": 0.08})
 
 
-def _living_room(room: Room) -> None:
+def living_room(room: Room) -> None:
+    """Seats around a low table, and a television."""
     dice = room.dice
     sofa = room.against_wall("sofa") if dice.chance(0.8) else room.anywhere("sofa", margin=0.4)
     table = None
@@ -64,12 +74,14 @@ def _living_room(room: Room) -> None:
     _sometimes_by_walls(room, {"sofa": 0.3, "bookshelf": 0.5, "chair": 0.3, "table": 0.2})
 
 
-def _dining_room(room: Room) -> None:
+def dining_room(room: Room) -> None:
+    """A table with its chairs, and a sideboard."""
     _dining_set(room)
     _sometimes_by_walls(room, {"cabinet": 0.6, "chair": 0.3, "bookshelf": 0.2, "counter": 0.2})
 
 
-def _kitchen(room: Room) -> None:
+def kitchen(room: Room) -> None:
+    """Runs of counters under wall units, and often a table."""
     dice = room.dice
     for _ in range(dice.count(1, 3)):
         counter = room.against_wall("counter", corner=0.7)
@@ -85,7 +97,8 @@ def _kitchen(room: Room) -> None:
     _sometimes_by_walls(room, {"refrigerator": 0.5, "garbagebin": 0.5})
 
 
-def _office(room: Room) -> None:
+def office(room: Room) -> None:
+    """Desks with their chairs, and shelves."""
     dice = room.dice
     for _ in range(dice.count(1, 3)):
         desk = room.against_wall("desk") if dice.chance(0.8) else room.anywhere("desk", margin=0.5)
@@ -101,7 +114,8 @@ def _office(room: Room) -> None:
     _sometimes_by_walls(room, {"cabinet": 0.6, "chair": 0.4, "garbagebin": 0.5, "sofa": 0.1})
 
 
-def _bathroom(room: Room) -> None:
+def bathroom(room: Room) -> None:
+    """A toilet and a sink, and most often a bathtub."""
     dice = room.dice
     tub = room.against_wall("bathtub", corner=1) if dice.chance(0.8) else None
     if tub and dice.chance(0.5):
@@ -109,14 +123,14 @@ def _bathroom(room: Room) -> None:
         left = dice.choice(SIDES) * (tub.box.width - curtain.size[1]) / 2
         bottom = dice.between(0.1, 0.35)
         spot = near(tub.box, curtain.size, tub.box.depth / 2 - 0.05, left, bottom=bottom)
-        room.put_if_free(curtain, spot, apart_from=tub)
+        room.put_clear_of(tub, curtain, spot, retreat=ahead_of(tub.box, 0.24))
     toilet = room.against_wall("toilet", corner=0)
     sink = room.beside(toilet, room.pick("sink"), dice.choice(SIDES), dice.between(0.1, 0.4))
     room.on_top(sink or room.against_wall("sink"), ["trinket"], most=4)
     _sometimes_by_walls(room, {"garbagebin": 0.5, "cabinet": 0.15})
 
 
-def _classroom(room: Room) -> None:
+def classroom(room: Room) -> None:
     """Also a canteen or a meeting room: like tables in rows, with like chairs."""
     dice = room.dice
     kind = dice.choice(("table", "table", "desk"))
@@ -136,7 +150,7 @@ def _classroom(room: Room) -> None:
     _sometimes_by_walls(room, {"bookshelf": 0.5, "cabinet": 0.5, "desk": 0.4, "garbagebin": 0.4})
 
 
-def _library(room: Room) -> None:
+def library(room: Room) -> None:
     """Also a shop or a store room."""
     for _ in range(room.dice.count(2, 3)):
         _shelves(room, room.against_wall("bookshelf", _TALL))
@@ -153,6 +167,7 @@ def _from_middle(count: int) -> list[float]:
     return [n - (count - 1) / 2 for n in range(count)]
 
 
+@rule("workplace")
 def _workplace(room: Room, desk: Thing | None) -> None:
     if desk and room.dice.chance(0.85):
         along = room.dice.within(desk.box.width / 5)
@@ -160,11 +175,13 @@ def _workplace(room: Room, desk: Thing | None) -> None:
     room.on_top(desk, _ON_A_DESK, most=7)
 
 
+@rule("dining set")
 def _dining_set(room: Room) -> None:
     table = room.anywhere("table", _TABLE_HIGH, margin=0.55)
     _seat_around(room, [table], quarters=(0, 2, 1, 3) if room.dice.chance(0.6) else (0, 2))
 
 
+@rule("seat around")
 def _seat_around(room: Room, tables: list[Thing | None], quarters: tuple[int, ...]) -> None:
     """Like chairs along these sides of each table, and a few things on it."""
     dice = room.dice
@@ -181,6 +198,7 @@ def _seat_around(room: Room, tables: list[Thing | None], quarters: tuple[int, ..
             room.on_top(table, _SMALL_THINGS, most=4)
 
 
+@rule("shelves")
 def _shelves(room: Room, first: Thing | None) -> None:
     """Continue a bookshelf with more of its like."""
     side = room.dice.choice(SIDES)
@@ -189,27 +207,10 @@ def _shelves(room: Room, first: Thing | None) -> None:
         last = room.beside(last, room.pick("bookshelf", _TALL), side, gap=0.02)
 
 
+@rule("sometimes by walls")
 def _sometimes_by_walls(room: Room, chances: dict[str, float]) -> None:
     for kind, chance in chances.items():
         if room.dice.chance(chance):
             thing = room.against_wall(kind)
             if room.dice.chance(0.15 if kind == "chair" else 0.6):
                 room.on_top(thing, _SMALL_THINGS, most=3)
-
-
-class Kind(NamedTuple):
-    furnish: Callable[[Room], None]
-    sides: tuple[float, float]  # the range of each side of the floor, in metres
-
-
-KINDS = {
-    Kind(_bedroom, (2.9, 5.0)): 28,
-    Kind(_living_room, (3.5, 6.5)): 18,
-    Kind(_office, (2.8, 5.8)): 15,
-    Kind(_dining_room, (3.2, 5.5)): 8,
-    Kind(_bathroom, (1.9, 3.2)): 13,
-    Kind(_classroom, (4.5, 8.5)): 7,
-    Kind(_kitchen, (2.8, 5.0)): 4,
-    Kind(_library, (4.0, 8.5)): 7,
-}
-"""With how often each is drawn, in percent."""

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
-from fractaldb_gen.scenes.layouts.site import Piece, near, standing
+from fractaldb_gen.scenes.layouts.site import Piece, near, rule, standing
 from fractaldb_gen.scenes.world import Box
 from fractaldb_gen.shapes.assembly import SIDES, Range, centred, inset
 from fractaldb_gen.shapes.forms import BOTTOM, BOX, FRONT, TOP
@@ -22,6 +22,7 @@ class Hole(NamedTuple):
     z: Range
 
 
+@rule("pillars")
 def add_pillars(room: Room) -> None:
     """Chimneys, closets and corners that the room goes around."""
     dice = room.dice
@@ -33,6 +34,7 @@ def add_pillars(room: Room) -> None:
             room.put(piece, spot)
 
 
+@rule("openings")
 def cut_openings(room: Room) -> list[Hole]:
     """Add doors, windows and curtains where the furniture leaves room."""
     dice = room.dice
