@@ -4,10 +4,13 @@ from fractaldb_gen.editions.superseded import first as superseded
 from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.layouts.room import kinds
 from fractaldb_gen.scenes.layouts.room.kinds import RoomKind
+from fractaldb_gen.scenes.materials import Material
 from fractaldb_gen.scenes.sensors import cameras
 from fractaldb_gen.scenes.sensors.lidar import Lidar, evenly
 from fractaldb_gen.shapes import clutter, traffic
 from fractaldb_gen.shapes.furniture import bathroom, beds, fittings, seats, storage, tables
+
+_DYES = (0xE8E6E0, 0x8C8C90, 0x26262A, 0xB0302C, 0x2C4A8C, 0x3C7048, 0xD8B440)
 
 FIRST = Edition(
     designs={
@@ -51,6 +54,28 @@ FIRST = Edition(
         "pole": clutter.pole,
         "tree": clutter.tree,
         "bush": clutter.bush,
+    },
+    materials={
+        "wood": Material((0xD2B088, 0xA87848, 0x6E4628, 0x3E2A1E, 0xE8E2D6), (0.2, 0.5)),
+        "cloth": Material((*_DYES, 0xC8B8A0, 0x6A5444), (0.1, 0.5)),
+        "plastic": Material(_DYES, (0.15, 0.6)),
+        "paper": Material((0xF2F0EA, 0xB89468, *_DYES), (0.4, 0.8)),
+        "enamel": Material((0xFAFAF6, 0xF0EADC), (0.4, 0.7)),
+        "metal": Material((0xB4B6BA, 0x6E7074, 0x34363A), (0.2, 0.6)),
+        "paint": Material((0xF0F0F0, 0xB4B6BA, *_DYES[:5]), (0.03, 0.45)),
+        "glass": Material((0x1C2228, 0x303A42), (0.01, 0.1)),
+        "rubber": Material((0x202020,), (0.02, 0.08)),
+        "skin": Material((0xF0CCB0, 0xC8946C, 0x8A5A3C, 0x523424), (0.25, 0.45)),
+        "leaves": Material((0x3E7030, 0x5E8C3C, 0x2C4E28), (0.3, 0.6)),
+        "brick": Material((0xA85A3C, 0x8A8680), (0.25, 0.45)),
+        # Scenery, by its class
+        "floor": Material((0xB88C5C, 0x7A5434, 0x9A9690, 0xC8BCA8), (0.15, 0.45), is_shared=True),
+        "wall": Material((0xF2F0EA, 0xE6DCC6, 0xCCD4DA, 0xD2D8C4), (0.5, 0.8), is_shared=True),
+        "ceiling": Material((0xF8F8F4,), (0.6, 0.85), is_shared=True),
+        "road": Material((0x4A4A4C, 0x68686A), (0.15, 0.35), is_shared=True),
+        "sidewalk": Material((0x9C9A94, 0xB0A698), (0.25, 0.45), is_shared=True),
+        "building": Material((0xE6DCC6, 0xA85A3C, 0xB4B2AC, 0xF2F0EA), (0.25, 0.6)),
+        "fence": Material((0x6E4628, 0x8A8680, 0xE8E2D6), (0.2, 0.5)),
     },
     rooms={
         "bedroom": RoomKind(kinds.bedroom, sides=(2.9, 5.0), share=28),

@@ -12,8 +12,9 @@ from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.workers import Cluster, Workers
 from fractaldb_gen.pipeline import rebuild
 from fractaldb_gen.pipeline.builder import DatasetBuilder
-from fractaldb_gen.pipeline.plan import Plan, make_plan
+from fractaldb_gen.pipeline.plan import Plan, edition_for, make_plan
 from fractaldb_gen.pipeline.summary import Summary, summarise
+from fractaldb_gen.settings.config import read_preset
 from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Settings
 from fractaldb_gen.settings.request import make_request, read_settings
 from fractaldb_gen.store import release
@@ -50,11 +51,14 @@ def build(
         rebuild.check_possible(original, str(config))
     options = {"seed": seed, "format": format, "license": license, "edition": edition}
     request = make_request(tree, set, options, shard_size)
+    source = LocalFolder(out)
     if original:
         request = rebuild.in_its_edition(request, original)
+    elif preset and request.own_edition:
+        tree = read_preset(preset, edition_for(source, request))
+        request = make_request(tree, set, options, shard_size)
     share = _parse_part(part, overwrite) if part else None
 
-    source = LocalFolder(out)
     folder = source.path
     plan = make_plan(folder, request, overwrite=overwrite)
     is_rebuild = original and rebuild.has_settings(original, request)

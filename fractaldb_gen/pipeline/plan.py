@@ -109,7 +109,9 @@ def make_plan(folder: Path, request: Settings, *, overwrite: bool) -> Plan:
 
     given = {key: getattr(request, key) for key in (*_WHOLE_DATASET, *CREDITS)}
     changes = {key: value for key, value in given.items() if value not in (None, ())}
-    changes["edition"] = _edition(old, manifest.settings, request)
+    edition = edition_for(source, request) if request.own_edition else None
+    if edition and edition != manifest.settings.own_edition:  # release 0.2 left its own unsaid
+        changes["edition"] = edition
     manifest.settings = replace(manifest.settings, **changes)
     new_names = [name for name in names if name not in manifest.stages]
     for name in new_names:
@@ -129,15 +131,10 @@ def make_plan(folder: Path, request: Settings, *, overwrite: bool) -> Plan:
     return Plan(folder, old, manifest, [planned[name] for name in names], new_names, notes)
 
 
-def _edition(old: Manifest | None, kept: Settings, request: Settings) -> int | None:
-    """The edition to record: the one asked for, or else the folder's, or else the newest."""
-    folders = old.settings.own_edition if old else None
-    wanted = request.edition or folders
-    if wanted == kept.own_edition and wanted:
-        return kept.edition  # which release 0.2 left unsaid
-    if wanted or not request.own_edition:
-        return wanted
-    return NEWEST_EDITION
+def edition_for(source: LocalFolder, request: Settings) -> int:
+    """The edition that is asked for, or else the folder's, or else the newest."""
+    folders = manifests.load(source).settings.own_edition if manifests.exists(source) else None
+    return request.edition or folders or NEWEST_EDITION
 
 
 def _drop_replaced(db: Dataset, request: Settings, overwrite: bool) -> list[str]:

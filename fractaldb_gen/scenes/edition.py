@@ -11,6 +11,7 @@ from fractaldb_gen.core.dice import Dice
 if TYPE_CHECKING:
     from fractaldb_gen.scenes.layouts.layout import Layout
     from fractaldb_gen.scenes.layouts.room.kinds import RoomKind
+    from fractaldb_gen.scenes.materials import Material
     from fractaldb_gen.scenes.sensors.cameras import Camera
     from fractaldb_gen.scenes.sensors.lidar import Lidar
     from fractaldb_gen.scenes.sensors.sensor import Sensor
@@ -22,6 +23,7 @@ class Edition:
     """What families, layouts and sensors look up. For the paper's method it is empty."""
 
     designs: Designs = field(default_factory=dict)
+    materials: dict[str, Material] = field(default_factory=dict)
     rooms: dict[str, RoomKind] = field(default_factory=dict)
 
     floor_clutter: dict[str, int] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -45,15 +45,18 @@ class Surface(NamedTuple):
     boxes: Array  # (things, 7)
     segments: Array  # (things,)
     rows: Integers  # (objects,)
+    things: list[Thing]  # in the same order
 
     @classmethod
     def of(cls, things: list[Thing]) -> "Surface":
-        meshes, boxes, segments, rows = zip(*sorted(things, key=_is_scenery), strict=True)
+        things = sorted(things, key=_is_scenery)
+        meshes, boxes, segments, rows = zip(*things, strict=True)
         return cls(
             Meshes.of(meshes),
             np.fromiter(chain.from_iterable(boxes), np.float64, 7 * len(boxes)).reshape(-1, 7),
             np.array(segments, np.int16),
             np.array([row for row in rows if row >= 0], np.int64),
+            things,
         )
 
 
@@ -69,6 +72,9 @@ class World(ABC):
     half_floor: tuple[float, float]
     ceiling: float  # inf under the sky
 
+    scenery: ClassVar[tuple[str, ...]]
+    """As in `Layout`."""
+
     @abstractmethod
     def placement(self) -> Placement:
         """All its objects, seen or not."""
@@ -76,6 +82,10 @@ class World(ABC):
     @abstractmethod
     def things(self) -> list[Thing]:
         """Its objects, in the placement's order, and its scenery."""
+
+    def scenery_of(self, thing: Thing) -> str:
+        """The name of a thing's class if it is scenery, or else nothing."""
+        return self.scenery[thing.segment - self.instances.class_count] if thing.row < 0 else ""
 
     def walls_of(self, height: float) -> list[Box]:
         """Boxes with no depth around the floor, whose fronts face inward."""

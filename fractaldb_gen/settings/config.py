@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.settings.dataset import NEWEST_EDITION
 from fractaldb_gen.settings.parsing import Tree, dotted
 
 if TYPE_CHECKING:
@@ -35,11 +36,14 @@ def preset_names() -> list[str]:
     return sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml"))
 
 
-def read_preset(name: str) -> Tree:
-    """The settings of a preset, unchecked."""
+def read_preset(name: str, edition: int = NEWEST_EDITION) -> Tree:
+    """The unchecked settings of a preset. A folder `edition-N` has those that changed after N."""
     if name not in preset_names():
         raise UsageError(f"There is no preset {name!r}. Choose from {', '.join(preset_names())}.")
-    return _read_yaml((resources.files(_PRESETS) / f"{name}.yaml").read_bytes())
+    newest = resources.files(_PRESETS)
+    folders = [newest / f"edition-{number}" for number in range(edition, NEWEST_EDITION)]
+    files = (folder / f"{name}.yaml" for folder in [*folders, newest])
+    return _read_yaml(next(file for file in files if file.is_file()).read_bytes())
 
 
 def read_config(path: Path) -> tuple[Tree, Published | None]:

@@ -24,7 +24,9 @@ _OF_SCANS = ("n", "val", "points", "max_objects", "shard_size")  # the rest are 
 Format = Literal["hdf5", "zarr"]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 ModelPoints = Annotated[int, Meta(ge=16, le=10**5)]
-ScenePoints = Annotated[int, Meta(ge=16, le=10**7, description="Points in a scene.")]
+ScenePoints = Annotated[
+    int, Meta(ge=16, le=10**7, description="Points in a scene; the most in a sweep.")
+]
 PartName = Annotated[str, Meta(pattern="^[^A-Z]*$")]  # of a `Choices` table, typed in any case
 Length = Annotated[float, Meta(ge=0.01, le=100)]
 Ratio = Annotated[float, Meta(ge=0.01, le=100)]
@@ -39,6 +41,10 @@ ShardSize = Annotated[
     Meta(description="Items in a shard. By default, about 256 MB of them."),
 ]
 RecipeOnly = Annotated[bool, Meta(description="Store no points: the reader makes them on demand.")]
+
+
+def _names_in(text: str) -> list[str]:
+    return text.replace(",", " ").split()
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -90,7 +96,7 @@ class Categories(Section, frozen=True):
     @property
     def families(self) -> list[str]:
         """The names in `family`."""
-        return self.family.replace(",", " ").split() or [self.family]
+        return _names_in(self.family) or [self.family]
 
 
 class Instances(Section, frozen=True):
@@ -168,6 +174,14 @@ class Scenes(Section, frozen=True):
     beams: Annotated[
         Literal["kitti", "nuscenes", "waymo"], Meta(description="Whose LiDAR to simulate.")
     ] = "kitti"
+    attributes: Annotated[
+        PartNames | None,
+        Meta(description="Store these with the points, as in normals,colours. Others are made."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        names = sorted(set(_names_in(self.attributes or "")))
+        structs.force_setattr(self, "attributes", ",".join(names) or None)  # one spelling
 
     @property
     def has_segments(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fractaldb_gen.core.vectors import Vector
-from fractaldb_gen.shapes.forms import BOX
+from fractaldb_gen.shapes.forms import BALL, BOX, CUSHION
 from fractaldb_gen.shapes.meshes import Mesh, Meshes, normalised
 
 Range = tuple[float, float]
@@ -36,7 +36,10 @@ class Assembly:
     """A shape in the making: x runs from its back to its front, y across it, and z up."""
 
     def __init__(self) -> None:
+        self.material: str | None = None
+        """Of the next parts. With None, cushions and balls are cloth, and the rest are wood."""
         self._forms: list[Mesh] = []
+        self._materials: list[tuple[str, int]] = []
         self._maps: list[float] = []
 
     def add(self, form: Mesh, x: Range, y: Range, z: Range, lean: float = 0.0) -> None:
@@ -44,7 +47,7 @@ class Assembly:
         half_x = abs(x[1] - x[0]) / 2
         half_y = abs(y[1] - y[0]) / 2
         half_z = abs(z[1] - z[0]) / 2
-        self._forms.append(form)
+        self._take(form)
         self._maps += (half_x, 0, lean / 2, (x[0] + x[1] + lean) / 2)
         self._maps += (0, half_y, 0, (y[0] + y[1]) / 2)
         self._maps += (0, 0, half_z, (z[0] + z[1]) / 2)
@@ -63,7 +66,7 @@ class Assembly:
 
     def turned(self, form: Mesh, middle: Vector, half_axes: Sequence[Vector]) -> None:
         """Add a form whose x, y and z reach along three vectors, which must be right-handed."""
-        self._forms.append(form)
+        self._take(form)
         for row in zip(*half_axes, middle, strict=True):
             self._maps += row
 
@@ -82,4 +85,10 @@ class Assembly:
     def mesh(self) -> Mesh:
         """All the parts as one surface."""
         maps = np.array(self._maps, np.float64).reshape(-1, 3, 4)
-        return normalised(*Meshes.of(self._forms).joined(maps))
+        vertices, faces, size, _ = normalised(*Meshes.of(self._forms).joined(maps))
+        return Mesh(vertices, faces, size, self._materials)
+
+    def _take(self, form: Mesh) -> None:
+        material = self.material or ("cloth" if form is CUSHION or form is BALL else "wood")
+        self._forms.append(form)
+        self._materials.append((material, len(form.faces)))

@@ -16,6 +16,7 @@ def clutter_parts() -> dict[str, int]:
 
 def trinket(parts: Assembly, dice: Dice) -> None:
     """A bottle, a vase, a bowl or a small box."""
+    parts.material = "plastic"
     depth = dice.between(0.06, 0.2)
     width = depth * dice.between(1, 1.6)
     form = dice.choice((BOX, BOX, CYLINDER, SHADE, BALL))
@@ -24,6 +25,7 @@ def trinket(parts: Assembly, dice: Dice) -> None:
 
 def pile(parts: Assembly, dice: Dice) -> None:
     """Books or papers."""
+    parts.material = "paper"
     thickness = dice.between(0.02, 0.08)
     layers = dice.count(1, 3)
     for z in divided((0, layers * thickness), layers):
@@ -32,6 +34,7 @@ def pile(parts: Assembly, dice: Dice) -> None:
 
 def carton(parts: Assembly, dice: Dice) -> None:
     """A box, a printer, a basket or a pouffe."""
+    parts.material = "paper"
     form = dice.choice((BOX, BOX, BOX, CUSHION, BOWL))
     width = dice.between(0.25, 0.6)
     parts.add(form, (0, dice.between(0.2, 0.45)), centred(width), (0, dice.between(0.15, 0.45)))
@@ -47,6 +50,7 @@ def heap(parts: Assembly, dice: Dice) -> None:
 
 def jumble(parts: Assembly, dice: Dice) -> None:
     """What has no name: toys, luggage, a pram or a machine."""
+    parts.material = "plastic"
     reach = dice.between(0.15, 0.4)
     height = dice.between(0.4, 1.3)
     for _ in range(dice.count(3, 6)):
@@ -64,11 +68,13 @@ def coats(parts: Assembly, dice: Dice) -> None:
 
 def lamp(parts: Assembly, dice: Dice, heights: tuple[float, float] = (0.35, 0.75)) -> None:
     """A foot, a stem and a shade."""
+    parts.material = "metal"
     height = dice.between(*heights)
     shade = dice.between(0.2, 0.42)
     stem = dice.between(0.03, 0.16) if height < 1 else 0.03
     parts.add(BOX, centred(0.6 * shade), centred(0.6 * shade), (0, 0.03))
     parts.add(CYLINDER, centred(stem), centred(stem), (0, height - 0.1))
+    parts.material = "cloth"
     parts.add(SHADE, centred(shade), centred(shade), (height - 0.65 * shade, height))
 
 
@@ -77,6 +83,7 @@ def floor_lamp(parts: Assembly, dice: Dice) -> None:
 
 
 def screen(parts: Assembly, dice: Dice, widths: tuple[float, float] = (0.32, 0.62)) -> None:
+    parts.material = "glass"
     width = dice.between(*widths)
     foot = dice.between(0.02, 0.15)
     thickness = dice.between(0.04, 0.08) if dice.chance(0.85) else 0.35
@@ -90,9 +97,11 @@ def television(parts: Assembly, dice: Dice) -> None:
 
 
 def plant(parts: Assembly, dice: Dice) -> None:
+    parts.material = "brick"
     height = dice.between(0.4, 1.6)
     pot = 0.12 + 0.15 * height
     parts.add(BOWL, centred(pot), centred(pot), (0, pot))
+    parts.material = "leaves"
     for _ in range(9):
         tip = (dice.within(1.3 * pot), dice.within(1.3 * pot), height * dice.between(0.6, 1))
         parts.rod((0, 0, pot / 2), tip, dice.between(0.02, 0.08))
@@ -109,12 +118,14 @@ def wall_shelf(parts: Assembly, dice: Dice) -> None:
 
 def panel(parts: Assembly, dice: Dice) -> None:
     """A radiator, a whiteboard, a mirror or a towel."""
+    parts.material = "enamel"
     width = dice.between(0.4, 1.6)
     parts.add(BOX, (0, dice.between(0.03, 0.18)), centred(width), (0, dice.between(0.5, 0.9)))
 
 
 def pole(parts: Assembly, dice: Dice) -> None:
     """A street lamp, or a post with a sign."""
+    parts.material = "metal"
     is_lamp = dice.chance(0.5)
     height = dice.between(5, 9) if is_lamp else dice.between(2.2, 3.5)
     thickness = dice.between(0.12, 0.25) if is_lamp else 0.07
@@ -127,6 +138,7 @@ def tree(parts: Assembly, dice: Dice) -> None:
     trunk = dice.between(0.2, 0.55)
     fork = dice.between(2.2, 3.5)
     parts.add(CYLINDER, centred(trunk), centred(trunk), (0, fork + 1))
+    parts.material = "leaves"
     for _ in range(5):
         side = dice.between(1.2, 2.6)
         x, y = centred(side, dice.within(0.9)), centred(side, dice.within(0.9))
@@ -134,6 +146,7 @@ def tree(parts: Assembly, dice: Dice) -> None:
 
 
 def bush(parts: Assembly, dice: Dice) -> None:
+    parts.material = "leaves"
     height = dice.between(0.6, 2.0)
     for y in divided(centred(dice.between(1, 4)), 3):
         form = dice.choice((BALL, CUSHION, DRUM))

@@ -24,6 +24,7 @@ class Mesh(NamedTuple):
     vertices: Floats  # (vertices, 3), with z up and any front toward +x
     faces: Faces  # (faces, 3), counter-clockwise when seen from outside
     size: Size = (2.0, 2.0, 2.0)  # of the box that it was made in
+    materials: Sequence[tuple[str, int]] = ()  # of each part, with its count of faces, if known
 
 
 def normalised(vertices: Array, faces: Faces) -> Mesh:
@@ -61,7 +62,7 @@ class Meshes(NamedTuple):
 
     @classmethod
     def of(cls, meshes: Sequence[Mesh]) -> "Meshes":
-        vertices, faces, _sizes = zip(*meshes, strict=True)
+        vertices, faces, *_ = zip(*meshes, strict=True)
         return cls(
             np.concatenate(vertices),
             np.concatenate(faces),
@@ -102,6 +103,22 @@ def mapped(matrix: Array, vertices: Floats, i: int) -> tuple[float, float, float
         matrix[1, 0] * x + matrix[1, 1] * y + matrix[1, 2] * z + matrix[1, 3],
         matrix[2, 0] * x + matrix[2, 1] * y + matrix[2, 2] * z + matrix[2, 3],
     )
+
+
+@kernel
+def face_normals(vertices: Array, faces: Faces) -> Floats:
+    """Outward unit vectors. A face with no area has zero."""
+    normals = np.zeros((len(faces), 3), np.float32)
+    for face in range(len(faces)):
+        a = vector_at(vertices, faces[face, 0])
+        b = vector_at(vertices, faces[face, 1])
+        c = vector_at(vertices, faces[face, 2])
+        normal = cross(minus(b, a), minus(c, a))
+        length = math.sqrt(dot(normal, normal))
+        if length:
+            for axis in range(3):
+                normals[face, axis] = normal[axis] / length
+    return normals
 
 
 @kernel

@@ -28,10 +28,13 @@ def car(parts: Assembly, dice: Dice) -> None:
     height = dice.between(*heights)
     width = 1.0 + 0.16 * length + dice.within(0.08)
     waist = height * dice.between(0.58, 0.66)
+    parts.material = "paint"
     parts.add(_CAR_BODY, (0, length), centred(width), (dice.between(0.15, 0.28), waist))
 
     roof = (cabin[0] * length + 0.15, (cabin[1] + dice.within(0.04)) * length)
+    parts.material = "glass"
     parts.add(TAPER, roof, centred(width - 0.1), (waist - 0.1, height), lean=-0.15)
+    parts.material = "rubber"
     wheel = 0.42 * height
     for x in (0.19 * length, 0.82 * length):
         for side in SIDES:
@@ -56,6 +59,7 @@ def cyclist(parts: Assembly, dice: Dice) -> None:
     """A bicycle and its rider."""
     radius = dice.between(0.31, 0.36)
     hub = dice.between(0.5, 0.58)
+    parts.material = "rubber"
     for x in (-hub, hub):
         rim = [(x + radius * cos, 0.0, radius + radius * sin) for cos, sin in _RIM]
         for start, end in itertools.pairwise([*rim, rim[0]]):
@@ -65,6 +69,7 @@ def cyclist(parts: Assembly, dice: Dice) -> None:
     bar = (hub - 0.16, 0.0, dice.between(0.92, 1.12))
     crank = (-0.06, 0.0, 0.3)
     frame = [(hub, 0.0, radius), bar, saddle, (-hub, 0.0, radius), crank, bar]
+    parts.material = "paint"
     for start, end in itertools.pairwise(frame):
         parts.rod(start, end, 0.04)
 
@@ -86,8 +91,11 @@ def _body(
     girth = dice.between(0.85, 1.25)
     x, _, z = shoulders
     trunk = centred(0.25 * girth, hips[0])
+    parts.material = "cloth"
     parts.add(CUSHION, trunk, centred(0.38 * girth), (hips[2] - 0.08, z + 0.04), x - hips[0])
+    parts.material = "skin"
     parts.add(BALL, centred(0.2, x + 0.02), centred(0.17), (z + 0.04, z + 0.3))
+    parts.material = "cloth"
     for side, foot, hand in zip(SIDES, feet, hands, strict=True):
         parts.rod(foot, (hips[0], side * 0.09, hips[2]), 0.15 * girth, CYLINDER)
         parts.rod(hand, (x, side * 0.2 * girth, z), 0.085 * girth, BOX)

@@ -68,7 +68,7 @@ class ScanStage(BoxedStage):
         return of_any_length(self._columns_by_point(), "point")
 
     def _columns_by_point(self) -> Columns:
-        columns = point_columns(self.settings)
+        columns = point_columns(self.settings.points)
         if self.manifest.segment_names:
             columns["segments"] = Column(
                 {"point": self.settings.points},

@@ -78,6 +78,14 @@ class SceneStage(BoxedStage):
     def cloud_columns(self) -> Columns:
         return self._observed_columns
 
+    @cached_property
+    def attributes(self) -> tuple[str, ...]:
+        return self.sensors["train"].attributes
+
+    @property
+    def stored_attributes(self) -> tuple[str, ...]:
+        return tuple(self.settings.attributes.split(",")) if self.settings.attributes else ()
+
     def class_names(self) -> list[str]:
         return self.instances.class_names()
 
@@ -88,6 +96,7 @@ class SceneStage(BoxedStage):
 
     def planned_counts(self) -> list[int]:
         self._refuse_unread_settings()
+        self._check_attributes()
         if len(self.segment_names()) > _MOST_SEGMENTS:
             raise UsageError(
                 f"Points have {_MOST_SEGMENTS:,} classes at most, with those of the scenery. "
@@ -229,6 +238,19 @@ class SceneStage(BoxedStage):
         for name in Placement._fields:
             out[name][:] = table.columns[name].padding
             out[name][used] = np.concatenate([getattr(one, name) for one in placements])
+
+    def _check_attributes(self) -> None:
+        for name in self.stored_attributes:
+            if name not in self.attributes:
+                raise UsageError(
+                    f"scenes.attributes names {name}, and the points of the sensor "
+                    f"{self.settings.sensor} have {', '.join(self.attributes) or 'none'}."
+                )
+        if self.settings.attributes and self.is_recipe:
+            raise UsageError(
+                "A recipe stores no attributes, and makes any when it is asked for. "
+                "Leave out scenes.attributes, or store the points."
+            )
 
     def _refuse_unread_settings(self) -> None:
         """A setting of another layout or sensor would be ignored, which is never what was meant."""

@@ -17,6 +17,7 @@ from fractaldb_gen.editions.first import FIRST
 from fractaldb_gen.shapes.designs import designed
 
 PINNED = json.loads(Path(__file__).with_name("first.json").read_text())
+TABLES = ("designs", "rooms", "cameras", "lidars", "materials")
 FEW = {"scenes.n": 2, "scenes.val": 0, "scenes.points": 4000, "edition": 1}
 
 
@@ -29,7 +30,7 @@ def world_hash(db, **tables):
     layout = replace(stage.layout, edition=replace(FIRST, **tables))
     worlds = [layout.arrange(key, stage.instances.by_split["train"]) for key in range(60)]
     surfaces = [world.surface for world in worlds if world]
-    return hash_of(array for surface in surfaces for array in (*surface.meshes[:2], *surface[1:]))
+    return hash_of(array for surface in surfaces for array in (*surface.meshes[:2], *surface[1:4]))
 
 
 def scene_hash(preset, out, changes):
@@ -44,6 +45,13 @@ def entry_hash(table, name, out):
         return world_hash(simulated("scan", out, FEW), rooms={name: FIRST.rooms[name]})
     if table == "layouts":  # with their clutter, and the shares of the kinds of room
         return world_hash(simulated({"room": "scan", "street": "lidar"}[name], out, FEW))
+    if table == "materials":
+        made_of = [designed(design, 0).materials for design in FIRST.designs.values()]
+        parts = [count for materials in made_of for its, count in materials if its == name]
+        return hash_of([*FIRST.materials[name], parts])
+    if table == "attributes":
+        scenes = simulated("depth" if name == "colours" else "lidar", out, FEW).scenes()
+        return hash_of(scene.attributes[name] for scene in scenes)
     if table == "cameras":
         return scene_hash("depth", out, {"scenes.camera": name})
     if table == "lidars":
@@ -52,8 +60,9 @@ def entry_hash(table, name, out):
 
 
 def entries():
-    tables = {table: getattr(FIRST, table) for table in ("designs", "rooms", "cameras", "lidars")}
+    tables = {table: getattr(FIRST, table) for table in TABLES}
     tables |= {"layouts": ["room", "street"], "sensors": ["ideal", "depth", "scan", "lidar"]}
+    tables["attributes"] = ["normals", "colours", "intensity", "rings"]
     return [f"{table}: {name}" for table, names in tables.items() for name in names]
 
 

@@ -158,3 +158,15 @@ def test_each_turn_of_each_rule_has_other_draws():
 def test_a_revision_keeps_the_entries_that_it_does_not_name():
     assert SECOND.lidars["waymo"] is FIRST.lidars["waymo"]
     assert SECOND.lidars["kitti"] != FIRST.lidars["kitti"]
+
+
+@pytest.mark.parametrize(
+    ("beams", "fewest", "rays"),
+    [("nuscenes", 22_000, 32 * 1088), ("kitti", 105_000, 64 * 2080), ("waymo", 125_000, 64 * 2648)],
+)
+def test_a_sweep_has_as_many_points_as_returned(tmp_path, beams, fewest, rays):
+    first, second = both("lidar", tmp_path, {"scenes.beams": beams})
+    assert {len(scene.points) for scene in first.scenes()} == {120_000}
+    lengths = {len(scene.points) for scene in second.scenes()}
+    assert len(lengths) == 6
+    assert fewest < min(lengths) < max(lengths) < rays

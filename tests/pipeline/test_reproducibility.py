@@ -7,7 +7,7 @@ import pytest
 from support import RECIPE, SMALL, contents, finish, refused, run, small, spawn
 
 import fractaldb_gen
-from fractaldb_gen.settings.dataset import Scenes, Settings
+from fractaldb_gen.settings.dataset import NEWEST_EDITION, Scenes, Settings
 from fractaldb_gen.store.manifest import digest_of
 
 TINY = "869a73a46b1e7208cee4b00a47b7243d839ecb14a99a63c03c4c4e4d41914291"
@@ -51,6 +51,11 @@ def test_a_cpu_without_avx2_or_fma_gives_the_same_digest(tmp_path):
     assert TINY in finish(spawn("build", "--preset", "tiny", "--out", tmp_path / "b", env=older))
     for preset, digest in SIMULATED.items():
         assert digest in finish(spawn(*simulated_line(preset, tmp_path / preset), env=older))
+    for preset, names in {"scan": "normals,colours", "lidar": "intensity,rings"}.items():
+        line = [*simulated_line(preset, tmp_path / "c", NEWEST_EDITION), "--overwrite"]
+        line += ["--set", f"scenes.attributes={names}", "scenes.n=3"]
+        finish(spawn(*line, env=older))
+        run("verify", tmp_path / "c", "--deep")  # which makes it again on this CPU
 
 
 @pytest.mark.parametrize(("format", "shard_size", "workers"), [("zarr", 333, 2), ("hdf5", 50, 3)])

@@ -179,8 +179,10 @@ def test_a_sweep_has_its_datasets_beams(tmp_path, beams, lasers, lowest, highest
 
 
 def test_more_points_than_one_frame_has_come_from_further_frames(tmp_path):
-    db = simulated("lidar", tmp_path, {"scenes.beams": "nuscenes", "scenes.points": 100_000})
-    assert len(np.unique(db.scenes()[0].points, axis=0)) > 99_900
+    db = simulated("depth", tmp_path, {"scenes.n": 1, "scenes.val": 0, "scenes.points": 400_000})
+    scene = db.scenes()[0]
+    assert len(np.unique(scene.points, axis=0)) > 399_000
+    assert ((scene.normals * scene.points).sum(axis=1) < 0).all()
 
 
 @pytest.mark.parametrize("preset", PRESETS)

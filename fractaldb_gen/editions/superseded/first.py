@@ -29,7 +29,9 @@ class CrossingRoomLayout(RoomLayout):
 
 
 class BrokenRingsSensor(LidarSensor):
-    """Each sector is tilted its own way."""
+    """Each sector is tilted its own way, and sweeps are stacked until there are enough points."""
+
+    takes_one_frame = False
 
     def tilt_toward(self, yaw: float, nod: float, lean: float) -> tuple[float, float]:
         cos, sin = cos_sin(yaw)

@@ -27,6 +27,8 @@ class BareRoom(World):
 
     objects: Placement
 
+    scenery = SCENERY
+
     def placement(self) -> Placement:
         return self.objects
 

@@ -45,7 +45,10 @@ class Piece(NamedTuple):
 
 @dataclass
 class Site(World):
-    """Layouts ask it for kinds of things, such as a chair, whatever classes the dataset has."""
+    """Layouts ask it for kinds of things, such as a chair, whatever classes the dataset has.
+
+    Its `scenery` includes "clutter".
+    """
 
     settings: Scenes
     edition: Edition
@@ -60,9 +63,6 @@ class Site(World):
 
     flat_kinds: ClassVar[tuple[str, ...]] = ()
     """Those that no other shape stands in for."""
-
-    scenery: ClassVar[tuple[str, ...]]
-    """As in `Layout`. It includes "clutter"."""
 
     def things(self) -> list[Thing]:
         return self.placed

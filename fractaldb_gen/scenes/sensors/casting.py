@@ -65,6 +65,12 @@ class Hits(NamedTuple):
     ranges: Floats  # inf for nothing
     things: NDArray[np.int32]  # rows in the maps; 0 for nothing
     facing: Floats  # the cosine of the angle between the ray and the surface's normal
+    met: Floats  # a row in `drawn`; 0 for nothing
+    drawn: NDArray[np.int32]  # the faces that were in view, as rows in the meshes' faces
+
+    def faces(self) -> NDArray[np.int32]:
+        """The face that each ray met, which only attributes ask for."""
+        return self.drawn.take(self.met.astype(np.int32))
 
 
 def cast(meshes: Meshes, maps: Array, rays: Rays, pose: Array, reach: float) -> Hits:
@@ -88,10 +94,11 @@ def _cast(
     spans: Array,
     pose: Array,
     reach: float,
-) -> tuple[Floats, NDArray[np.int32], Floats]:
+) -> tuple[Floats, NDArray[np.int32], Floats, Floats, NDArray[np.int32]]:
     nearness = np.zeros(directions.shape[1], np.float32)  # 1 / range
     met = np.zeros(directions.shape[1], np.float32)  # the number of a drawn triangle, from 1
     owners = np.zeros(len(faces) + 1, np.int32)
+    drawn_faces = np.zeros(len(faces) + 1, np.int32)
     plane_distances = np.zeros(len(faces) + 1, np.float32)
     drawn = 0
 
@@ -125,7 +132,7 @@ def _cast(
                 continue
 
             drawn += 1
-            owners[drawn] = thing
+            owners[drawn], drawn_faces[drawn] = thing, face
             plane_distances[drawn] = -offset / math.sqrt(dot(normal, normal))
             edges = (cross(c, b), cross(a, c), cross(b, a))
             plane = times(normal, 1 / offset)
@@ -139,7 +146,7 @@ def _cast(
         triangle = np.uint32(met[ray])
         things[ray] = owners[triangle]
         facing[ray] = plane_distances[triangle] * nearness[ray]
-    return np.float32(1) / nearness[: len(things)], things, facing
+    return np.float32(1) / nearness[: len(things)], things, facing, met[: len(things)], drawn_faces
 
 
 @inlined

@@ -2,12 +2,13 @@
 
 import functools
 import math
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from fractaldb_gen.core.angles import DEGREE, cos_sin, tangent
 from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.scenes.sensors.attributes import intensity, normals, rings
 from fractaldb_gen.scenes.sensors.casting import Rays
 from fractaldb_gen.scenes.sensors.returns import Noise
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
@@ -42,9 +43,20 @@ class LidarSensor(SimulatedSensor):
     """z is up, and the car faces the way that the device says: most often along x."""
 
     own_settings = ("beams",)
+    takes_one_frame = True
+    makers: ClassVar = {"normals": normals, "intensity": intensity, "rings": rings}
+
+    @property
+    def lidar(self) -> Lidar:
+        return self.edition.lidars[self.settings.beams]
+
+    @property
+    def most_points(self) -> int:
+        rays = len(self.lidar.elevations) * self.lidar.columns
+        return min(self.settings.points, rays) if self.takes_one_frame else self.settings.points
 
     def station(self, dice: Dice, world: World) -> Station | None:
-        lidar = self.edition.lidars[self.settings.beams]
+        lidar = self.lidar
         height = min(lidar.height, world.ceiling - _HOUSING[2])
         place = _free_place(dice, world, height)
         if place is None:

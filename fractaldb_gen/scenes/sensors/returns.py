@@ -52,7 +52,7 @@ class Noise(NamedTuple):
 
 def measure(key: int, hits: Hits, rays: Rays, pose: Array, noise: Noise, out: Floats) -> None:
     """Fill `out`, (rays, 4), with each ray's point and its thing. It spoils `hits.things`."""
-    true_ranges, things, facing = hits
+    true_ranges, things, facing = hits.ranges, hits.things, hits.facing
     ahead = rays.directions[1]  # a point's depth is so much of its range
     words = _words(draw(key, _RAYS), len(things))
     warps = _warps(draw(key, _WARPS), len(things) // rays.columns, rays.columns, noise.warp)

@@ -16,16 +16,16 @@ from fractaldb_gen.scenes.world import World
 from fractaldb_gen.settings.dataset import Scenes
 
 
-def point_columns(settings: Scenes) -> Columns:
+def point_columns(points: int) -> Columns:
     """What every scene has of its points, be it simulated or scanned."""
     return {
         "points": Column(
-            {"point": settings.points, "xyz": 3},
+            {"point": points, "xyz": 3},
             "<f4",
             "x y z in metres, in random order",
         ),
         "objects": Column(
-            {"point": settings.points},
+            {"point": points},
             "<i2",
             "each point's row in boxes; -1 for background",
             padding=-1,
@@ -56,16 +56,26 @@ class Sensor(ABC):
     sees_all: ClassVar[bool] = False
     """Whether a scene's boxes are always the world's own: all of them, and in its frame."""
 
+    @property
+    def most_points(self) -> int:
+        """In a scene."""
+        return self.settings.points
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """Those of `ATTRIBUTES` that `observe` fills if it is given an array for them."""
+        return ()
+
     def check_settings(self) -> None:
         """Raise a UsageError if the settings cannot work. By default, all do."""
         return
 
     def columns(self) -> Columns:
         """The arrays that `observe` fills. A recipe stores none of them."""
-        columns = point_columns(self.settings)
+        columns = point_columns(self.most_points)
         if self.settings.has_segments:
             meaning = "each point's class: a label, or one of the scenery's after them"
-            columns["segments"] = Column({"point": self.settings.points}, "<i2", meaning)
+            columns["segments"] = Column({"point": self.most_points}, "<i2", meaning)
         return columns
 
     @abstractmethod

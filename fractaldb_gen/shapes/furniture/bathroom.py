@@ -7,6 +7,7 @@ from fractaldb_gen.shapes.forms import BOWL, BOX, CUSHION, CYLINDER, DRUM
 
 def toilet(parts: Assembly, dice: Dice) -> None:
     """A bowl on a foot, most often before a tank, with its lid up or down."""
+    parts.material = "enamel"
     depth = dice.between(0.62, 0.78)
     width = dice.between(0.35, 0.42)
     seat = dice.between(0.38, 0.46)
@@ -30,6 +31,7 @@ def toilet(parts: Assembly, dice: Dice) -> None:
 
 def bathtub(parts: Assembly, dice: Dice) -> None:
     """Built in, or on feet. Its long side is the front."""
+    parts.material = "enamel"
     depth = dice.between(0.68, 0.9)
     width = dice.between(1.35, 1.8)
     height = dice.between(0.36, 0.6)
@@ -47,6 +49,7 @@ def bathtub(parts: Assembly, dice: Dice) -> None:
 
 def sink(parts: Assembly, dice: Dice) -> None:
     """A basin with a tap, on a pedestal or a cupboard."""
+    parts.material = "enamel"
     depth = dice.between(0.42, 0.58)
     height = dice.between(0.78, 0.9)
     is_on_cupboard = dice.chance(0.6)

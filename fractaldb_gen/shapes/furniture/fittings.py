@@ -21,6 +21,7 @@ def door(parts: Assembly, dice: Dice) -> None:
 
 def window(parts: Assembly, dice: Dice) -> None:
     """A frame with bars, and often a blind. Glass returns nothing to a sensor, so it has none."""
+    parts.material = "enamel"
     width = dice.between(0.6, 2.2)
     height = dice.between(0.8, 1.5)
     depth = dice.between(0.1, 0.25)
@@ -42,6 +43,7 @@ def _frame(parts: Assembly, depth: float, width: float, height: float) -> None:
 
 def picture(parts: Assembly, dice: Dice) -> None:
     """A canvas, which may lean out from its hook."""
+    parts.material = "paper"
     width = dice.between(0.25, 1.1)
     height = min(1.1, width * dice.between(0.6, 1.4))
     thickness = dice.between(0.02, 0.05)
@@ -59,6 +61,7 @@ def shower_curtain(parts: Assembly, dice: Dice) -> None:
 
 
 def _pleats(parts: Assembly, dice: Dice, width: float, height: float) -> None:
+    parts.material = "cloth"
     fold = dice.between(0.05, 0.13)
     parts.add(BOX, centred(0.01), centred(width), (0, height))
     for y in divided(centred(width), min(8, round(width / 0.15))):

@@ -115,6 +115,7 @@ def sofa(parts: Assembly, dice: Dice) -> None:
 
 def _upholstered(parts: Assembly, dice: Dice, depth: float, width: float, seats: int) -> float:
     """A padded base, back and arms. Returns the height of the seat."""
+    parts.material = "cloth"
     feet = dice.choice((0.0, 0.04, dice.between(0.06, 0.2)))
     seat = dice.between(0.38, 0.5)
     top = dice.between(0.68, 1.0)

@@ -64,6 +64,7 @@ def counter(parts: Assembly, dice: Dice) -> None:
 
 def refrigerator(parts: Assembly, dice: Dice) -> None:
     """Full height, or small enough for a worktop."""
+    parts.material = "enamel"
     is_small = dice.chance(0.2)
     depth = dice.between(0.45, 0.6) if is_small else dice.between(0.62, 0.8)
     width = depth * dice.between(0.9, 1.15)
@@ -76,6 +77,7 @@ def refrigerator(parts: Assembly, dice: Dice) -> None:
 
 def garbage_bin(parts: Assembly, dice: Dice) -> None:
     """Round or square, and open or with a lid."""
+    parts.material = "plastic"
     height = dice.between(0.26, 0.8)
     depth = 0.15 + height * dice.between(0.2, 0.45)
     width = depth * dice.between(1.0, 1.4)
