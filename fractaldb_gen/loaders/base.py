@@ -14,7 +14,7 @@ from fractaldb_gen.dataset import Dataset, Scene, SceneTable
 from fractaldb_gen.loaders import scans
 from fractaldb_gen.loaders.arguments import point_count
 from fractaldb_gen.loaders.augment import SUNRGBD, Augmentation, first_row
-from fractaldb_gen.loaders.keys import current_rank, fresh_key
+from fractaldb_gen.loaders.keys import count_forks, current_rank, fresh_key
 from fractaldb_gen.loaders.sampler import Draw, sampled_key
 
 Root = str | os.PathLike[str] | Dataset
@@ -68,10 +68,10 @@ class Loader(Generic[Output]):
     """
 
     def __init__(self, items: Sequence[Any], *, random: bool) -> None:
-        reuse_freed_memory()
         self._size = len(items)
         self._random = random
         self._rank = current_rank()
+        self._prepare_process()
         if self._size:  # fail, and compile, here and not in each worker
             self.sample(0, 0)
 
@@ -94,12 +94,17 @@ class Loader(Generic[Output]):
         return self.__dict__ | {"_rank": self._known_rank()}  # a spawned worker cannot ask for it
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        reuse_freed_memory()  # a spawned worker has opened no dataset
         self.__dict__ |= state
+        self._prepare_process()  # which may be a spawned worker
 
     def sample(self, index: int, key: int) -> Output:
         """The sample of item `index`, with every random choice made by `key`."""
         raise NotImplementedError
+
+    def _prepare_process(self) -> None:
+        reuse_freed_memory()
+        if self._random:
+            count_forks()
 
     def _known_rank(self) -> int:
         return self._rank or current_rank()  # the ranks may have met after this loader was made

@@ -4,6 +4,7 @@ A key comes from the global generator that the program seeded, PyTorch's or NumP
 repeats a run. It is mixed with whatever tells apart processes whose generators are alike.
 """
 
+import functools
 import os
 import sys
 from dataclasses import dataclass
@@ -41,6 +42,12 @@ def current_rank() -> int:
     if distributed and distributed.is_available() and distributed.is_initialized():
         return int(distributed.get_rank())
     return int(os.environ.get("RANK") or os.environ.get("SLURM_PROCID") or 0)
+
+
+@functools.cache
+def count_forks() -> None:
+    """From now on, give each fork of this process keys of its own."""
+    os.register_at_fork(before=_count_child, after_in_child=_start_child)
 
 
 def fresh_key(rank: int, index: int) -> int:
@@ -95,6 +102,3 @@ def _start_child() -> None:
         state = np.random.get_state()
         set_bit_generator(np.random.MT19937(_SEEDED_BY_PARENT))
         np.random.set_state(state)
-
-
-os.register_at_fork(before=_count_child, after_in_child=_start_child)

@@ -146,3 +146,17 @@ def test_a_fork_keeps_the_numbers_of_numpys_generator(programs):
 def test_seeds_give_the_samples_of_the_first_release(programs):
     assert programs["numpy"]["seeded"][0] == pytest.approx(8733.263, abs=0.1)
     assert programs["torch"]["seeded"][0] == pytest.approx(2985.898, abs=0.1)
+
+
+def test_importing_the_loaders_leaves_forks_alone():
+    code = """
+import os
+import numpy as np
+import fractaldb_gen.loaders
+
+np.random.seed(1)
+generator = np.random.get_bit_generator()
+if not os.fork():
+    os._exit(np.random.get_bit_generator() is not generator)
+print(os.wait()[1])"""
+    assert int(python(code)) == 0
