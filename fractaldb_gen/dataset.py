@@ -17,7 +17,7 @@ from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Scenes, Settings
 from fractaldb_gen.stages import scans, stages_of
-from fractaldb_gen.stages.boxed import BoxedStage
+from fractaldb_gen.stages.boxed import BoxedStage, Traits
 from fractaldb_gen.stages.instances import InstanceStage
 from fractaldb_gen.stages.scenes import SceneStage
 from fractaldb_gen.stages.stage import Stage
@@ -213,6 +213,11 @@ class SceneTable(Items[Scene]):
     def settings(self) -> Scenes:
         """The settings of the scenes of both splits."""
         return self._stage.settings
+
+    @property
+    def traits(self) -> Traits:
+        """What sets them apart from the paper's scenes."""
+        return self._stage.traits
 
     def placement(self, index: int) -> Placement:
         """A scene's objects, without reading or making its points."""

@@ -194,7 +194,11 @@ def write_scans(out, train, val=(), class_names=("chair", "table"), segments=Tru
             put_scan(scan if segments else scan._replace(segments=None), table, arrays, i)
 
     whole = Settings(**{"seed": 0, "format": "hdf5", "scenes": scenes} | settings)
-    parts = {"scenes": ImportedStage([scenes.n, scenes.val], lambda _stage: fill)}
+    parts = {
+        "scenes": ImportedStage(
+            [scenes.n, scenes.val], lambda _stage: fill, list(everything[0].attributes)
+        )
+    }
     segment_names = ["floor", "furniture"] if segments else None
     write_dataset(Path(out), "scans", whole, list(class_names), parts, 1, SILENT, segment_names)
     return out

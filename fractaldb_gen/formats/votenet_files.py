@@ -12,14 +12,16 @@ import numpy as np
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.core.inside import smallest_holders, with_slack
+from fractaldb_gen.core.inside import with_slack
 from fractaldb_gen.core.random import shuffled
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.sources import read_class_names
 from fractaldb_gen.loaders import augment
 from fractaldb_gen.loaders.base import Source
-from fractaldb_gen.loaders.scans import mean_sizes
+from fractaldb_gen.loaders.sizes import mean_sizes
+from fractaldb_gen.loaders.votes import holders
 from fractaldb_gen.settings.dataset import SPLITS
+from fractaldb_gen.stages.boxed import Traits
 
 SUNRGBD_BINS, SCANNET_BINS = 12, 1
 SUNRGBD_SIZES = {
@@ -59,6 +61,8 @@ SCANNET_CLASSES = {
 """By NYU40 id."""
 
 _FINGERPRINT_BYTES = 4096  # of each cloud's file: all of SUN RGB-D would take minutes to hash
+
+_TRAITS = Traits(scanned=True, from_files=True)  # their `objects` already name every box
 
 
 class Scans(Sequence[Scene]):
@@ -112,14 +116,8 @@ class SunRgbd(Scans):
     def read_points(self, stem: str, placed: Array) -> tuple[Array, Array]:
         """A point votes for up to three boxes that hold it, as in the `_votes.npz` files."""
         points = _load(stem + self.cloud_ending, (None, None), "pc")[:, :3].astype(np.float32)
-        owners = np.full((len(points), 3), -1, np.int16)
-        owner_counts = np.zeros(len(points), np.int64)
-        for k, box in enumerate(placed):
-            inside = np.flatnonzero(smallest_holders(with_slack(box[None], 1e-4), points) == 0)
-            owners[inside[owner_counts[inside] == 0]] = k  # the first box fills all three places
-            owners[inside, np.minimum(owner_counts[inside], 2)] = k
-            owner_counts[inside] += 1
-        return points, owners
+        no_own_box = np.full(len(points), -1, np.int16)
+        return points, holders(points, no_own_box, with_slack(placed, 1e-4))
 
 
 class ScanNet(Scans):
@@ -174,7 +172,7 @@ def open_splits(path: Path) -> tuple[dict[str, Source], str]:
         )
     templates = mean_sizes(splits["train"].labelled, len(names))
     sources = {
-        name: Source(scans, names, templates, bins, augmentation, scanned=True)
+        name: Source(scans, names, templates, bins, augmentation, _TRAITS)
         for name, scans in splits.items()
     }
     fingerprints = b"".join(scans.fingerprint() for scans in splits.values())

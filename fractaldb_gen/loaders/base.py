@@ -8,14 +8,15 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from fractaldb_gen import dataset
-from fractaldb_gen.core.arrays import Arrays, Floats, reuse_freed_memory
+from fractaldb_gen.core.arrays import Array, Arrays, Floats, reuse_freed_memory
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Dataset, Scene, SceneTable
-from fractaldb_gen.loaders import scans
 from fractaldb_gen.loaders.arguments import point_count
 from fractaldb_gen.loaders.augment import SUNRGBD, Augmentation, first_row
 from fractaldb_gen.loaders.keys import count_forks, current_rank, fresh_key
 from fractaldb_gen.loaders.sampler import Draw, sampled_key
+from fractaldb_gen.loaders.sizes import Sizes, largest_sizes, size_templates
+from fractaldb_gen.stages.boxed import Traits
 
 Root = str | os.PathLike[str] | Dataset
 Sample = Arrays
@@ -35,8 +36,8 @@ class Source(NamedTuple):
     templates: Floats = np.ones((1, 3), np.float32)  # one size for all classes, or one for each
     heading_bins: int = 12  # 1 for boxes along the axes
     augmentation: Augmentation = SUNRGBD
-    scanned: bool = False  # by a real or a simulated sensor, so its floor may not be at z = 0
-    imported: scans.Sizes | None = None  # for imported scans, whose boxes may also overlap
+    traits: Traits = Traits()
+    largest: Sizes | None = None  # unless all scenes are of one size
     segment_names: Sequence[str] = ()  # of the classes of points, if they have any
 
     @classmethod
@@ -46,19 +47,16 @@ class Source(NamedTuple):
             return root
         db = opened(root)
         scenes = db.scenes(split)
-        source = cls(scenes, db.class_names, segment_names=db.segment_names)
-        if db.settings.holds_scans:
-            source = source._replace(scanned=True, imported=scans.largest_sizes(db))
-        elif scenes.settings.sensor != "ideal":
-            source = source._replace(scanned=True)
-        if db.settings.holds_scans or scenes.settings.layout != "paper":  # sizes go with classes
-            source = source._replace(templates=scans.size_templates(db))
+        source = cls(
+            scenes,
+            db.class_names,
+            traits=scenes.traits,
+            largest=largest_sizes(db),
+            segment_names=db.segment_names,
+        )
+        if scenes.traits.sizes_go_with_classes:
+            return source._replace(templates=size_templates(db))
         return source
-
-    @property
-    def is_generated(self) -> bool:
-        """Whether it is a whole split of generated scenes, to which more can be added."""
-        return isinstance(self.scenes, SceneTable) and not self.imported
 
 
 class Loader(Generic[Output]):
@@ -113,10 +111,13 @@ class Loader(Generic[Output]):
 class SceneLoader(Loader[Sample]):
     """A loader of a source's scenes or, if it is `endless`, of a new scene for every key."""
 
+    attributes: tuple[str, ...] = ()
+    """Those that its samples use. A recipe makes them in one pass with the points."""
+
     def __init__(
         self, source: Source, num_points: int | None, *, random: bool, endless: bool
     ) -> None:
-        if endless and source.scanned and not source.is_generated:
+        if endless and source.traits.from_files:
             raise UsageError(
                 "`endless` makes new scenes from a dataset's categories, and scans have none. "
                 "Use `augment` to vary them."
@@ -128,16 +129,25 @@ class SceneLoader(Loader[Sample]):
 
     def scene(self, index: int, key: int) -> Scene:
         """The scene of a sample."""
-        if not self.endless:
-            return self.source.scenes[index]
-        if not isinstance(self.source.scenes, SceneTable):
-            raise UsageError("Only a whole split of generated scenes can be endless.")
-        return self.source.scenes.generate(key)  # one of 2**64
+        scenes = self.source.scenes
+        if not isinstance(scenes, SceneTable):
+            if self.endless:
+                raise UsageError("Only a whole split of generated scenes can be endless.")
+            return scenes[index]
+        if self.endless:
+            return scenes.generate(key, self.attributes)  # one of 2**64
+        return scenes.read(index, self.attributes)
 
     def variation(self, scene: Scene, key: int) -> tuple[int, Floats]:
         """The row at which a sample's points start, and the matrix that moves them."""
         return first_row(key, len(scene.points)), self.source.augmentation.matrix(key)
 
     def full_size(self, scene: Scene) -> int:
-        """A scene's number of points. For scans it is the largest one's, so that samples stack."""
-        return self.source.imported.points if self.source.imported else len(scene.points)
+        """A scene's number of points or, where they differ, the most, so that samples stack."""
+        return self.source.largest.points if self.source.largest else len(scene.points)
+
+
+def centred(colours: Array) -> Floats:
+    """Colours from -0.5 to 0.5, as VoteNet, 3DETR and PointContrast take them."""
+    scaled: Floats = colours / np.float32(255) - np.float32(0.5)
+    return scaled

@@ -11,7 +11,7 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene, SceneTable
 from fractaldb_gen.loaders.arguments import whole_number
 from fractaldb_gen.loaders.augment import IDENTITY, going_round, transform
-from fractaldb_gen.loaders.base import Root, SceneLoader, Source
+from fractaldb_gen.loaders.base import Root, SceneLoader, Source, centred
 
 MAX_OBJECTS = 64
 """What VoteNet and 3DETR hold."""
@@ -57,7 +57,7 @@ class View(NamedTuple):
 class DetectionLoader(SceneLoader):
     """A loader of clouds of one size, with boxes padded to one number.
 
-    `num_points` defaults to all of a scene's. More than it has repeats them, as VoteNet does.
+    `num_points` defaults to all of the largest scene's. A smaller one repeats its own.
     `max_objects` defaults to 64, or to the most boxes in an imported scan if that is more.
     """
 
@@ -75,10 +75,12 @@ class DetectionLoader(SceneLoader):
     ) -> None:
         source = Source.of(root, split)
         self.use_color = use_color
+        self.attributes = ("colours",) if use_color else ()
         self.use_height = use_height
         self.augment = augment
         if max_objects is None:
-            max_objects = max(MAX_OBJECTS, source.imported.boxes if source.imported else 0)
+            in_a_scan = source.largest.boxes if source.largest and source.traits.from_files else 0
+            max_objects = max(MAX_OBJECTS, in_a_scan)
         self.max_objects = whole_number("max_objects", max_objects, 1)
         scenes = source.scenes
         if isinstance(scenes, SceneTable) and scenes.settings.max_objects > self.max_objects:
@@ -97,7 +99,7 @@ class DetectionLoader(SceneLoader):
             placed = boxes.moved(placed, matrix)
             if self.source.heading_bins == 1:
                 placed = boxes.hulls(placed)
-        cloud = self._cloud(scene.points, start, count, matrix)
+        cloud = self._cloud(scene, start, count, matrix)
         return View(cloud, self._objects(scene, start, count), placed, scene.labels)
 
     def padded(self, values: Any, dtype: type = np.float32, fill: float = 0) -> Array:
@@ -106,18 +108,20 @@ class DetectionLoader(SceneLoader):
         out[: len(values)] = values
         return out
 
-    def _cloud(self, points: Floats, start: int, count: int, matrix: Floats) -> Floats:
+    def _cloud(self, scene: Scene, start: int, count: int, matrix: Floats) -> Floats:
         """The moved points, then their colours and heights if those are wanted."""
         columns = 6 if self.use_color else 3
         if self.use_height:
             columns += 1
         cloud = np.empty((count, columns), np.float32)
-        transform(points, start, matrix, cloud)
-        if self.use_color:
-            cloud[:, 3:6] = 0  # mid grey, less the mean colour that the consumers subtract
+        transform(scene.points, start, matrix, cloud)
+        if self.use_color and scene.colours is not None:
+            cloud[:, 3:6] = centred(going_round(scene.colours, start, count))
+        elif self.use_color:
+            cloud[:, 3:6] = 0  # mid grey
         if self.use_height:
             z = cloud[:, 2]
-            floor = floor_of(z) if self.source.scanned else 0
+            floor = floor_of(z) if self.source.traits.scanned else 0
             np.subtract(z, floor, out=cloud[:, -1])
         return cloud
 
@@ -127,7 +131,7 @@ class DetectionLoader(SceneLoader):
     def _check_fits(self, count: int, source: Source) -> None:
         if count <= self.max_objects:
             return
-        if source.scanned and not source.is_generated:
+        if source.traits.from_files:
             raise UsageError(
                 f"A scan here has {count} boxes, and max_objects is {self.max_objects}. Raise it."
             )

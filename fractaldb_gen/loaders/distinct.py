@@ -3,32 +3,30 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fractaldb_gen.core.arrays import Floats, Objects
+from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.jit import inlined, kernel
 
 _SLOTS_PER_POINT = 4  # a table this empty rarely needs a second look
 
 
-def distinct_points(
-    points: Floats, objects: Objects, start: int, most: int
-) -> tuple[Floats, Objects]:
-    """Up to `most` distinct points with their objects, as met going round from row `start`."""
+def distinct_points(points: Floats, tags: Array, start: int, most: int) -> tuple[Floats, Array]:
+    """Up to `most` distinct points with a number for each, as met going round from row `start`."""
     most = min(most, len(points))
     kept_points = np.empty((most, 3), np.float32)
-    kept_objects = np.empty(most, objects.dtype)
+    kept_tags = np.empty(most, tags.dtype)
     table = np.zeros(_SLOTS_PER_POINT * most, np.uint32)
-    count = _keep_distinct(points, objects, start, table, kept_points, kept_objects)
-    return kept_points[:count], kept_objects[:count]
+    count = _keep_distinct(points, tags, start, table, kept_points, kept_tags)
+    return kept_points[:count], kept_tags[:count]
 
 
 @kernel
 def _keep_distinct(
     points: Floats,
-    objects: Objects,
+    tags: Array,
     start: int,
     table: NDArray[np.uint32],
     kept_points: Floats,
-    kept_objects: Objects,
+    kept_tags: Array,
 ) -> int:
     """Fill the two `kept` arrays as far as possible, and return how far.
 
@@ -45,7 +43,7 @@ def _keep_distinct(
             slot = (slot + np.uint64(1)) % np.uint64(len(table))
         if not table[slot]:
             kept_points[count, 0], kept_points[count, 1], kept_points[count, 2] = x, y, z
-            kept_objects[count] = objects[row]
+            kept_tags[count] = tags[row]
             count += 1
             table[slot] = count
     return count

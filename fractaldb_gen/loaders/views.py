@@ -5,6 +5,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import draw
+from fractaldb_gen.dataset import Scene
 from fractaldb_gen.loaders.arguments import whole_number
 from fractaldb_gen.loaders.augment import (
     FAC,
@@ -14,7 +15,7 @@ from fractaldb_gen.loaders.augment import (
     going_round,
     transform,
 )
-from fractaldb_gen.loaders.base import Root, Sample, SceneLoader, Source
+from fractaldb_gen.loaders.base import Root, Sample, SceneLoader, Source, centred
 from fractaldb_gen.loaders.distinct import distinct_points
 
 FAC_POINTS = 100_000
@@ -31,7 +32,8 @@ class TwoViewDataset(SceneLoader):
 
     - `points` (2, N, 3), `objects` (2, N) with -1 for background, and `foreground` (2, N);
     - `matches` (shared, 2): the rows of each shared point in the two views;
-    - `transforms` (2, 3, 3): a view's points are the scene's times the transpose of its matrix.
+    - `transforms` (2, 3, 3): a view's points are the scene's times the transpose of its matrix;
+    - with `use_color`, `colours` (2, N, 3) from -0.5 to 0.5.
 
     Where a scene has too few distinct points, each view repeats those that it alone has. Where it
     has too few even for `shared`, `matches` repeats its pairs.
@@ -47,10 +49,13 @@ class TwoViewDataset(SceneLoader):
         augment: bool = True,
         endless: bool = False,
         augmentation: Augmentation = FAC,
+        use_color: bool = False,
     ) -> None:
         self.augmentation = augmentation
         self.shared = None if shared is None else whole_number("shared", shared, 0)
         self.augment = augment
+        self.use_color = use_color
+        self.attributes = ("colours",) if use_color else ()
         super().__init__(Source.of(root, split), num_points, random=augment, endless=endless)
 
     def sample(self, index: int, key: int) -> Sample:
@@ -81,7 +86,7 @@ class TwoViewDataset(SceneLoader):
             transform(pool[source], 0, matrices[view], points[view, rows])
             objects[view, rows] = going_round(pool_objects[source], 0, rows.stop - rows.start)
         matched = going_round(np.arange(shared), 0, pairs)
-        return {
+        sample = {
             "points": points,
             "objects": objects,
             "foreground": objects >= 0,
@@ -89,6 +94,21 @@ class TwoViewDataset(SceneLoader):
             "transforms": matrices,
             "scan_idx": np.array(index, np.int64),
         }
+        if self.use_color:
+            colours = self._colours_of_pool(scene, start, len(pool))
+            sample["colours"] = np.empty((2, size, 3), np.float32)
+            for view, rows, source in runs:
+                sample["colours"][view, rows] = going_round(
+                    colours[source], 0, rows.stop - rows.start
+                )
+        return sample
+
+    @staticmethod
+    def _colours_of_pool(scene: Scene, start: int, count: int) -> Floats:
+        if scene.colours is None:
+            return np.zeros((count, 3), np.float32)  # mid grey
+        _pool, rows = distinct_points(scene.points, np.arange(len(scene.points)), start, count)
+        return centred(scene.colours.take(rows, axis=0))
 
     def _matrix(self, key: int, view: int) -> Floats:
         return self.augmentation.matrix(draw(key, view)) if self.augment else IDENTITY
@@ -100,7 +120,7 @@ class TwoViewDataset(SceneLoader):
         if pairs > size:
             raise UsageError(f"shared must be from 0 to num_points ({size:,}), not {pairs:,}.")
         if 2 * size - pairs > scene_size:
-            other_way = "" if self.source.scanned else ", or build the `contrastive` preset"
+            other_way = "" if self.source.traits.scanned else ", or build the `contrastive` preset"
             raise UsageError(
                 f"Two views of {size:,} points that share {pairs:,} need scenes of "
                 f"{2 * size - pairs:,}, and these have at most {scene_size:,}. "

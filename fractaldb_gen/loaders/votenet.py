@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from fractaldb_gen.core import boxes
-from fractaldb_gen.core.arrays import Array, Floats, Integers, Objects
-from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.core.arrays import Array, Objects
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.loaders.augment import going_round
 from fractaldb_gen.loaders.base import Sample
 from fractaldb_gen.loaders.detection import DetectionConfig, DetectionLoader, View
-from fractaldb_gen.loaders.scans import VOTES_PER_POINT, holders
+from fractaldb_gen.loaders.votes import holders, votes
 
 FAR_AWAY = 1e4
 """The centre of a padding box. VoteNet's objectness loss would take 0 for an object."""
@@ -61,37 +60,6 @@ class DatasetConfig(DetectionConfig):
         return np.concatenate([center, size, yaw[..., None]], axis=-1)
 
 
-def votes(cloud: Floats, objects: Objects, placed: Floats) -> tuple[Floats, Integers]:
-    """Each point's three ways to a box's centre, (points, 9), and 1 if it has a box or else 0.
-
-    `objects` names one row of `placed` for each point, or three.
-    """
-    centres = np.zeros((len(placed) + 1, 3), np.float32)  # a row to read even without boxes
-    centres[:-1] = placed[:, :3]
-    return _votes(cloud, objects.reshape(len(cloud), -1), centres)
-
-
-@kernel
-def _votes(cloud: Floats, objects: Objects, centres: Floats) -> tuple[Floats, Integers]:
-    offsets = np.empty((len(cloud), 3 * VOTES_PER_POINT), np.float32)
-    flags = np.empty(len(cloud), np.int64)
-    for i in range(len(cloud)):
-        # Background points vote too, with a weight of 0: a branch here could not be predicted.
-        has_box = objects[i, 0] >= 0
-        flags[i] = has_box
-        weight = np.float32(has_box)
-        x, y, z = cloud[i, 0], cloud[i, 1], cloud[i, 2]
-        dx = dy = dz = np.float32(0)
-        for vote in range(VOTES_PER_POINT):
-            if vote == 0 or objects.shape[1] > 1:  # otherwise the first vote is repeated
-                box = np.uint64(max(objects[i, vote], 0))
-                dx, dy, dz = centres[box, 0] - x, centres[box, 1] - y, centres[box, 2] - z
-            offsets[i, 3 * vote] = dx * weight
-            offsets[i, 3 * vote + 1] = dy * weight
-            offsets[i, 3 * vote + 2] = dz * weight
-    return offsets, flags
-
-
 class VoteNetDataset(DetectionLoader):
     """`data[i]` is VoteNet's sample, and `data.config` its DatasetConfig."""
 
@@ -129,7 +97,7 @@ class VoteNetDataset(DetectionLoader):
         }
 
     def _objects(self, scene: Scene, start: int, count: int) -> Objects:
-        if not self.source.imported:
+        if not self.source.traits.boxes_overlap:
             return super()._objects(scene, start, count)
         distinct = min(count, len(scene.points))
         points = going_round(scene.points, start, distinct)

@@ -9,6 +9,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,15 @@ from fractaldb_gen.core.columns import Column, Columns, blank_item, cut_to_lengt
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.settings.dataset import Scenes
 from fractaldb_gen.stages.stage import Stage
+
+
+class Traits(NamedTuple):
+    """What loaders and exports must know of some scenes. The paper's have none of these."""
+
+    scanned: bool = False  # by a real or a simulated sensor, so the floor may not be at z = 0
+    sizes_go_with_classes: bool = False
+    boxes_overlap: bool = False  # and hold points of other things, as boxes that are drawn do
+    from_files: bool = False  # each is a user's scan, with a name and a frame of its own
 
 
 class BoxedStage(Stage):
@@ -34,6 +44,11 @@ class BoxedStage(Stage):
     def settings(self) -> Scenes:
         assert self.manifest.settings.scenes
         return self.manifest.settings.scenes
+
+    @property
+    @abstractmethod
+    def traits(self) -> Traits:
+        """Of its scenes."""
 
     @property
     @abstractmethod

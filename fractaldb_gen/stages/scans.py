@@ -18,7 +18,7 @@ from fractaldb_gen.core.inside import smallest_holders
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.sensors.sensor import point_columns
 from fractaldb_gen.scenes.strays import count_strays
-from fractaldb_gen.stages.boxed import BoxedStage
+from fractaldb_gen.stages.boxed import BoxedStage, Traits
 from fractaldb_gen.store.tables import Table
 
 NAME_BYTES = 255  # the most that file systems allow
@@ -42,6 +42,7 @@ class ScanStage(BoxedStage):
     """Each scan takes only its own room."""
 
     least_objects = 0
+    traits = Traits(scanned=True, sizes_go_with_classes=True, boxes_overlap=True, from_files=True)
 
     @property
     def class_count(self) -> int:

@@ -18,7 +18,7 @@ from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.sensors import SENSORS
 from fractaldb_gen.scenes.sensors.sensor import Sensor
-from fractaldb_gen.stages.boxed import BoxedStage
+from fractaldb_gen.stages.boxed import BoxedStage, Traits
 from fractaldb_gen.stages.instances import InstanceStage
 from fractaldb_gen.store.tables import Table
 
@@ -59,6 +59,13 @@ class SceneStage(BoxedStage):
     @property
     def class_count(self) -> int:
         return self.instances.categories_used
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(
+            scanned=not self.sensors["train"].sees_all,
+            sizes_go_with_classes=self.settings.layout != "paper",
+        )
 
     def label_columns(self, split: str) -> Columns:
         most = self.settings.max_objects

@@ -173,3 +173,28 @@ def test_scans_cannot_be_endless(scans, loader):
 def test_scans_have_no_shapes(scans):
     with pytest.raises(UsageError, match="import shapes"):
         ShapeDataset(scans)
+
+
+def test_use_color_gives_each_point_its_own_colour(tmp_path):
+    def colours_at(points):
+        return np.rint(abs(points) * 50).clip(max=255)
+
+    scans = [make_scan(str(size), [CHAIR], [0], points=size, floor=FLOOR) for size in (900, 40)]
+    scans = [scan._replace(attributes={"colours": colours_at(scan.points)}) for scan in scans]
+    folder = write_scans(tmp_path / "db", scans)
+    for row, scan in enumerate(scans):
+        for loader in (VoteNetDataset, ThreeDETRDataset):
+            cloud = loader(folder, use_color=True, use_height=True)[row]["point_clouds"]
+            np.testing.assert_allclose(
+                cloud[:, 3:6], colours_at(cloud[:, :3]) / 255 - 0.5, atol=1e-6
+            )
+
+        data = VoteNetDataset(folder, use_color=True, augment=True)
+        start, _matrix = data.variation(scan, key=5)
+        first = data.sample(row, key=5)["point_clouds"][0, 3:]
+        np.testing.assert_allclose(first, colours_at(scan.points[start]) / 255 - 0.5, atol=1e-6)
+
+        views = TwoViewDataset(folder, augment=False, use_color=True)[row]
+        np.testing.assert_allclose(
+            views["colours"], colours_at(views["points"]) / 255 - 0.5, atol=1e-6
+        )

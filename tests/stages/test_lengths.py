@@ -12,6 +12,8 @@ from support import RECIPE, SMALL, contents, python, run
 import fractaldb_gen
 from fractaldb_gen import FractalError, UsageError
 from fractaldb_gen.core.columns import of_any_length
+from fractaldb_gen.formats.exporters import EXPORTERS
+from fractaldb_gen.loaders import ThreeDETRDataset, TwoViewDataset, VoteNetDataset
 from fractaldb_gen.stages import STAGE_TYPES
 from fractaldb_gen.stages.scenes import SceneStage
 
@@ -160,3 +162,17 @@ def test_a_stopped_build_resumes_to_the_same_bytes(build, monkeypatch):
         with pytest.raises(FractalError, match="stopped"):
             build("hdf5")
     assert contents(build("hdf5")) == contents(build("hdf5", val=2))
+
+
+@pytest.mark.parametrize("way", ["hdf5", "recipe"])
+def test_loaders_and_exports_take_them(build, tmp_path, way):
+    folder = build(way)
+    for loader in (VoteNetDataset, ThreeDETRDataset):
+        assert {len(sample["point_clouds"]) for sample in loader(folder)} == {MOST}
+    views = TwoViewDataset(folder)
+    assert views[0]["points"].shape == views[3]["points"].shape
+
+    for name in set(EXPORTERS) - {"authors"}:  # whose files hold no scene's points
+        run("export", name, folder, "--to", tmp_path / name, "--workers", 1)
+    exported = sorted((tmp_path / "openpcdet/points").iterdir())
+    assert [len(np.load(path)) for path in exported] == LENGTHS + LENGTHS[:2]

@@ -6,6 +6,7 @@ import math
 import shlex
 import shutil
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.dataset import Dataset, Items, Scene
 from fractaldb_gen.settings.dataset import SPLITS
+from fractaldb_gen.stages.boxed import Traits
 from fractaldb_gen.stages.scans import name_of
 
 GREY = (0.5, 0.5, 0.5)
@@ -49,6 +51,11 @@ class Exporter:
     def __init__(self, db: Dataset, limit: int | None) -> None:
         self.db = db
         self.limit = limit
+
+    @cached_property
+    def traits(self) -> Traits:
+        """Of the scenes."""
+        return self.db.scenes().traits
 
     def batches(self) -> list[Batch]:
         """What there is to write. Also the place to refuse what the consumer cannot hold."""

@@ -5,7 +5,7 @@ import json
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import GREY, Exporter, Results, with_columns
 from fractaldb_gen.loaders.patches.scoring import MANY_CLASSES
-from fractaldb_gen.loaders.scans import size_templates
+from fractaldb_gen.loaders.sizes import size_templates
 
 
 class MMDetection3D(Exporter):

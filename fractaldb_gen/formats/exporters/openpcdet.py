@@ -12,7 +12,7 @@ from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters import openpcdet_configs as configs
 from fractaldb_gen.formats.exporters.base import Exporter, Results, with_columns
 from fractaldb_gen.formats.exporters.extent import Extent, far_offset
-from fractaldb_gen.loaders.scans import size_templates
+from fractaldb_gen.loaders.sizes import size_templates
 
 
 class _Written(NamedTuple):
@@ -45,7 +45,7 @@ class OpenPCDet(Exporter):
     def write_scene(self, split: str, index: int, scene: Scene) -> _Written:
         serial = self.serial(split, index)
         points, placed, move = scene.points, scene.boxes.copy(), np.zeros(3, np.float32)
-        if self.db.settings.holds_scans:  # one grid about the origin has to hold them all
+        if self.traits.from_files:  # one grid about the origin has to hold them all
             move = far_offset(points)
             points = points - move
             placed[:, :3] -= move

@@ -31,7 +31,7 @@ class Pointcept(Exporter):
         segments = scene.point_classes
         objects: Array = scene.objects
         if scene.segments is not None:
-            if self.db.settings.holds_scans:
+            if self.traits.boxes_overlap:
                 objects = self._objects_of_one_class(scene, segments)
             # Pointcept would make one instance of all the objects' points that are in no box.
             is_left_over = (objects < 0) & ~np.isin(segments, [-1, *self.scenery], kind="table")

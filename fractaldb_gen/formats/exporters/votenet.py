@@ -12,8 +12,7 @@ from fractaldb_gen.formats.exporters.base import GREY, Batch, Exporter, Results,
 from fractaldb_gen.loaders import patches
 from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.loaders.detection import MAX_OBJECTS, too_many_objects
-from fractaldb_gen.loaders.scans import holders
-from fractaldb_gen.loaders.votenet import votes
+from fractaldb_gen.loaders.votes import holders, votes
 
 _MOST_SCENES = 10**6
 
@@ -32,7 +31,7 @@ class VoteNetFiles(Exporter):
                     f"VoteNet's scene ids have six digits. Use --limit {_MOST_SCENES}."
                 )
             most = self.db.scenes(split).column("count", 0, len(rows)).max(initial=0)
-            if most > MAX_OBJECTS and self.db.settings.holds_scans:
+            if most > MAX_OBJECTS and self.traits.from_files:
                 raise UsageError(
                     f"A scan has {most} boxes, and VoteNet's files hold {MAX_OBJECTS}. "
                     "`export mmdet3d` has no such limit.",
@@ -44,7 +43,7 @@ class VoteNetFiles(Exporter):
     def write_scene(self, split: str, index: int, scene: Scene) -> None:
         stem = f"fractal_{split}/{index:06d}"
         voted_for = scene.objects
-        if self.db.settings.holds_scans:  # the boxes of scans may overlap
+        if self.traits.boxes_overlap:
             voted_for = holders(scene.points, scene.objects, scene.boxes)
         offsets, flags = votes(scene.points, voted_for, scene.boxes)
         flagged = np.concatenate([flags[:, None], offsets], axis=1, dtype=np.float32)

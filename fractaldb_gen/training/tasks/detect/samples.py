@@ -4,13 +4,12 @@ import numpy as np
 
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Floats
-from fractaldb_gen.dataset import SceneTable
 from fractaldb_gen.formats.votenet_files import Scans
 from fractaldb_gen.loaders import VoteNetDataset
 from fractaldb_gen.loaders.base import Source
 from fractaldb_gen.loaders.detection import View
-from fractaldb_gen.loaders.scans import labelled_boxes, mean_sizes
-from fractaldb_gen.loaders.votenet import votes
+from fractaldb_gen.loaders.sizes import labelled_boxes, mean_sizes
+from fractaldb_gen.loaders.votes import votes
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.backbones import BACKBONES
 from fractaldb_gen.training.batches import Sample
@@ -75,7 +74,7 @@ def _narrowed(split: Split, settings: Training, *, training: bool) -> Source:
     source = boxed_source(split)
     if not training or not source.scenes:
         return source
-    hides_labels = split.rows is not None and source.scanned  # the other rows' must stay unseen
+    hides_labels = split.rows is not None and source.traits.scanned  # others' must stay unseen
     swaps_sides = settings.heading == "quarter" and len(source.templates) > 1
     if hides_labels or swaps_sides:
         labelled = (
@@ -88,10 +87,7 @@ def _narrowed(split: Split, settings: Training, *, training: bool) -> Source:
 
 def _limits(source: Source) -> tuple[int, int]:
     """The most points that are worth sampling in a scene, and the most boxes that one has."""
-    scenes = source.scenes
-    if source.imported:
-        return source.imported
-    if isinstance(scenes, SceneTable):
-        return scenes.settings.points, scenes.settings.max_objects
-    assert isinstance(scenes, Scans)
-    return PAPER_POINTS, scenes.most_boxes
+    if source.largest:
+        return source.largest
+    assert isinstance(source.scenes, Scans)
+    return PAPER_POINTS, source.scenes.most_boxes

@@ -1,17 +1,13 @@
-"""What imported scans need and generated scenes do not: they differ in size, and boxes overlap."""
+"""How large a dataset's scenes and boxes are, so that samples stack and templates fit."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Floats, Objects
-from fractaldb_gen.core.inside import holds, turns_of
-from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.dataset import Dataset, Scene, SceneTable
 from fractaldb_gen.settings.dataset import SPLITS
-
-VOTES_PER_POINT = 3
 
 _SMALLEST_TEMPLATE = 0.01  # metres. VoteNet's loss divides by a template.
 _SCENES_AT_ONCE = 1024
@@ -19,14 +15,17 @@ _ENOUGH_SCENES = 100 * _SCENES_AT_ONCE
 
 
 class Sizes(NamedTuple):
-    """The most points and the most boxes that any one scan has."""
+    """The most points and the most boxes that a scene of either split can have."""
 
     points: int
     boxes: int
 
 
 def largest_sizes(db: Dataset) -> Sizes:
-    """Over both splits, so that the samples of both have the same shapes."""
+    """Of the scans that are there, or of any scene that can be generated."""
+    scenes = db.scenes()
+    if not scenes.traits.from_files:
+        return Sizes(scenes.settings.points, scenes.settings.max_objects)
 
     def largest(column: str) -> int:
         return max(int(db.scenes(split).column(column).max(initial=0)) for split in SPLITS)
@@ -60,25 +59,3 @@ def labelled_boxes(scenes: Sequence[Scene]) -> Iterator[tuple[Array, Array]]:
         labels = scenes.column("labels", start, start + _SCENES_AT_ONCE)
         is_box = labels >= 0  # and not padding
         yield boxes[is_box], labels[is_box]
-
-
-@kernel
-def holders(points: Floats, objects: Objects, boxes: Floats) -> Objects:
-    """The rows in `boxes` that each point votes for, (points, 3), as on SUN RGB-D.
-
-    A point's own object comes first, then other boxes that hold it. The first fills the places
-    that are left, and a point in no box has -1 in all.
-    """
-    held_by = np.empty((len(points), VOTES_PER_POINT), np.int16)
-    turns = turns_of(boxes)
-    for i in range(len(points)):
-        own = objects[i]
-        held_by[i, 0] = own
-        found = 0 if own < 0 else 1
-        for row in range(len(boxes)):
-            if holds(boxes, turns, row, points, i) and row != own and found < VOTES_PER_POINT:
-                held_by[i, found] = row
-                found += 1
-        for place in range(found, VOTES_PER_POINT):
-            held_by[i, place] = held_by[i, 0]
-    return held_by
