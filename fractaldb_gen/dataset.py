@@ -16,8 +16,9 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Scenes, Settings
-from fractaldb_gen.stages import scans, stages_of
+from fractaldb_gen.stages import stages_of
 from fractaldb_gen.stages.boxed import BoxedStage, Traits
+from fractaldb_gen.stages.imported_scans import name_of
 from fractaldb_gen.stages.instances import InstanceStage
 from fractaldb_gen.stages.scenes import SceneStage
 from fractaldb_gen.stages.stage import Stage
@@ -273,7 +274,7 @@ class SceneTable(Items[Scene]):
             placement.instances,
             arrays.get("segments"),
             arrays.get("offset", _NO_OFFSET),
-            scans.name_of(arrays) if "name" in arrays else None,
+            name_of(arrays) if "name" in arrays else None,
             arrays.get("viewpoints"),
             arrays.get("rotation", _NO_ROTATION),
             _LazyAttributes(names, arrays, fetch) if names else {},

@@ -16,7 +16,7 @@ from fractaldb_gen.formats.importers.writing import ImportedStage, write_dataset
 from fractaldb_gen.settings.dataset import Scenes, Settings
 from fractaldb_gen.shapes.instances import MixedInstances
 from fractaldb_gen.shapes.outlines import outline
-from fractaldb_gen.stages.scans import ImportedScan, put_scan
+from fractaldb_gen.stages.imported_scans import ImportedScan, put_scan
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("fractaldb-gen"))

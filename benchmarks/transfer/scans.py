@@ -6,7 +6,7 @@ import click
 
 from fractaldb_gen.cli import options
 from fractaldb_gen.core.errors import FractalError
-from fractaldb_gen.formats.importers.scans import import_scans
+from fractaldb_gen.formats.importers.scan_import import import_scans
 from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.imports import ScanImport
 from fractaldb_gen.store.manifest import digest_of

@@ -17,7 +17,7 @@ from fractaldb_gen.core.random import shuffled
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.sources import read_class_names
 from fractaldb_gen.loaders import augment
-from fractaldb_gen.loaders.base import Source
+from fractaldb_gen.loaders.base import SceneSource
 from fractaldb_gen.loaders.sizes import mean_sizes
 from fractaldb_gen.loaders.votes import holders
 from fractaldb_gen.settings.dataset import SPLITS
@@ -149,7 +149,7 @@ class ScanNet(Scans):
         return points, objects
 
 
-def open_splits(path: Path) -> tuple[dict[str, Source], str]:
+def open_splits(path: Path) -> tuple[dict[str, SceneSource], str]:
     """Each split's scenes, and a digest of them all.
 
     Each class's size template is its mean box in the training split.
@@ -172,7 +172,7 @@ def open_splits(path: Path) -> tuple[dict[str, Source], str]:
         )
     templates = mean_sizes(splits["train"].labelled, len(names))
     sources = {
-        name: Source(scans, names, templates, bins, augmentation, _TRAITS)
+        name: SceneSource(scans, names, templates, bins, augmentation, _TRAITS)
         for name, scans in splits.items()
     }
     fingerprints = b"".join(scans.fingerprint() for scans in splits.values())

@@ -28,7 +28,7 @@ def opened(root: Root) -> Dataset:
     return root if isinstance(root, Dataset) else dataset.open(root)
 
 
-class Source(NamedTuple):
+class SceneSource(NamedTuple):
     """Labelled scenes, generated or scanned, and how a detector should see them."""
 
     scenes: Sequence[Scene]
@@ -41,9 +41,9 @@ class Source(NamedTuple):
     segment_names: Sequence[str] = ()  # of the classes of points, if they have any
 
     @classmethod
-    def of(cls, root: "Root | Source", split: str) -> "Source":
-        """One split of a dataset. A Source is given back as it is."""
-        if isinstance(root, Source):
+    def of(cls, root: "Root | SceneSource", split: str) -> "SceneSource":
+        """One split of a dataset. A SceneSource is given back as it is."""
+        if isinstance(root, SceneSource):
             return root
         db = opened(root)
         scenes = db.scenes(split)
@@ -115,7 +115,7 @@ class SceneLoader(Loader[Sample]):
     """Those that its samples use. A recipe makes them in one pass with the points."""
 
     def __init__(
-        self, source: Source, num_points: int | None, *, random: bool, endless: bool
+        self, source: SceneSource, num_points: int | None, *, random: bool, endless: bool
     ) -> None:
         if endless and source.traits.from_files:
             raise UsageError(

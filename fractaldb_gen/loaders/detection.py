@@ -11,7 +11,7 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene, SceneTable
 from fractaldb_gen.loaders.arguments import whole_number
 from fractaldb_gen.loaders.augment import IDENTITY, going_round, transform
-from fractaldb_gen.loaders.base import Root, SceneLoader, Source, centred
+from fractaldb_gen.loaders.base import Root, SceneLoader, SceneSource, centred
 
 MAX_OBJECTS = 64
 """What VoteNet and 3DETR hold."""
@@ -45,7 +45,7 @@ class DetectionConfig:
         return boxes.wrap(heading) if to_label_format else heading
 
 
-class View(NamedTuple):
+class SampledScene(NamedTuple):
     """A scene after sampling and augmentation."""
 
     cloud: Floats  # (points, 3 + features)
@@ -63,7 +63,7 @@ class DetectionLoader(SceneLoader):
 
     def __init__(
         self,
-        root: Root | Source,
+        root: Root | SceneSource,
         split: str = "train",
         num_points: int | None = None,
         *,
@@ -73,7 +73,7 @@ class DetectionLoader(SceneLoader):
         endless: bool = False,
         max_objects: int | None = None,
     ) -> None:
-        source = Source.of(root, split)
+        source = SceneSource.of(root, split)
         self.use_color = use_color
         self.attributes = ("colours",) if use_color else ()
         self.use_height = use_height
@@ -88,7 +88,7 @@ class DetectionLoader(SceneLoader):
             self._check_fits(most, source)
         super().__init__(source, num_points, random=augment, endless=endless)
 
-    def view(self, index: int, key: int) -> View:
+    def view(self, index: int, key: int) -> SampledScene:
         """A sample's cloud and boxes, before they are put in a codebase's terms."""
         scene = self.scene(index, key)
         self._check_fits(len(scene.boxes), self.source)
@@ -100,7 +100,7 @@ class DetectionLoader(SceneLoader):
             if self.source.heading_bins == 1:
                 placed = boxes.hulls(placed)
         cloud = self._cloud(scene, start, count, matrix)
-        return View(cloud, self._objects(scene, start, count), placed, scene.labels)
+        return SampledScene(cloud, self._objects(scene, start, count), placed, scene.labels)
 
     def padded(self, values: Any, dtype: type = np.float32, fill: float = 0) -> Array:
         """A row for each box, then rows of `fill` up to `max_objects`."""
@@ -128,7 +128,7 @@ class DetectionLoader(SceneLoader):
     def _objects(self, scene: Scene, start: int, count: int) -> Objects:
         return going_round(scene.objects, start, count)
 
-    def _check_fits(self, count: int, source: Source) -> None:
+    def _check_fits(self, count: int, source: SceneSource) -> None:
         if count <= self.max_objects:
             return
         if source.traits.from_files:

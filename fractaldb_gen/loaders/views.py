@@ -15,7 +15,7 @@ from fractaldb_gen.loaders.augment import (
     going_round,
     transform,
 )
-from fractaldb_gen.loaders.base import Root, Sample, SceneLoader, Source, centred
+from fractaldb_gen.loaders.base import Root, Sample, SceneLoader, SceneSource, centred
 from fractaldb_gen.loaders.distinct import distinct_points
 
 FAC_POINTS = 100_000
@@ -41,7 +41,7 @@ class TwoViewDataset(SceneLoader):
 
     def __init__(
         self,
-        root: Root | Source,
+        root: Root | SceneSource,
         split: str = "train",
         num_points: int | None = None,
         shared: int | None = None,
@@ -56,7 +56,7 @@ class TwoViewDataset(SceneLoader):
         self.augment = augment
         self.use_color = use_color
         self.attributes = ("colours",) if use_color else ()
-        super().__init__(Source.of(root, split), num_points, random=augment, endless=endless)
+        super().__init__(SceneSource.of(root, split), num_points, random=augment, endless=endless)
 
     def sample(self, index: int, key: int) -> Sample:
         scene = self.scene(index, key)
@@ -98,9 +98,8 @@ class TwoViewDataset(SceneLoader):
             colours = self._colours_of_pool(scene, start, len(pool))
             sample["colours"] = np.empty((2, size, 3), np.float32)
             for view, rows, source in runs:
-                sample["colours"][view, rows] = going_round(
-                    colours[source], 0, rows.stop - rows.start
-                )
+                run = sample["colours"][view, rows]
+                run[:] = going_round(colours[source], 0, len(run))
         return sample
 
     @staticmethod

@@ -10,7 +10,7 @@ from fractaldb_gen.core.arrays import Array, Objects
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.loaders.augment import going_round
 from fractaldb_gen.loaders.base import Sample
-from fractaldb_gen.loaders.detection import DetectionConfig, DetectionLoader, View
+from fractaldb_gen.loaders.detection import DetectionConfig, DetectionLoader, SampledScene
 from fractaldb_gen.loaders.votes import holders, votes
 
 FAR_AWAY = 1e4
@@ -80,7 +80,7 @@ class VoteNetDataset(DetectionLoader):
             "scan_idx": np.array(index, np.int64),
         }
 
-    def box_labels(self, view: View) -> Sample:
+    def box_labels(self, view: SampledScene) -> Sample:
         """The arrays of a sample that have a row for each box."""
         heading = boxes.heading_of(view.boxes[:, 6])
         nearest, residual = boxes.to_bins(heading, self.config.num_heading_bin)

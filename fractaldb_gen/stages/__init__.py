@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from fractaldb_gen.stages.categories import CategoryStage
+from fractaldb_gen.stages.imported_scans import PaddedScanStage, ScanStage
 from fractaldb_gen.stages.instances import InstanceStage
-from fractaldb_gen.stages.scans import PaddedScanStage, ScanStage
 from fractaldb_gen.stages.scenes import SceneStage
 from fractaldb_gen.stages.stage import Stage
 from fractaldb_gen.store.manifest import Manifest

@@ -11,7 +11,7 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats import votenet_files
-from fractaldb_gen.loaders.base import Source
+from fractaldb_gen.loaders.base import SceneSource
 from fractaldb_gen.stages.categories import CategoryStage
 from fractaldb_gen.store import manifest
 from fractaldb_gen.store.manifest import digest_of
@@ -31,7 +31,7 @@ class Data:
     def __init__(self, path: PathLike) -> None:
         self.place = source_at(path)
         self._db: dataset.Dataset | None = None
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, SceneSource] = {}
         self.digest: str
         self.origins: tuple[str, ...]
         self.abstract: frozenset[str]
@@ -50,10 +50,10 @@ class Data:
         """Of some of this data's classes. `encoding` has further fields of `Labels`."""
         return Labels(list(class_names), self.origins, abstract=self.abstract, **encoding)
 
-    def source(self, split: str) -> Source:
+    def source(self, split: str) -> SceneSource:
         """The labelled scenes of a split."""
         if split not in self._sources:
-            self._sources[split] = Source.of(self.db, split)
+            self._sources[split] = SceneSource.of(self.db, split)
         return self._sources[split]
 
     @property
@@ -113,7 +113,7 @@ class Split:
     most: int | None = None
     """Take no more rows than this, evenly spaced, since tables may be sorted by class."""
 
-    def source(self) -> Source:
+    def source(self) -> SceneSource:
         """Its scenes."""
         whole = self.data.source(self.name)
         rows = self.rows_among(len(whole.scenes))

@@ -8,7 +8,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats.authors_layout import MAPS, MODELS, SCENES, SPLIT_FOLDERS
-from fractaldb_gen.formats.exporters.base import Batch, Exporter
+from fractaldb_gen.formats.exporters.base import Exporter, ExportJob
 from fractaldb_gen.formats.exporters.ply_writer import write_ply
 from fractaldb_gen.settings.dataset import SPLITS
 
@@ -24,7 +24,7 @@ class AuthorsFiles(Exporter):
         "`fractaldb-gen import authors {to} --out DIR` reads it back."
     )
 
-    def batches(self) -> list[Batch]:
+    def jobs(self) -> list[ExportJob]:
         db, stages = self.db, self.db.manifest.stages
         if not db.settings.categories:
             raise UsageError("The authors' layout is for fractals, and these are imported scans.")
@@ -34,8 +34,8 @@ class AuthorsFiles(Exporter):
         if db.settings.scenes and db.settings.scenes.has_segments:
             raise UsageError("The authors' layout holds only the paper's layout and sensor.")
         categories = {"": range(len(db.categories))}
-        batches = [
-            Batch(
+        jobs = [
+            ExportJob(
                 "categories",
                 lambda _: db.categories,
                 self._write_maps,
@@ -46,14 +46,16 @@ class AuthorsFiles(Exporter):
         if "instances" in stages:
             models = {split: self._model_rows(split) for split in SPLITS}
             model_bytes = _POINT_BYTES * db.settings.categories.points
-            batches.append(Batch("instances", db.instances, self._write_model, models, model_bytes))
+            jobs.append(
+                ExportJob("instances", db.instances, self._write_model, models, model_bytes)
+            )
         if "scenes" in stages:
-            batches.append(
-                Batch(
+            jobs.append(
+                ExportJob(
                     "scenes", db.scenes, self._write_objects, self.scene_rows(), _SMALL_FILE_BYTES
                 )
             )
-        return batches
+        return jobs
 
     def _model_rows(self, split: str) -> list[int] | range:
         """With a limit, only the models that the exported scenes use."""

@@ -17,7 +17,7 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.dataset import Dataset, Items, Scene
 from fractaldb_gen.settings.dataset import SPLITS
 from fractaldb_gen.stages.boxed import Traits
-from fractaldb_gen.stages.scans import name_of
+from fractaldb_gen.stages.imported_scans import name_of
 
 GREY = (0.5, 0.5, 0.5)
 """The colour of every point, for consumers that want one."""
@@ -28,7 +28,7 @@ Results = dict[str, list[Any]]
 """By split: what was returned for each item that was written, in order."""
 
 
-class Batch(NamedTuple):
+class ExportJob(NamedTuple):
     """Items of one kind, and the function that writes one of them, given its split and index."""
 
     label: str
@@ -57,11 +57,11 @@ class Exporter:
         """Of the scenes."""
         return self.db.scenes().traits
 
-    def batches(self) -> list[Batch]:
+    def jobs(self) -> list[ExportJob]:
         """What there is to write. Also the place to refuse what the consumer cannot hold."""
         item_bytes = self.point_bytes * self._points_per_scene()
         return [
-            Batch("scenes", self.db.scenes, self._read_and_write, self.scene_rows(), item_bytes)
+            ExportJob("scenes", self.db.scenes, self._read_and_write, self.scene_rows(), item_bytes)
         ]
 
     def write_scene(self, split: str, index: int, scene: Scene) -> Any:
@@ -69,7 +69,7 @@ class Exporter:
         raise NotImplementedError
 
     def finish(self, results: Results) -> None:
-        """Write the files that describe the whole export, given the last batch's results."""
+        """Write the files that describe the whole export, given the last job's results."""
 
     def moves(self, written: list[Any]) -> Array:
         """What was subtracted from each scene's coordinates, given a split's results."""

@@ -11,7 +11,7 @@ from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.dataset import Dataset
 from fractaldb_gen.formats.exporters import EXPORTERS
-from fractaldb_gen.formats.exporters.base import Batch, Exporter, Results
+from fractaldb_gen.formats.exporters.base import Exporter, ExportJob, Results
 from fractaldb_gen.store.new_folder import check_space, new_folder
 
 _TASK_BYTES = 32 * 2**20
@@ -19,7 +19,7 @@ _TASK_ITEMS = 256
 
 
 class _Task(NamedTuple):
-    """A run of a batch's rows."""
+    """A run of a job's rows."""
 
     split: str
     start: int
@@ -56,15 +56,15 @@ def _opened(folder: PathLike) -> Iterator[Dataset]:
 
 def _run(exporter: Exporter, to: Path, workers: Workers, progress: Progress) -> str:
     db = exporter.db
-    batches = exporter.batches()
-    needed = sum(batch.item_bytes * _count(batch) for batch in batches)
+    jobs = exporter.jobs()
+    needed = sum(job.item_bytes * _count(job) for job in jobs)
     check_space(to.absolute(), needed, "--limit N exports fewer scenes.")
     with new_folder(to, progress) as draft:
-        for batch in batches:  # damage must not pass into files that have no checksums
-            for split, rows in batch.rows.items():
-                batch.table(split).check(rows)
+        for job in jobs:  # damage must not pass into files that have no checksums
+            for split, rows in job.rows.items():
+                job.table(split).check(rows)
         exporter.folder = draft
-        results = [_write(batch, workers, progress) for batch in batches]
+        results = [_write(job, workers, progress) for job in jobs]
         exporter.finish(results[-1])
         next_step = exporter.write_adapter(to)
         if db.settings.holds_scans:
@@ -76,33 +76,33 @@ def _run(exporter: Exporter, to: Path, workers: Workers, progress: Progress) -> 
     return next_step
 
 
-def _count(batch: Batch) -> int:
-    return sum(len(rows) for rows in batch.rows.values())
+def _count(job: ExportJob) -> int:
+    return sum(len(rows) for rows in job.rows.values())
 
 
-def _write(batch: Batch, workers: Workers, progress: Progress) -> Results:
+def _write(job: ExportJob, workers: Workers, progress: Progress) -> Results:
     def write(task: _Task) -> list[Any]:
-        rows = batch.rows[task.split][task.start : task.stop]
-        return [batch.write(task.split, row) for row in rows]
+        rows = job.rows[task.split][task.start : task.stop]
+        return [job.write(task.split, row) for row in rows]
 
     # Each split's first item is written here, so that the workers inherit compiled code.
-    firsts = [_Task(split, 0, 1) for split in batch.rows]
-    step = max(1, min(_TASK_ITEMS, _TASK_BYTES // batch.item_bytes))
+    firsts = [_Task(split, 0, 1) for split in job.rows]
+    step = max(1, min(_TASK_ITEMS, _TASK_BYTES // job.item_bytes))
     rest = [
         _Task(split, start, start + step)
-        for split, rows in batch.rows.items()
+        for split, rows in job.rows.items()
         for start in range(1, len(rows), step)
     ]
 
     done: dict[_Task, list[Any]] = {}
-    with progress.bar(batch.label, _count(batch)) as advance:
+    with progress.bar(job.label, _count(job)) as advance:
         for tasks in (firsts, rest):
             with workers.running(write, tasks, small=len(tasks) <= len(firsts)) as finished:
                 for task, returned in finished:
                     done[task] = returned
                     advance(len(returned), "")
 
-    results: Results = {split: [] for split in batch.rows}
+    results: Results = {split: [] for split in job.rows}
     for task in sorted(done):
         results[task.split] += done[task]
     return results

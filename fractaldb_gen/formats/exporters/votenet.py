@@ -8,9 +8,9 @@ import numpy as np
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporters.base import GREY, Batch, Exporter, Results, with_columns
+from fractaldb_gen.formats.exporters.base import GREY, Exporter, ExportJob, Results, with_columns
 from fractaldb_gen.loaders import patches
-from fractaldb_gen.loaders.base import Source
+from fractaldb_gen.loaders.base import SceneSource
 from fractaldb_gen.loaders.detection import MAX_OBJECTS, too_many_objects
 from fractaldb_gen.loaders.votes import holders, votes
 
@@ -24,7 +24,7 @@ class VoteNetFiles(Exporter):
     point_bytes = 64
     adapter = "votenet"
 
-    def batches(self) -> list[Batch]:
+    def jobs(self) -> list[ExportJob]:
         for split, rows in self.scene_rows().items():
             if len(rows) > _MOST_SCENES:
                 raise UsageError(
@@ -38,7 +38,7 @@ class VoteNetFiles(Exporter):
                 )
             if most > MAX_OBJECTS:
                 raise UsageError(too_many_objects(most, MAX_OBJECTS))
-        return super().batches()
+        return super().jobs()
 
     def write_scene(self, split: str, index: int, scene: Scene) -> None:
         stem = f"fractal_{split}/{index:06d}"
@@ -54,7 +54,7 @@ class VoteNetFiles(Exporter):
     def finish(self, results: Results) -> None:
         (self.folder / "fractal_val").mkdir(exist_ok=True)  # VoteNet lists it even if it is empty
         self.write_classes(self.db.class_names)
-        templates = Source.of(self.db, "train").templates
+        templates = SceneSource.of(self.db, "train").templates
         self.write_facts(templates=templates.tolist(), points=self.db.scenes().settings.points)
         for module in Path(patches.__file__).parent.glob("*.py"):
             shutil.copyfile(module, self.path(f"fractal_patches/{module.name}"))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _TABLE: list[tuple[str, type[Section], str]] = [
     ("authors", imports.AuthorsImport, f"{__name__}.authors:import_authors"),
     ("shapes", imports.ShapeImport, f"{__name__}.shapes:import_shapes"),
-    ("scans", imports.ScanImport, f"{__name__}.scans:import_scans"),
+    ("scans", imports.ScanImport, f"{__name__}.scan_import:import_scans"),
 ]
 
 IMPORT_SETTINGS = {name: settings for name, settings, _ in _TABLE}

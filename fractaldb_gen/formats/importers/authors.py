@@ -12,7 +12,7 @@ from fractaldb_gen.core.random import stream
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.authors_layout import MAPS, MODELS, SCENES, SPLIT_FOLDERS
 from fractaldb_gen.formats.importers import writing
-from fractaldb_gen.formats.importers.authors_maps import Labels, read_system
+from fractaldb_gen.formats.importers.authors_maps import CsvClasses, read_system
 from fractaldb_gen.formats.importers.authors_scenes import (
     ModelName,
     SceneFile,
@@ -58,7 +58,7 @@ def import_authors(
     files = sources.with_ending(sources.entries_of(source, MAPS) or sources.visible(source), ".csv")
     if not files:
         raise UsageError(f"{source} has no {MAPS}/*.csv.")
-    labels = Labels(files)
+    labels = CsvClasses(files)
     roots = {split: source / folder for split, folder in SPLIT_FOLDERS.items()}
     models = {split: _find_models(root, labels) for split, root in roots.items()}
     scenes = {split: _read_scenes(root, labels) for split, root in roots.items()}
@@ -105,7 +105,7 @@ def _categories_part(files: list[Path], seed: int) -> ImportedStage:
     return ImportedStage([len(files)], lambda _stage: fill)
 
 
-def _find_models(root: Path, labels: Labels) -> list[Model]:
+def _find_models(root: Path, labels: CsvClasses) -> list[Model]:
     models = []
     for folder in filter(Path.is_dir, sources.entries_of(root, MODELS)):
         for path in sources.with_ending(sources.visible(folder), ".ply"):
@@ -138,7 +138,7 @@ def _models_part(models: ModelsBySplit, points: int, settings: AuthorsImport) ->
     return instances_part(models, read)
 
 
-def _read_scenes(root: Path, labels: Labels) -> list[SceneFile]:
+def _read_scenes(root: Path, labels: CsvClasses) -> list[SceneFile]:
     paths = sources.with_ending(sources.entries_of(root, SCENES), ".json")
     return [read_scene(path, labels) for path in paths]
 

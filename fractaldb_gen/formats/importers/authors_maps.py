@@ -33,7 +33,7 @@ _ROUGH_FIT = 0.01
 _ADVICE = f"Name its columns in a heading, with {','.join(_COLUMNS)} for A by rows, t and p."
 
 
-class Labels:
+class CsvClasses:
     """The classes of a source, which its CSV files name."""
 
     def __init__(self, files: list[Path]) -> None:

@@ -13,7 +13,7 @@ from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import sources
-from fractaldb_gen.formats.importers.authors_maps import Labels
+from fractaldb_gen.formats.importers.authors_maps import CsvClasses
 
 _Side = Annotated[float, msgspec.Meta(gt=0, le=100)]
 _Place = Annotated[float, msgspec.Meta(ge=-500, le=500)]
@@ -45,7 +45,7 @@ class SceneFile(NamedTuple):
     yaws: Floats  # (objects,)
 
 
-def read_scene(path: Path, labels: Labels) -> SceneFile:
+def read_scene(path: Path, labels: CsvClasses) -> SceneFile:
     """A scene's objects, or a UsageError that names the file."""
     data = sources.read_bytes(path, sources.MAX_TEXT_BYTES)
     try:

@@ -19,7 +19,7 @@ from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.formats import headings, sources
 from fractaldb_gen.formats.importers.scan_folders import ScanFiles
 from fractaldb_gen.formats.labels import point_classes
-from fractaldb_gen.formats.labels.base import Labels, from_rows, read_labels
+from fractaldb_gen.formats.labels.base import BoxLabels, from_rows, read_labels
 from fractaldb_gen.formats.labels.point_classes import PointClasses
 from fractaldb_gen.formats.readers.attributes import in_our_scale
 from fractaldb_gen.formats.readers.geometry import PointLabels
@@ -38,7 +38,7 @@ class LabelledScan(NamedTuple):
     """A scan in our frame, with all its points in the file's order."""
 
     scan: Scan
-    labels: Labels  # in the file's frame
+    labels: BoxLabels  # in the file's frame
     boxes: Floats  # in ours
     point_labels: PointLabels | None
 

@@ -39,7 +39,7 @@ class LabelFile(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
+class BoxLabels:
     """The boxes of one scan, in its file's frame and unit. See `formats.scans`."""
 
     boxes: Array  # float64 (boxes, 7)
@@ -49,12 +49,12 @@ class Labels:
     is_all_round: bool = False  # whether these boxes break that rule
 
 
-def from_rows(rows: Sequence[Sequence[float]], names: list[str], read_as: str = "") -> Labels:
+def from_rows(rows: Sequence[Sequence[float]], names: list[str], read_as: str = "") -> BoxLabels:
     """Labels of seven numbers and a name for each box, of which there may be none."""
-    return Labels(np.array(rows, np.float64).reshape(-1, 7), names, read_as)
+    return BoxLabels(np.array(rows, np.float64).reshape(-1, 7), names, read_as)
 
 
-def read_labels(path: Path, up: str, columns: tuple[str, ...] = ()) -> Labels:
+def read_labels(path: Path, up: str, columns: tuple[str, ...] = ()) -> BoxLabels:
     """The boxes of a file of any kind, or a UsageError that names it."""
     file = LabelFile(path, sources.read_text(path), up, columns)
     try:
@@ -70,7 +70,7 @@ def read_labels(path: Path, up: str, columns: tuple[str, ...] = ()) -> Labels:
     raise UsageError(f"{path} is in none of the label formats: {', '.join(LABEL_READERS)}.")
 
 
-def _checked(labels: Labels) -> Labels:
+def _checked(labels: BoxLabels) -> BoxLabels:
     if len(labels.boxes) > MAX_BOXES:
         raise ValueError(f"it has {len(labels.boxes):,} boxes, and the limit is {MAX_BOXES:,}")
     names = [sources.plain_name(name) for name in labels.names]

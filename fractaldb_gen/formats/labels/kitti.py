@@ -14,7 +14,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.formats import sheets
 from fractaldb_gen.formats.labels import labelcloud_settings
-from fractaldb_gen.formats.labels.base import MAX_RADIANS, LabelFile, Labels, from_rows
+from fractaldb_gen.formats.labels.base import MAX_RADIANS, BoxLabels, LabelFile, from_rows
 from fractaldb_gen.formats.labels.calibration import (
     calibration_of,
     is_calibration,
@@ -38,7 +38,7 @@ class _Object(NamedTuple):
     is_in_image: bool  # labelCloud has no image, and writes zeros
 
 
-def read(file: LabelFile) -> Labels | None:
+def read(file: LabelFile) -> BoxLabels | None:
     if file.path.suffix.lower() != ".txt":
         return None
     lines = list(sheets.content_lines(file.text))

@@ -9,7 +9,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.labels import labelcloud_settings, rotations
-from fractaldb_gen.formats.labels.base import MAX_RADIANS, LabelFile, Labels, from_rows
+from fractaldb_gen.formats.labels.base import MAX_RADIANS, BoxLabels, LabelFile, from_rows
 from fractaldb_gen.formats.labels.rotations import Vector
 
 _SETTINGS = labelcloud_settings.FILE_NAME
@@ -34,7 +34,7 @@ class _File(msgspec.Struct):
     objects: list[_Object]
 
 
-def read(file: LabelFile) -> Labels | None:
+def read(file: LabelFile) -> BoxLabels | None:
     if not file.is_json("{"):
         return None
     objects = _objects(file.text)

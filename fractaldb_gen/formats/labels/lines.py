@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fractaldb_gen.formats import headings, sheets
-from fractaldb_gen.formats.labels.base import MAX_RADIANS, LabelFile, Labels, from_rows
+from fractaldb_gen.formats.labels.base import MAX_RADIANS, BoxLabels, LabelFile, from_rows
 
 _BOX = ("x", "y", "z", "dx", "dy", "dz", "yaw")
 _USUAL = (*_BOX, "name")
@@ -40,7 +40,7 @@ class _Line(NamedTuple):
     delimiter: str
 
 
-def read(file: LabelFile) -> Labels | None:
+def read(file: LabelFile) -> BoxLabels | None:
     if file.path.suffix.lower() not in (".txt", ".csv"):
         return None
     heading_line, heading = find_heading(file.text)

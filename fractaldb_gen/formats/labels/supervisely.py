@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from fractaldb_gen.formats.labels import rotations
-from fractaldb_gen.formats.labels.base import LabelFile, Labels, from_rows
+from fractaldb_gen.formats.labels.base import BoxLabels, LabelFile, from_rows
 from fractaldb_gen.formats.labels.rotations import Vector
 
 
@@ -34,7 +34,7 @@ class _File(msgspec.Struct):
     figures: list[_Figure]
 
 
-def read(file: LabelFile) -> Labels | None:
+def read(file: LabelFile) -> BoxLabels | None:
     if "figures" not in file.json_keys():
         return None
     content = msgspec.json.decode(file.text, type=_File, strict=False)

@@ -3,7 +3,7 @@
 import msgspec
 
 from fractaldb_gen.formats.labels import rotations
-from fractaldb_gen.formats.labels.base import LabelFile, Labels, from_rows
+from fractaldb_gen.formats.labels.base import BoxLabels, LabelFile, from_rows
 from fractaldb_gen.formats.labels.rotations import Vector
 
 
@@ -22,7 +22,7 @@ class _File(msgspec.Struct):
     objs: list[_Object]
 
 
-def read(file: LabelFile) -> Labels | None:
+def read(file: LabelFile) -> BoxLabels | None:
     if file.is_json("["):
         objects = msgspec.json.decode(file.text, type=list[_Object], strict=False)
     elif "objs" in file.json_keys():

@@ -12,7 +12,7 @@ from fractaldb_gen.detection.candidates import Candidates, suppress
 from fractaldb_gen.detection.detector import Detector
 from fractaldb_gen.detection.levelling import fair_sample, find_level
 from fractaldb_gen.detection.metrics import Scorer
-from fractaldb_gen.loaders.base import Source
+from fractaldb_gen.loaders.base import SceneSource
 from fractaldb_gen.training.batches import Batch
 from fractaldb_gen.training.data import NoLabelsError, Split
 from fractaldb_gen.training.labels import Labels
@@ -52,7 +52,7 @@ class BoxNetwork(Network, Detector):
         return scorer.result()
 
 
-def boxed_source(split: Split) -> Source:
+def boxed_source(split: Split) -> SceneSource:
     """The scenes of a split, unless none of them has a box."""
     source = split.source()
     if not source.class_names:

@@ -9,7 +9,7 @@ import numpy as np
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import draw, shuffled, stream
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.loaders.base import Source
+from fractaldb_gen.loaders.base import SceneSource
 from fractaldb_gen.settings.training import Training
 
 
@@ -39,7 +39,7 @@ class Limited(Sequence[Scene]):
         return dataclasses.replace(scene, objects=objects, **per_box)
 
 
-def limited(source: Source, settings: Training) -> Source:
+def limited(source: SceneSource, settings: Training) -> SceneSource:
     """The source with only the scenes and boxes that the settings leave to train on."""
     if settings.boxes_per_scene and settings.task not in ("detect", "grid"):
         raise UsageError("--boxes-per-scene needs --task detect.")

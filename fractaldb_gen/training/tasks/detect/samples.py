@@ -6,8 +6,8 @@ from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.formats.votenet_files import Scans
 from fractaldb_gen.loaders import VoteNetDataset
-from fractaldb_gen.loaders.base import Source
-from fractaldb_gen.loaders.detection import View
+from fractaldb_gen.loaders.base import SceneSource
+from fractaldb_gen.loaders.detection import SampledScene
 from fractaldb_gen.loaders.sizes import labelled_boxes, mean_sizes
 from fractaldb_gen.loaders.votes import votes
 from fractaldb_gen.settings.training import Training
@@ -41,7 +41,7 @@ class DetectionSamples(VoteNetDataset):
             max_objects=max(1, most_boxes),
         )
 
-    def view(self, index: int, key: int) -> View:
+    def view(self, index: int, key: int) -> SampledScene:
         view = super().view(index, key)
         return view._replace(boxes=_as_learnt(view.boxes, self.source, self.settings))
 
@@ -60,7 +60,7 @@ class DetectionSamples(VoteNetDataset):
         }
 
 
-def _as_learnt(placed: Floats, source: Source, settings: Training) -> Floats:
+def _as_learnt(placed: Floats, source: SceneSource, settings: Training) -> Floats:
     """Of the ways to write each box that the settings take as one, always the same."""
     if settings.heading == "full" or source.heading_bins == 1:
         return placed
@@ -69,7 +69,7 @@ def _as_learnt(placed: Floats, source: Source, settings: Training) -> Floats:
     return boxes.frontless(placed, source.heading_bins)
 
 
-def _narrowed(split: Split, settings: Training, *, training: bool) -> Source:
+def _narrowed(split: Split, settings: Training, *, training: bool) -> SceneSource:
     """The source with only the scenes and boxes that the split and the settings choose."""
     source = boxed_source(split)
     if not training or not source.scenes:
@@ -85,7 +85,7 @@ def _narrowed(split: Split, settings: Training, *, training: bool) -> Source:
     return limited(source, settings)
 
 
-def _limits(source: Source) -> tuple[int, int]:
+def _limits(source: SceneSource) -> tuple[int, int]:
     """The most points that are worth sampling in a scene, and the most boxes that one has."""
     if source.largest:
         return source.largest

@@ -23,7 +23,7 @@ from fractaldb_gen.formats.labels.point_classes import PointClasses
 from fractaldb_gen.pipeline.summary import Summary
 from fractaldb_gen.settings.dataset import Scenes, Settings
 from fractaldb_gen.settings.imports import MOST_POINTS_KEPT, ScanImport
-from fractaldb_gen.stages.scans import ImportedScan, put_scan
+from fractaldb_gen.stages.imported_scans import ImportedScan, put_scan
 from fractaldb_gen.store.tables import Table
 
 _LEAST_POINTS = 16  # that a table of scenes has room for
