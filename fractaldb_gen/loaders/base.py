@@ -149,5 +149,6 @@ class SceneLoader(Loader[Sample]):
 
 def centred(colours: Array) -> Floats:
     """Colours from -0.5 to 0.5, as VoteNet, 3DETR and PointContrast take them."""
-    scaled: Floats = colours / np.float32(255) - np.float32(0.5)
+    scaled: Floats = np.divide(colours, 255, dtype=np.float32)
+    scaled -= 0.5
     return scaled

@@ -86,7 +86,7 @@ class TwoViewDataset(SceneLoader):
             transform(pool[source], 0, matrices[view], points[view, rows])
             objects[view, rows] = going_round(pool_objects[source], 0, rows.stop - rows.start)
         matched = going_round(np.arange(shared), 0, pairs)
-        sample = {
+        sample: Sample = {
             "points": points,
             "objects": objects,
             "foreground": objects >= 0,

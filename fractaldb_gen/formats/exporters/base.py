@@ -149,7 +149,7 @@ class Exporter:
             self.db.scenes(split).column("point_count", 0, len(rows))
             for split, rows in self.scene_rows().items()
         ]
-        return math.ceil(np.concatenate(counts).mean())
+        return math.ceil(float(np.concatenate(counts).mean()))
 
     def _read_and_write(self, split: str, index: int) -> Any:
         return self.write_scene(split, index, self.db.scenes(split)[index])

@@ -40,6 +40,7 @@ def instances_part(
         for i, model in enumerate(models[table.split][rows.start : rows.stop]):
             out["category"][i] = model.label
             for name, array in read(model).items():
-                out[name][(i, *map(slice, array.shape))] = array  # it may not fill its room
+                room = out[name][i, ...]
+                room[tuple(map(slice, array.shape))] = array  # which a mesh does not fill
 
     return ImportedStage([len(models["train"]), len(models["val"])], lambda _stage: fill, kept)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from released.item_hashes import item_hashes
-from support import contents, refused, run
+from support import contents, make_scan, refused, run, write_scans
 from torch.utils.data import DataLoader
 
 import fractaldb_gen
@@ -43,6 +43,20 @@ def test_a_stored_scene_takes_two_ranges(web, store):
     web.sent.clear()
     scene = scenes[1]
     assert sorted(sent.size for sent in web.sent) == [scene.objects.nbytes, scene.points.nbytes]
+
+
+@pytest.mark.parametrize("container", ["hdf5", "zarr"])
+def test_a_scan_takes_a_range_for_each_array_that_is_asked_for(web, container):
+    scans = [make_scan(str(size), [], [], size) for size in (900, 70, 300)]
+    scans = [scan._replace(attributes={"normals": -scan.points}) for scan in scans]
+    write_scans(web.root / "scans", scans, segments=False, format=container)
+    scenes = fractaldb_gen.open(f"{web.url}/scans").scenes()
+    assert len(scenes[0].normals) == 900
+    web.sent.clear()
+    scene = scenes[2]
+    assert sorted(sent.size for sent in web.sent) == [300 * 2, 300 * 12]
+    np.testing.assert_array_equal(scene.normals, -scans[2].points)
+    assert sorted(sent.size for sent in web.sent) == [300 * 2, 300 * 12, 300 * 12]
 
 
 def test_a_recipe_is_fetched_once(web):
