@@ -1,5 +1,6 @@
 """Import real scans as scenes, with any boxes and classes of points that come with them."""
 
+import math
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -70,7 +71,7 @@ def import_scans(
         "scenes": ImportedStage([scenes.n, scenes.val], lambda _stage: fill, survey.attributes)
     }
     segment_names = classes.names if classes else []
-    fullness = float(np.minimum(survey.point_counts, scenes.points).mean()) / scenes.points
+    fullness = _mean_points(survey, scenes.points) / scenes.points
     summary = writing.write_dataset(
         out, "scans", whole, names, parts, workers, progress, segment_names, fullness
     )
@@ -138,15 +139,20 @@ def _scene_settings(
     survey: Survey,
     settings: ScanImport,
 ) -> Scenes:
-    """Tables with room for the largest scan and the most boxes, and no more."""
+    """Tables that allow for the largest scan and the most boxes, and no more."""
     points = min(max(survey.point_counts), settings.points or MOST_POINTS_KEPT)
     return Scenes(
         n=len(scans["train"]),
         val=len(scans["val"]),
         points=max(points, _LEAST_POINTS),
         max_objects=max(1, *(len(scan.names) for scan in survey.scans)),
-        shard_size=max(1, min(_SHARD_SCANS, _SHARD_POINTS // points)),
+        shard_size=max(1, min(_SHARD_SCANS, _SHARD_POINTS // _mean_points(survey, points))),
     )
+
+
+def _mean_points(survey: Survey, most: int) -> int:
+    """That a scan keeps."""
+    return math.ceil(sum(min(count, most) for count in survey.point_counts) / len(survey.scans))
 
 
 def _classes(boxes_named: Counter[str]) -> tuple[list[str], dict[str, int]]:
