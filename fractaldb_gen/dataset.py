@@ -2,10 +2,10 @@
 
 import operator
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Generic, TypeVar, overload
+from typing import Generic, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from fractaldb_gen.stages import stages_of
 from fractaldb_gen.stages.boxed import BoxedStage, Traits
 from fractaldb_gen.stages.imported_scans import name_of
 from fractaldb_gen.stages.instances import InstanceStage
+from fractaldb_gen.stages.lazy_attributes import LazyAttributes
 from fractaldb_gen.stages.scenes import SceneStage
 from fractaldb_gen.stages.stage import Stage
 from fractaldb_gen.stages.triangles import ImportedMesh
@@ -100,40 +101,6 @@ class Scene:
         if self.segments is not None:
             return self.segments
         return np.append(self.labels, np.int32(-1)).take(self.objects)  # -1 takes the last
-
-
-class _LazyAttributes(Mapping[str, Array]):
-    """A scene's attributes, each of which is read or made when it is first asked for."""
-
-    def __init__(
-        self, names: Sequence[str], at_hand: Arrays, fetch: Callable[[list[str]], Arrays]
-    ) -> None:
-        self._names = names
-        self._at_hand = {name: at_hand[name] for name in names if name in at_hand}
-        self._fetch = fetch
-
-    def __getitem__(self, name: str) -> Array:
-        if name in self._names and name not in self._at_hand:
-            self._at_hand[name] = self._fetch([name])[name]
-        return self._at_hand[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def __repr__(self) -> str:
-        return f"<{', '.join(self._names)}>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A pickled scene is whole, and needs no dataset."""
-        lacking = [name for name in self._names if name not in self._at_hand]
-        found = self._fetch(lacking) | self._at_hand if lacking else self._at_hand
-        return dict, ({name: found[name] for name in self._names},)
 
 
 class Items(Sequence[Item], Generic[Item]):
@@ -277,7 +244,7 @@ class SceneTable(Items[Scene]):
             name_of(arrays) if "name" in arrays else None,
             arrays.get("viewpoints"),
             arrays.get("rotation", _NO_ROTATION),
-            _LazyAttributes(names, arrays, fetch) if names else {},
+            LazyAttributes(names, arrays, fetch) if names else {},
         )
 
 

@@ -37,7 +37,7 @@ class SceneSource(NamedTuple):
     heading_bins: int = 12  # 1 for boxes along the axes
     augmentation: Augmentation = SUNRGBD
     traits: Traits = Traits()
-    largest: Sizes | None = None  # unless all scenes are of one size
+    largest: Sizes | None = None  # of a dataset's scenes
     segment_names: Sequence[str] = ()  # of the classes of points, if they have any
 
     @classmethod

@@ -136,7 +136,7 @@ def _intensity(raw: Array, declared: int | None) -> tuple[Array | None, int | No
         scale = next((scale for scale in _FULL_SCALES if high <= scale), None)
         return (None if scale is None else (raw / scale).clip(0, 1)), scale
     if abs(raw).max() <= -_PTS_LEAST and not (raw % 1).any():
-        return ((raw - _PTS_LEAST) / 4095).clip(max=1), None
+        return ((raw.astype(np.float64) - _PTS_LEAST) / 4095).clip(max=1), None
     return None, None
 
 
