@@ -17,11 +17,11 @@ from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.shapes.ifs.search import search
 
 _CASES = [  # with the number of candidates that our search is timed on
-    (Categories(sigma=0.15, points=4000), 5_000_000),
-    (Categories(sigma=0.2, points=4000), 3_000_000),
-    (Categories(sigma=0.05, points=4000), 300_000),
-    (Categories(sigma=0, points=4000), 10_000),
-    (Categories(sigma=0.15, points=10_000), 3_000_000),
+    (Categories.of(sigma=0.15, points=4000), 5_000_000),
+    (Categories.of(sigma=0.2, points=4000), 3_000_000),
+    (Categories.of(sigma=0.05, points=4000), 300_000),
+    (Categories.of(sigma=0, points=4000), 10_000),
+    (Categories.of(sigma=0.15, points=10_000), 3_000_000),
 ]
 _PLAIN_CANDIDATES = 5000  # that the plain search is timed on
 _FEATURES_TO_DROP = {
@@ -30,9 +30,9 @@ _FEATURES_TO_DROP = {
 }
 
 _AGREEMENT_CASES = [  # with enough candidates that some hundreds are accepted
-    (Categories(sigma=0), 3000),
-    (Categories(sigma=0.05), 100_000),
-    (Categories(sigma=0.15), 2_000_000),
+    (Categories.of(sigma=0), 3000),
+    (Categories.of(sigma=0.05), 100_000),
+    (Categories.of(sigma=0.15), 2_000_000),
 ]
 _MOST_DISAGREEMENT = 0.01  # of what the plain search accepts
 _TIMES_AS_FAST = 600

@@ -9,7 +9,7 @@ from fractaldb_gen.cli import display, meters, options
 from fractaldb_gen.formats.exporters import EXPORTERS
 from fractaldb_gen.formats.importers import IMPORT_SETTINGS, IMPORTERS
 from fractaldb_gen.settings import parsing
-from fractaldb_gen.settings.dataset import Section
+from fractaldb_gen.settings.section import Section
 
 
 @click.group()

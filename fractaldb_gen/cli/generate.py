@@ -6,9 +6,6 @@ from typing import Any
 import click
 
 from fractaldb_gen.cli import display, meters, options
-from fractaldb_gen.core.choices import Choices
-from fractaldb_gen.scenes.layouts import LAYOUTS
-from fractaldb_gen.scenes.sensors import SENSORS
 from fractaldb_gen.settings import config, parsing
 from fractaldb_gen.settings.dataset import (
     DEFAULT_FOLDER,
@@ -16,9 +13,7 @@ from fractaldb_gen.settings.dataset import (
     Scenes,
     Settings,
 )
-from fractaldb_gen.shapes import FAMILIES
-
-_CHOICES: dict[str, Choices[Any]] = {"family": FAMILIES, "layout": LAYOUTS, "sensor": SENSORS}
+from fractaldb_gen.settings.owned import ChoosesParts
 
 _shared = options.together(
     click.option(
@@ -51,15 +46,30 @@ def _run(**arguments: Any) -> None:
         click.echo(f"Took {seconds:.1f} s.")
 
 
+class _StageCommand(click.Command):
+    """Its options are made only when it is called, as those of a part may take an import."""
+
+    def make_context(self, *arguments: Any, **extra: Any) -> click.Context:
+        return _stage_command(str(self.name)).make_context(*arguments, **extra)
+
+
 def _stage_command(stage: str) -> click.Command:
     section = parsing.section_at(Settings, stage)
+    tables = section.tables if issubclass(section, ChoosesParts) else ()
+    of_parts = options.of_parts(tables)
 
     @click.command(stage, help=section.__doc__)
-    @options.from_settings(section, but=["shard_size"], choices=_CHOICES)
+    @options.from_settings(section, but=["shard_size"], choices={one.kind: one for one in tables})
+    @options.together(*of_parts.values())
     @_shared
     def command(**arguments: Any) -> None:
         settings = options.given(section, arguments, but=["shard_size"])
-        _run(config={stage: settings}, **arguments)
+        owned = {key: arguments.pop(key.replace(".", "_")) for key in of_parts}
+        owned = {key: value for key, value in owned.items() if value not in (None, ())}
+        for key in owned:
+            if (whole := key.rpartition(".")[0]) in owned:
+                raise click.UsageError(f"Give either {whole} or {key}, and not both.")
+        _run(config={stage: parsing.override(settings, owned)}, **arguments)
 
     return command
 
@@ -77,4 +87,7 @@ def build(more: tuple[str, ...], **arguments: Any) -> None:
     _run(**arguments | {"set": arguments["set"] + more})  # one --set may have many pairs
 
 
-COMMANDS = [*map(_stage_command, STAGES), build]
+COMMANDS = [
+    *(_StageCommand(stage, help=parsing.section_at(Settings, stage).__doc__) for stage in STAGES),
+    build,
+]

@@ -48,7 +48,7 @@ def info(folder: str, as_json: bool) -> None:
     source = source_at(folder)
     summary = summarise(source, manifest.load(source))
     if as_json:
-        echo_json(summary)
+        echo_json(msgspec.to_builtins(summary) | {"settings": summary.settings.spelled_out()})
     else:
         click.echo(f"{display.settings_text(summary.settings)}\n\n{display.summary_text(summary)}")
 

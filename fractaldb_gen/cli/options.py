@@ -1,17 +1,21 @@
 """Options made from the typed settings, so that each default and help text stands once."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
 from msgspec import inspect
+from msgspec.structs import FieldInfo
 
 from fractaldb_gen.core.paths import local_path
-from fractaldb_gen.settings.dataset import DEFAULT_FOLDER, Section
-from fractaldb_gen.settings.parsing import describe
+from fractaldb_gen.settings.dataset import DEFAULT_FOLDER
+from fractaldb_gen.settings.owned import PartTable
+from fractaldb_gen.settings.parsing import describe, dotted, keys_of
+from fractaldb_gen.settings.section import Section
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -71,26 +75,53 @@ def from_settings(
 
     Values stay text for `parsing.parse`, and are None if they were not given.
     """
-    fields = [field for field in msgspec.structs.fields(section) if field.name not in but]
+    fields = [field for field in keys_of(section).values() if field.name not in but]
     if only:
         fields = [field for field in fields if field.name in only]
     return together(*(_option(field, choices.get(field.name, ())) for field in fields))
 
 
-def _option(field: msgspec.structs.FieldInfo, names: Iterable[str]) -> Decorator:
-    kind, text = describe(field.type)
-    word = field.encode_name.replace("_", "-")
+def of_parts(tables: Iterable[PartTable]) -> dict[str, Decorator]:
+    """An option for each setting of each part, by its key. `lens.fx` is given as --lens-fx."""
+    options = {}
+    for table in tables:
+        fields, owners = {}, defaultdict(list)
+        for name in table:
+            for key, field in _nested_fields(table.settings_of(name)):
+                fields[key] = field
+                owners[key].append(name)
+        for key, field in fields.items():
+            lead = f"({', '.join(owners[key])}) "
+            options[key] = _option(field, (), key.replace(".", "_"), lead)
+    return options
+
+
+def _nested_fields(section: type[Section], path: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    for key, field in keys_of(section).items():
+        kind, _, nested = describe(field.type)
+        if not isinstance(kind, inspect.StructType):
+            yield dotted(path, key), field
+        if nested:
+            yield from _nested_fields(nested, dotted(path, key))
+
+
+def _option(field: FieldInfo, names: Iterable[str], name: str = "", lead: str = "") -> Decorator:
+    """It takes one of `names`, if there are any. `name` replaces the field's own."""
+    kind, text, _ = describe(field.type)
+    text = lead + text
+    word = (name or field.encode_name).replace("_", "-")
+    name = name or field.name
     if isinstance(kind, inspect.BoolType):
         flag = f"--{word}/--no-{word}" if field.default else f"--{word}"
-        return click.option(flag, field.name, is_flag=True, default=None, help=text)
+        return click.option(flag, name, is_flag=True, default=None, help=text)
     if isinstance(kind, inspect.VarTupleType):
-        return click.option(f"--{word}", field.name, multiple=True, metavar="TEXT", help=text)
+        return click.option(f"--{word}", name, multiple=True, metavar="TEXT", help=text)
     if isinstance(kind, inspect.LiteralType):
         names = map(str, kind.values)
-    if field.default is not None:
+    if field.default not in (None, msgspec.NODEFAULT):
         text += f"  [default: {field.default}]"
-    metavar = "|".join(names) or _METAVARS[type(kind)]
-    return click.option(f"--{word}", field.name, metavar=metavar, help=text)
+    metavar = "|".join(names) or _METAVARS.get(type(kind), "TEXT")
+    return click.option(f"--{word}", name, metavar=metavar, help=text)
 
 
 def given(

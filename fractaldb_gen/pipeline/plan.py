@@ -3,9 +3,7 @@
 import copy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from fractaldb_gen import dataset, stages
@@ -172,23 +170,21 @@ def _drop(db: Dataset, names: list[str]) -> None:
 
 def _differences(stage: Stage, request: Settings) -> str:
     """How a stage in the folder differs from the request, in words. Empty if it does not."""
-    found: dict[str, Any] = msgspec.to_builtins(stage.manifest.settings)
-    wanted: dict[str, Any] = msgspec.to_builtins(request)
-    if wanted[stage.name] and stage.record.imported:
+    found = stage.manifest.settings
+    held, wanted = getattr(found, stage.name), getattr(request, stage.name)
+    if wanted and stage.record.imported:
         return f"imported {stage.name}"
 
     pairs = {}
-    if not stage.needs:
-        pairs = {
-            key: (found[key], wanted[key]) for key in _WHOLE_DATASET if wanted[key] is not None
-        }
-    edition = stage.manifest.settings.edition_of(stage.name)
-    if edition and request.edition:
-        pairs["edition"] = edition, request.edition
-    for key, value in (wanted[stage.name] or {}).items():
-        is_left_to_folder = key == "shard_size" and value is None
+    for key in () if stage.needs else _WHOLE_DATASET:
+        if getattr(request, key) is not None:
+            pairs[key] = getattr(found, key), getattr(request, key)
+    if found.edition_of(stage.name) and request.edition:
+        pairs["edition"] = found.edition_of(stage.name), request.edition
+    for key in (held.stored() | wanted.stored()) if wanted else ():
+        is_left_to_folder = key == "shard_size" and wanted.shard_size is None
         if not is_left_to_folder:
-            pairs[f"{stage.name}.{key}"] = found[stage.name][key], value
+            pairs[f"{stage.name}.{key}"] = held.value_of(key), wanted.value_of(key)
     return " and ".join(
         f"{key} = {has}, not {asked}" for key, (has, asked) in pairs.items() if has != asked
     )

@@ -80,7 +80,7 @@ def _read_yaml(data: bytes) -> Tree:
         raise UsageError(f"not valid YAML in UTF-8: {reason}") from None
     if not isinstance(root, yaml.MappingNode):
         raise UsageError("expected settings such as `scenes: {n: 500}`, and found none.")
-    return _mapping(root, path="")
+    return _mapping(root, "", met=set())
 
 
 def _check_depth(data: bytes) -> None:
@@ -97,7 +97,9 @@ def _check_depth(data: bytes) -> None:
             raise UsageError(f"a config may be nested {MAX_DEPTH} deep at most.")
 
 
-def _mapping(node: "yaml.Node", path: str) -> Tree:
+def _mapping(node: "yaml.Node", path: str, met: set[int]) -> Tree:
+    """Within a stage, a mapping may be `met` once. Aliases could make endless ones."""
+    met.add(id(node))
     if len(node.value) > MAX_KEYS:
         raise UsageError(f"a mapping may have {MAX_KEYS} keys at most.")
     tree: Tree = {}
@@ -106,8 +108,8 @@ def _mapping(node: "yaml.Node", path: str) -> Tree:
         name = dotted(path, key)
         if key in tree:
             raise UsageError(f"line {key_node.start_mark.line + 1}: {name} is given twice.")
-        is_section = value_node.id == "mapping" and not path
-        tree[key] = _mapping(value_node, name) if is_section else _value(value_node, name)
+        is_section = value_node.id == "mapping" and not (path and id(value_node) in met)
+        tree[key] = _mapping(value_node, name, met) if is_section else _value(value_node, name)
     return tree
 
 

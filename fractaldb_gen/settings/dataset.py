@@ -5,12 +5,15 @@ Options, YAML keys and Python arguments all end here. This module imports nothin
 """
 
 import datetime
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field, structs, to_builtins
+from msgspec import Meta, convert, structs
 
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.settings.owned import ChoosesParts, PartTable
 from fractaldb_gen.settings.parsing import NAME_LIST
+from fractaldb_gen.settings.parts import FAMILIES, LAYOUTS, SENSORS
+from fractaldb_gen.settings.section import Section
 
 STAGES = ("categories", "instances", "scenes")
 SPLITS = ("train", "val")
@@ -28,8 +31,6 @@ ScenePoints = Annotated[
     int, Meta(ge=16, le=10**7, description="Points in a scene; the most in a sweep.")
 ]
 PartName = Annotated[str, Meta(pattern="^[^A-Z]*$")]  # of a `Choices` table, typed in any case
-Length = Annotated[float, Meta(ge=0.01, le=100)]
-Ratio = Annotated[float, Meta(ge=0.01, le=100)]
 PartNames = Annotated[str, Meta(pattern=NAME_LIST)]
 Text = Annotated[str, Meta(min_length=1, max_length=500)]
 License = Annotated[
@@ -47,51 +48,27 @@ def _names_in(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A group of settings, which is a mapping in a config and a set of options in a command."""
-
-    always_stored: ClassVar[str] = ""
-    """The settings of format version 1, with spaces between. Never add to them."""
-
-    def stored(self) -> dict[str, Any]:
-        """The settings as files, digests and fingerprints hold them.
-
-        A setting that came after format version 1 is left out while it has its default, which
-        therefore must give the data of the release before it, for good.
-        """
-        values = {}
-        for setting in structs.fields(self):
-            value = getattr(self, setting.name)
-            if value == setting.default and setting.encode_name not in self.always_stored.split():
-                continue
-            is_section = isinstance(value, Section)
-            values[setting.encode_name] = value.stored() if is_section else to_builtins(value)
-        return values
-
-
-class Categories(Section, frozen=True):
+class Categories(ChoosesParts, frozen=True):
     """Make categories of shapes: by default fractals, which are searched for to fill space."""
 
     always_stored = "n sigma points shard_size"
+    tables = (FAMILIES,)
 
     n: Annotated[
         int, Meta(ge=1, le=10**6, description="Categories to make, if the families have so many.")
     ] = 1000
-    sigma: Annotated[
-        float, Meta(ge=0, description="Variance that a fractal must pass along every axis.")
-    ] = 0.15
     points: Annotated[ModelPoints, Meta(description="Points in a model.")] = 4000
     shard_size: ShardSize = None
     family: Annotated[
         PartNames, Meta(description="The kind of shape, or several with commas between.")
     ] = "ifs"
-    classes: Annotated[
-        Literal["all", "sunrgbd", "scannet"],
-        Meta(description="Whose classes of furniture to make. Rooms have the rest as clutter."),
-    ] = "all"
 
     def __post_init__(self) -> None:
         structs.force_setattr(self, "family", ",".join(self.families))  # one spelling, one digest
+
+    def chosen(self) -> list[tuple[PartTable, str]]:
+        """Always with ifs, since datasets of any family have a sigma on record."""
+        return [(FAMILIES, name) for name in ("ifs", *self.families)]
 
     @property
     def families(self) -> list[str]:
@@ -121,59 +98,20 @@ class Instances(Section, frozen=True):
     shard_size: ShardSize = None
 
 
-class Scenes(Section, frozen=True):
+class Scenes(ChoosesParts, frozen=True):
     """Place instances in rooms, with an exact box for each."""
 
     always_stored = "n val lambda points room max_objects background recipe_only shard_size"
-
-    of_some: ClassVar[dict[str, tuple[str, ...]]] = {
-        "layout": (
-            *("lambda_", "room", "gap", "max_yaw", "stand_ins"),
-            *("min_size", "max_size", "min_aspect", "max_aspect"),
-        ),
-        "sensor": ("background", "camera", "views", "beams"),
-    }
-    """The settings that only some layouts, and only some sensors, read."""
+    tables = (LAYOUTS, SENSORS)
 
     n: Annotated[int, Meta(ge=0, le=10**8, description="Training scenes.")] = 10_000
     val: Annotated[int, Meta(ge=0, le=10**8, description="Validation scenes.")] = 1000
-    lambda_: Annotated[
-        float, Meta(gt=0, le=500, description="Poisson mean of the objects in a scene.")
-    ] = field(default=15.0, name="lambda")
     points: ScenePoints = 40_000
-    room: Annotated[
-        float, Meta(gt=0, le=1000, description="Side of the square that holds the centres, in m.")
-    ] = 15.0
     max_objects: Annotated[int, Meta(ge=1, le=1000, description="Most objects in a scene.")] = 64
-    background: Annotated[
-        float, Meta(ge=0, lt=1, description="Share of points on a floor and four walls.")
-    ] = 0.0
     recipe_only: RecipeOnly = False
     shard_size: ShardSize = None
     layout: Annotated[PartName, Meta(description="Where the objects stand.")] = "paper"
     sensor: Annotated[PartName, Meta(description="Which of their points are seen.")] = "ideal"
-    min_size: Annotated[Length, Meta(description="Least longest side of an object, in m.")] = 0.75
-    max_size: Annotated[Length, Meta(description="Most longest side of an object, in m.")] = 1.25
-    min_aspect: Annotated[Ratio, Meta(description="Least stretch of its y and z against x.")] = 0.9
-    max_aspect: Annotated[Ratio, Meta(description="Most stretch of its y and z against x.")] = 1.1
-    gap: Annotated[
-        float, Meta(ge=0, le=100, description="Least distance between objects, in m.")
-    ] = 0.25
-    max_yaw: Annotated[
-        float, Meta(ge=0, le=180, description="Most that an object is turned, in degrees.")
-    ] = 180.0
-    stand_ins: Annotated[
-        float,
-        Meta(ge=0, le=1, description="Share of named objects whose place another category takes."),
-    ] = 0.1
-    camera: Annotated[
-        Literal["any", "kinect1", "kinect2", "realsense"],
-        Meta(description="The depth camera. With any, each scene draws one."),
-    ] = "any"
-    views: Annotated[int, Meta(ge=1, le=256, description="Views that a scan fuses.")] = 10
-    beams: Annotated[
-        Literal["kitti", "nuscenes", "waymo"], Meta(description="Whose LiDAR to simulate.")
-    ] = "kitti"
     attributes: Annotated[
         PartNames | None,
         Meta(description="Store these with the points, as in normals,colours. Others are made."),
@@ -187,11 +125,6 @@ class Scenes(Section, frozen=True):
     def has_segments(self) -> bool:
         """Whether generated points have classes. The paper's scenes are stored without."""
         return (self.layout, self.sensor) != ("paper", "ideal")
-
-    @property
-    def background_points(self) -> int:
-        """How many of a scene's points are on the floor and walls."""
-        return round(self.background * self.points)
 
 
 class Settings(Section, frozen=True):
@@ -226,6 +159,13 @@ class Settings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.scenes and not self.scenes.n and not self.holds_scans:
             raise UsageError("scenes.n must be at least 1. Only imported scans may all be val.")
+
+    @classmethod
+    def from_stored(cls, values: dict[str, Any]) -> "Settings":
+        """Undo `stored`, or raise a msgspec.ValidationError."""
+        stages: dict[str, type[ChoosesParts]] = {"categories": Categories, "scenes": Scenes}
+        made = {name: stages[name].from_stored(values[name]) for name in stages if values.get(name)}
+        return convert(values | made, cls)
 
     @property
     def stages(self) -> list[str]:

@@ -12,9 +12,9 @@ from fractaldb_gen.settings.dataset import (
     RecipeOnly,
     ScenePoints,
     Scenes,
-    Section,
     Seed,
 )
+from fractaldb_gen.settings.section import Section
 
 Up = Literal["x", "y", "z", "-x", "-y", "-z"]
 Unit = Literal["m", "cm", "mm", "ft"]

@@ -11,8 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import inspect
+from msgspec.structs import FieldInfo, replace
 
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.settings.owned import ChoosesParts
+from fractaldb_gen.settings.section import Section, fields_of
 
 Tree = dict[str, Any]
 """Settings before they are checked: nested mappings whose values may still be text."""
@@ -32,6 +35,7 @@ class Description(NamedTuple):
 
     kind: inspect.Type  # apart from None
     help: str
+    nested: Any = None  # the struct that it is, or may be in place of a `kind`
 
 
 def describe(annotation: Any) -> Description:
@@ -39,36 +43,82 @@ def describe(annotation: Any) -> Description:
     kind = inspect.type_info(annotation)
     text = ""
     if isinstance(kind, inspect.Metadata):
-        text = (kind.extra_json_schema or {})["description"]
+        text = (kind.extra_json_schema or {}).get("description", "")
         kind = kind.type
-    if isinstance(kind, inspect.UnionType):
-        kind = kind.types[0]
-    return Description(kind, text)
+    kinds = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
+    nested = [kind.cls for kind in kinds if isinstance(kind, inspect.StructType)]
+    return Description(kinds[0], text, *nested)
 
 
 def section_at(parent: type[msgspec.Struct], name: str) -> Any:
     """The class of the section that `parent` has under a name."""
-    [field] = [field for field in msgspec.structs.fields(parent) if field.name == name]
-    kind = describe(field.type).kind
-    assert isinstance(kind, inspect.StructType)
-    return kind.cls
+    return describe(fields_of(parent)[name].type).nested
+
+
+def keys_of(section: type[msgspec.Struct]) -> dict[str, FieldInfo]:
+    """The settings that people give a section itself, and not its parts."""
+    return {key: field for key, field in fields_of(section).items() if key != "owned"}
 
 
 def parse(section: type[S], tree: Any, path: str = "") -> S:
     """The `section` that a mapping describes. `path` is the mapping's own key, for messages."""
     if not isinstance(tree, Mapping):
         raise UsageError(f"{path or 'The config'} must be a mapping of settings, not {tree!r:.60}.")
-    fields = {field.encode_name: field for field in msgspec.structs.fields(section)}
-    values: Tree = {}
+    given: Tree = {}
     for key, value in tree.items():
-        name = _canonical(key)
-        if name not in fields:
-            raise UsageError(f"Unknown setting {dotted(path, key)}. {_suggest(name, section)}")
-        field = fields[name]
-        if field.name in values:
-            raise UsageError(f"{dotted(path, name)} is given twice.")
-        values[field.name] = _parse_value(field.type, value, dotted(path, name))
+        if _canonical(key) in given:
+            raise UsageError(f"{dotted(path, _canonical(key))} is given twice.")
+        given[_canonical(key)] = value
+
+    others = {key: value for key, value in given.items() if key not in keys_of(section)}
+    if issubclass(section, ChoosesParts):
+        stage = _parse_known(section, given, path)
+        return replace(stage, owned=_parse_owned(stage, others, path))
+    for key in others:
+        raise _unknown(key, keys_of(section), path)
+    return _parse_known(section, given, path)
+
+
+def _parse_known(section: type[S], given: Tree, path: str) -> S:
+    values = {}
+    for key, field in keys_of(section).items():
+        if key in given:
+            values[field.name] = _parse_value(field.type, given[key], dotted(path, key))
+        elif field.required:
+            raise UsageError(f"{dotted(path, key)} is missing, and has no default.")
     return section(**values)
+
+
+def _parse_owned(stage: ChoosesParts, given: Tree, path: str) -> Tree:
+    """The settings of the chosen parts, as `owned` holds them."""
+    sections = [table.settings_of(name) for table, name in stage.chosen()]
+    known = keys_of(type(stage))
+    for section in sections:
+        known |= keys_of(section)
+    for key, value in given.items():
+        if key not in known:
+            _refuse_unless_default(stage, key, value, path, known)
+
+    owned: Tree = {}
+    for section in sections:
+        owned |= _parse_known(section, given, path).stored()
+    return msgspec.json.decode(msgspec.json.encode(owned), type=dict)  # as a manifest gives it back
+
+
+def _refuse_unless_default(
+    stage: ChoosesParts, key: str, value: Any, path: str, known: dict[str, FieldInfo]
+) -> None:
+    """A setting of a part that is not chosen would be ignored, which is never what was meant."""
+    for table in stage.tables:
+        for name in table:
+            if field := keys_of(table.settings_of(name)).get(key):
+                if _parse_value(field.type, value, dotted(path, key)) == field.default:
+                    return
+                raise UsageError(
+                    f"{dotted(path, key)} means nothing to the {table.kind} "
+                    f"{getattr(stage, table.kind)}. Leave it out, or choose {name}."
+                )
+    raise _unknown(key, known, path)
 
 
 def override(tree: Mapping[str, Any], changes: Iterable[str] | Mapping[str, Any]) -> Tree:
@@ -112,9 +162,9 @@ def _canonical(key: Any) -> str:
 
 
 def _parse_value(annotation: Any, value: Any, key: str) -> Any:
-    kind = describe(annotation).kind
-    if isinstance(kind, inspect.StructType):
-        return _parse_section(kind.cls, value, key)
+    kind, _, nested = describe(annotation)
+    if isinstance(kind, inspect.StructType) or (nested and isinstance(value, Mapping | nested)):
+        return _parse_section(nested, value, key)
     _check_text(value, key)
     try:
         return msgspec.convert(_interpret(value, kind, key), annotation)
@@ -134,8 +184,8 @@ def _check_text(value: Any, key: str) -> None:
 def _parse_section(section: type[S], value: Any, key: str) -> S | None:
     if value is None:
         return None
-    if isinstance(value, section):
-        value = msgspec.to_builtins(value)  # a constructor checks no range
+    if isinstance(value, Section):
+        value = value.stored()  # a constructor checks no range
     if isinstance(value, str) and not value.strip():  # `scenes:` alone takes the defaults
         value = {}
     return parse(section, value, key)
@@ -151,14 +201,16 @@ def _interpret(value: Any, kind: inspect.Type, key: str) -> Any:
     is_name_list = isinstance(kind, inspect.StrType) and kind.pattern == NAME_LIST
     if is_name_list and isinstance(value, list | tuple):
         value = ",".join(map(str, value))
+    if isinstance(kind, inspect.VarTupleType) and isinstance(value, list | tuple):
+        return [_interpret(item, kind.item_type, key) for item in value]
     if not isinstance(value, str):
-        if isinstance(value, list) and not isinstance(kind, inspect.VarTupleType):
+        if isinstance(value, list):
             raise UsageError(f"{key} holds a list, and takes one value.")
         return value
 
     word = value.strip().lower()
     if isinstance(kind, inspect.VarTupleType):
-        return [] if word in _NOTHING else [value]
+        return [] if word in _NOTHING else [_interpret(value, kind.item_type, key)]
     if word in _NOTHING:
         return None
     if isinstance(kind, inspect.BoolType):
@@ -193,7 +245,7 @@ def _expected(kind: inspect.Type) -> str:
         noun = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
         limits = {"at least": kind.ge, "above": kind.gt, "at most": kind.le, "below": kind.lt}
         bounds = [f"{words} {limit:,}" for words, limit in limits.items() if limit is not None]
-        return f"{noun}, {' and '.join(bounds)}"
+        return f"{noun}, {' and '.join(bounds)}" if bounds else noun
     if isinstance(kind, inspect.LiteralType):
         return " or ".join(map(str, kind.values))
     if isinstance(kind, inspect.VarTupleType):
@@ -205,14 +257,21 @@ def _expected(kind: inspect.Type) -> str:
     return "true or false"
 
 
-def _suggest(name: str, section: type[msgspec.Struct]) -> str:
-    fields = msgspec.structs.fields(section)
-    for field in fields:
-        kind = describe(field.type).kind
-        inner_fields = kind.fields if isinstance(kind, inspect.StructType) else ()
-        if any(inner.encode_name == name for inner in inner_fields):  # most likely a lost indent
-            return f"Did you mean to put it under {field.encode_name}?"
-    names = [field.encode_name for field in fields]
-    if near := difflib.get_close_matches(name.lower(), names, n=1):
+def _unknown(key: str, known: dict[str, FieldInfo], path: str) -> UsageError:
+    return UsageError(f"Unknown setting {dotted(path, key)}. {_suggest(key, known)}")
+
+
+def _suggest(key: str, known: dict[str, FieldInfo]) -> str:
+    for name, field in known.items():
+        nested = describe(field.type).nested
+        if nested and key in _keys_under(nested):  # most likely a lost indent
+            return f"Did you mean to put it under {name}?"
+    if near := difflib.get_close_matches(key.lower(), known, n=1):
         return f"Did you mean {near[0]}?"
-    return f"The settings here are {', '.join(names)}."
+    return f"The settings here are {', '.join(known)}."
+
+
+def _keys_under(section: type[Section]) -> set[str]:
+    tables = section.tables if issubclass(section, ChoosesParts) else ()
+    parts = [table.settings_of(name) for table in tables for name in table]
+    return {key for one in (section, *parts) for key in keys_of(one)}

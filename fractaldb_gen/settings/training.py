@@ -7,7 +7,8 @@ from msgspec import Meta
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.settings import parsing
-from fractaldb_gen.settings.dataset import PartName, Section
+from fractaldb_gen.settings.dataset import PartName
+from fractaldb_gen.settings.section import Section
 
 _Length = Annotated[float, Meta(ge=1e-5, le=1e4)]
 

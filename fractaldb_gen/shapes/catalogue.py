@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.settings.dataset import Categories
-from fractaldb_gen.shapes import FAMILIES
+from fractaldb_gen.settings.parts import FAMILIES
 from fractaldb_gen.shapes.family import Family, MeshFamily
 from fractaldb_gen.shapes.meshes import Mesh, Size
 
@@ -29,7 +29,7 @@ class Catalogue:
     """
 
     def __init__(self, seed: int, settings: Categories, designs: "Designs") -> None:
-        types = {name: FAMILIES[name] for name in settings.families}
+        types: dict[str, type[Family]] = {name: FAMILIES[name] for name in settings.families}
         if len(types) < len(settings.families):
             raise UsageError(f"--family {settings.family} names a family twice.")
 

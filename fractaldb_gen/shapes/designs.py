@@ -1,6 +1,7 @@
 """Real things at their real sizes, each kind made by a function."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import ClassVar
 
 from fractaldb_gen.core.dice import Dice
@@ -33,4 +34,8 @@ class NamedFamily(MeshFamily):
         return list(cls.kinds)
 
     def mesh(self, number: int, key: int) -> Mesh:
-        return designed(self.designs[self.class_names(self.settings)[number]], key)
+        return designed(self.designs[self._names[number]], key)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return self.class_names(self.settings)

@@ -11,6 +11,7 @@ from fractaldb_gen.core.arrays import Arrays, Faults, Floats, Integers
 from fractaldb_gen.core.columns import Columns
 from fractaldb_gen.core.random import draw, stream
 from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.settings.owned import OwnsSettings
 from fractaldb_gen.shapes.meshes import Mesh, Size, sample_surface
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ _MESH, _POINTS = -1, -2  # draws of a key, apart from those that its `Dice` make
 
 
 @dataclass
-class Family(ABC):
+class Family(OwnsSettings, ABC):
     """A kind of shape. Its candidates are numbered, and the first accepted ones are categories."""
 
     seed: int

@@ -60,8 +60,6 @@ class CategoryStage(Stage):
         return self.given_names + [f"{label:06d}" for label in numbered]
 
     def planned_counts(self) -> list[int]:
-        if self.settings.classes != "all" and "furniture" not in self.settings.families:
-            raise UsageError("--classes chooses among furniture. Add that to --family.")
         for name, family, labels in self.catalogue.shares:
             family.check_settings()
             if not labels:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from msgspec import structs
 
 from fractaldb_gen.core.arrays import Arrays, Faults
 from fractaldb_gen.core.columns import Column, Columns, item_in
@@ -13,11 +12,10 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import draw, stream
 from fractaldb_gen.editions import edition_numbered
 from fractaldb_gen.scenes.edition import Edition
-from fractaldb_gen.scenes.layouts import LAYOUTS
 from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.placement import Placement
-from fractaldb_gen.scenes.sensors import SENSORS
 from fractaldb_gen.scenes.sensors.sensor import Sensor
+from fractaldb_gen.settings.parts import LAYOUTS, SENSORS
 from fractaldb_gen.stages.boxed import BoxedStage, Traits
 from fractaldb_gen.stages.instances import InstanceStage
 from fractaldb_gen.store.tables import Table
@@ -45,14 +43,14 @@ class SceneStage(BoxedStage):
     @cached_property
     def layout(self) -> Layout:
         name = self.settings.layout
-        layout_type = self.edition.layouts.get(name) or LAYOUTS[name]
+        layout_type: type[Layout] = self.edition.layouts.get(name) or LAYOUTS[name]
         return layout_type(self.settings, self.edition)
 
     @cached_property
     def sensors(self) -> dict[str, Sensor]:
         """By split."""
         name = self.settings.sensor
-        sensor_type = self.edition.sensors.get(name) or SENSORS[name]
+        sensor_type: type[Sensor] = self.edition.sensors.get(name) or SENSORS[name]
         keys = {split: stream(self.manifest.seed, "scenes", split) for split in self.splits}
         return {split: sensor_type(self.settings, self.edition, key) for split, key in keys.items()}
 
@@ -102,7 +100,6 @@ class SceneStage(BoxedStage):
         return [*self.class_names(), *self.layout.scenery]
 
     def planned_counts(self) -> list[int]:
-        self._refuse_unread_settings()
         self._check_attributes()
         if len(self.segment_names()) > _MOST_SEGMENTS:
             raise UsageError(
@@ -258,16 +255,3 @@ class SceneStage(BoxedStage):
                 "A recipe stores no attributes, and makes any when it is asked for. "
                 "Leave out scenes.attributes, or store the points."
             )
-
-    def _refuse_unread_settings(self) -> None:
-        """A setting of another layout or sensor would be ignored, which is never what was meant."""
-        parts: dict[str, Layout | Sensor] = {"layout": self.layout, "sensor": self.sensors["train"]}
-        for setting in structs.fields(self.settings):
-            is_set = getattr(self.settings, setting.name) != setting.default
-            for kind, part in parts.items():
-                is_of_kind = setting.name in self.settings.of_some[kind]
-                if is_set and is_of_kind and setting.name not in part.own_settings:
-                    raise UsageError(
-                        f"scenes.{setting.encode_name} means nothing to the {kind} "
-                        f"{getattr(self.settings, kind)}. Leave it out."
-                    )

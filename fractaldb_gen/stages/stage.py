@@ -12,7 +12,7 @@ from fractaldb_gen.core.arrays import Arrays, Faults, Floats
 from fractaldb_gen.core.errors import FractalError, UsageError
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
-from fractaldb_gen.settings.dataset import Section
+from fractaldb_gen.settings.section import Section
 from fractaldb_gen.stages.stored import StoredStage
 from fractaldb_gen.store.manifest import Manifest, StageRecord
 from fractaldb_gen.store.sources import Source

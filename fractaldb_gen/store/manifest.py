@@ -172,7 +172,8 @@ def load(source: Source, name: str = MANIFEST) -> Manifest:
 def _convert(tree: dict[str, Any], path: str) -> Manifest:
     """The tree has passed its checksum, so what does not fit is a later release's."""
     try:
-        return msgspec.convert(tree, Manifest)
+        settings = Settings.from_stored(msgspec.convert(tree.get("settings"), dict))
+        return msgspec.convert(tree | {"settings": settings}, Manifest)
     except msgspec.ValidationError as error:
         raise FractalError(
             f"{path} was written by fractaldb-gen {tree.get('version')}, and {__version__} "

@@ -239,7 +239,7 @@ def test_a_stopped_search_goes_on_from_where_it_was(tmp_path, monkeypatch):
             yield advance
 
     monkeypatch.setattr("fractaldb_gen.stages.category_search._SAVE_EVERY", 0)
-    settings, counts, limit = Categories(300, 0.1), [], 150
+    settings, counts, limit = Categories.of(n=300, sigma=0.1), [], 150
     with pytest.raises(KeyboardInterrupt):
         find_candidates(Ifs(0, settings), Workers(1), Impatient(), tmp_path / "saved")
     saved, counts, limit = sum(counts[:-1]), [], 300

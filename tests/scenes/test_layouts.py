@@ -10,10 +10,7 @@ from support import local, refused, run, simulated, small
 
 import fractaldb_gen
 from fractaldb_gen.core import boxes
-from fractaldb_gen.scenes.layouts import LAYOUTS
-from fractaldb_gen.scenes.sensors import SENSORS
 from fractaldb_gen.scenes.space import is_free
-from fractaldb_gen.settings.dataset import Scenes
 
 
 def worlds(db, count):
@@ -157,11 +154,3 @@ def test_cars_that_cannot_fit_are_an_error_and_no_endless_search(tmp_path):
     manifest.write_text(json.dumps({"format_version": 1, "settings": settings}))
     message = refused("build", "--config", manifest, "--out", tmp_path / "db")
     assert "do not fit in a room of 15 m" in message
-
-
-@pytest.mark.parametrize(("kind", "parts"), [("layout", LAYOUTS), ("sensor", SENSORS)])
-def test_every_setting_that_only_some_parts_read_is_listed(kind, parts):
-    """The list spares a command from importing the parts that it does not use."""
-    assert set(Scenes.of_some[kind]) == {
-        name for part in parts for name in parts[part].own_settings
-    }

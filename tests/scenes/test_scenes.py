@@ -13,6 +13,7 @@ from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.layouts.paper import PaperLayout
 from fractaldb_gen.scenes.sensors.ideal import IdealSensor
 from fractaldb_gen.settings.dataset import Scenes
+from fractaldb_gen.settings.parsing import parse
 
 
 class PaperScenes:
@@ -24,8 +25,8 @@ class PaperScenes:
         if not fill_cube:
             pool = pool * random.uniform(0.3, 0.8, (4, 1, 3)) + 0.2
         self.instances = mixed(pool.astype(np.float32), 50, size // 5)
-        self.layout = PaperLayout(Scenes(**settings), Edition())
-        self.sensor = IdealSensor(Scenes(**settings), Edition(), split_key=2)
+        self.layout = PaperLayout(parse(Scenes, settings), Edition())
+        self.sensor = IdealSensor(parse(Scenes, settings), Edition(), split_key=2)
 
     def world(self, index):
         return self.layout.arrange(subkey(2, index, 0), self.instances)
@@ -120,9 +121,9 @@ def test_the_background_is_a_floor_and_four_walls_by_area():
 def test_the_smallest_room_that_is_allowed_holds_full_cubes(mean):
     """No scene is drawn again for lack of space, which would bend the Poisson distribution."""
     with pytest.raises(UsageError, match="--room") as refusal:
-        PaperLayout(Scenes(lambda_=mean, room=0.1), Edition()).check_fit(real_sizes=list)
+        PaperLayout(Scenes.of(lambda_=mean, room=0.1), Edition()).check_fit(real_sizes=list)
     room = float(str(refusal.value).split("--room ")[1].split()[0])
-    PaperLayout(Scenes(lambda_=mean, room=room), Edition()).check_fit(real_sizes=list)
+    PaperLayout(Scenes.of(lambda_=mean, room=room), Edition()).check_fit(real_sizes=list)
     tight, wide = (PaperScenes(60, True, lambda_=mean, room=side) for side in (room, 100))
     assert all(len(tight.placement(i).boxes) == len(wide.placement(i).boxes) for i in range(1000))
 

@@ -38,7 +38,7 @@ def read(tmp_path, data):
     ],
 )
 def test_configs_as_people_type_them(tmp_path, data):
-    stages = Categories(10_000, 0.05), Instances(3, recipe_only=True), Scenes()
+    stages = Categories.of(n=10_000, sigma=0.05), Instances(3, recipe_only=True), Scenes()
     assert read(tmp_path, data) == Settings(10, None, None, *stages)
 
 
@@ -84,7 +84,7 @@ def test_overrides_replace_any_spelling_of_a_key():
     tree = {"instances": {"per-category": "3"}, "scenes": {"lambda": "2"}}
     changed = parsing.override(tree, ["instances.per_category=1e1", "categories.n = 4"])
     changed = parsing.override(changed, {"scenes.lambda_": np.float32(4), "seed": np.int64(1)})
-    stages = Categories(4), Instances(10), Scenes(lambda_=4)
+    stages = Categories(4), Instances(10), Scenes.of(lambda_=4)
     assert parsing.parse(Settings, changed) == Settings(1, None, None, *stages)
     assert tree["instances"] == {"per-category": "3"}
 

@@ -9,7 +9,8 @@ import fractaldb_gen
 from fractaldb_gen.editions.second import SECOND
 from fractaldb_gen.formats.votenet_files import SUNRGBD_SIZES
 from fractaldb_gen.settings.dataset import Categories
-from fractaldb_gen.shapes import FAMILIES, forms
+from fractaldb_gen.settings.parts import FAMILIES
+from fractaldb_gen.shapes import forms
 from fractaldb_gen.shapes.assembly import Assembly
 from fractaldb_gen.shapes.designs import designed
 from fractaldb_gen.shapes.family import half_sides, sample_model
@@ -141,7 +142,7 @@ def test_a_list_of_families_as_people_type_it(tmp_path, typed):
         ("--family solids,blobs", "no family 'blobs'"),
         ("--family ,", "no family"),
         ("--family furniture,solids --n 20", "no category is left for solids"),
-        ("--family solids --classes scannet", "chooses among furniture"),
+        ("--family solids --classes scannet", "Leave it out, or choose furniture"),
     ],
 )
 def test_families_that_cannot_be_meant_are_refused(tmp_path, options, message):

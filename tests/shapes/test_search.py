@@ -57,7 +57,7 @@ def test_systems_follow_the_method():
 
 
 def test_models_and_scores_match_float64():
-    keys = keys_of(search.search(0, Categories(sigma=0.03, points=1000), 0, 400)[:19])
+    keys = keys_of(search.search(0, Categories.of(sigma=0.03, points=1000), 0, 400)[:19])
     systems = orbits.draw_systems(keys)
     assert len(keys) == 19
     assert len(set(map_counts(keys))) > 2
@@ -92,7 +92,7 @@ def test_shapeless_orbits_fail_even_at_sigma_0(scale, shift):
     ],
 )
 def test_the_accepted_are_the_known_population(sigma, tried, rate, two_maps, three_maps, median):
-    keys = keys_of(search.search(3, Categories(sigma=sigma), 0, tried), seed=3)
+    keys = keys_of(search.search(3, Categories.of(sigma=sigma), 0, tried), seed=3)
     assert len(keys) == pytest.approx(rate * tried, abs=3.5 * (rate * tried) ** 0.5)
     counts = map_counts(keys)
     assert (counts == 2).mean() == pytest.approx(two_maps, abs=0.03)
@@ -115,7 +115,7 @@ def test_the_accepted_are_the_known_population(sigma, tried, rate, two_maps, thr
 )
 def test_the_screen_keeps_99_percent(sigma, points, tried):
     """For the rarer categories, a far looser screen stands in for none."""
-    settings = Categories(sigma=sigma, points=points)
+    settings = Categories.of(sigma=sigma, points=points)
     loose_screen = [(64, 0.2), (256, 0.45)] if points == 4000 else []
     good = kept = 0
     random = np.random.default_rng(0)
@@ -147,7 +147,7 @@ def test_an_estimate_is_within_its_error_of_the_score(points, tried):
 
 @pytest.mark.parametrize("sigma", [0, 0.002, 0.05])
 def test_the_search_accepts_by_the_stored_score_however_near_sigma(sigma):
-    settings = Categories(sigma=sigma, points=30)  # too few for any hurdle
+    settings = Categories.of(sigma=sigma, points=30)  # too few for any hurdle
     keys = keys_of(range(60_000))
     _, scores = orbits.grow(orbits.draw_systems(keys), keys, settings.points)
     expected = np.flatnonzero(search.passes(scores, sigma))
@@ -155,7 +155,7 @@ def test_the_search_accepts_by_the_stored_score_however_near_sigma(sigma):
 
 
 def test_the_result_does_not_depend_on_how_the_range_is_cut():
-    settings = Categories(sigma=0.1)
+    settings = Categories.of(sigma=0.1)
     cuts = [0, 1, 7, 1000, 270_001, 300_000]
     pieces = [search.search(5, settings, *cut) for cut in itertools.pairwise(cuts)]
     assert np.concatenate(pieces).tolist() == search.search(5, settings, 0, 300_000).tolist()

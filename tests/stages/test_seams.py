@@ -10,15 +10,14 @@ from support import RECIPE, ROOT, SMALL, assert_boxes_fit, refused, run
 import fractaldb_gen
 from fractaldb_gen import shapes
 from fractaldb_gen.core.random import draw
-from fractaldb_gen.scenes.layouts import LAYOUTS
 from fractaldb_gen.scenes.layouts.bare_room import SCENERY, BareRoom
 from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.placement import filling
-from fractaldb_gen.scenes.sensors import SENSORS
 from fractaldb_gen.scenes.sensors.cameras import pinhole
 from fractaldb_gen.scenes.sensors.returns import Noise
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
+from fractaldb_gen.settings.parts import LAYOUTS, SENSORS
 
 
 @pytest.fixture

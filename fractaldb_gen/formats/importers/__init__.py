@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fractaldb_gen.core.choices import Choices
 from fractaldb_gen.settings import imports
-from fractaldb_gen.settings.dataset import Section
+from fractaldb_gen.settings.section import Section
 
 if TYPE_CHECKING:
     from fractaldb_gen.pipeline.summary import Summary

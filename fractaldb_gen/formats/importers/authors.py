@@ -151,7 +151,7 @@ def _scene_settings(scenes: _ScenesBySplit, settings: AuthorsImport) -> Scenes:
         raise UsageError("A scene has more objects than --scene-points.")
     farthest = max(abs(scene.places).max() for scene in files)
     usual = Scenes()
-    return Scenes(
+    return Scenes.of(
         n=len(scenes["train"]),
         val=len(scenes["val"]),
         lambda_=round(sum(counts) / len(counts), 2),

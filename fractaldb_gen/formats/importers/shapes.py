@@ -73,7 +73,7 @@ def import_shapes(
             arrays["score"][i] = orbits.score(arrays["points"][i])
 
     instances = replace(instance_settings(models, len(names)), shard_size=_SHARD)
-    categories = Categories(len(names), 0.0, settings.points)
+    categories = Categories.of(n=len(names), sigma=0.0, points=settings.points)
     whole = Settings(settings.seed, settings.format, settings.license, categories, instances)
     parts = {
         "categories": ImportedStage([len(names)], lambda _stage: fill_categories),

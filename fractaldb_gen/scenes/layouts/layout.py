@@ -10,6 +10,7 @@ from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.world import World
 from fractaldb_gen.settings.dataset import Scenes
+from fractaldb_gen.settings.owned import OwnsSettings
 from fractaldb_gen.shapes.instances import InstanceSource
 from fractaldb_gen.shapes.meshes import Size
 
@@ -18,7 +19,7 @@ RealSizes = Callable[[], list[Size | None]]
 
 
 @dataclass
-class Layout(ABC):
+class Layout(OwnsSettings, ABC):
     """A way to choose a scene's objects, and to stand them among scenery."""
 
     settings: Scenes
@@ -26,9 +27,6 @@ class Layout(ABC):
 
     version: ClassVar[int] = 1
     """Datasets record it. It must rise if the same settings ever give other bits."""
-
-    own_settings: ClassVar[tuple[str, ...]] = ()
-    """Those of `Scenes` that it reads, and that not every layout does."""
 
     scenery: ClassVar[tuple[str, ...]] = ()
     """The classes of the points that are on no object. They are numbered after the objects'."""

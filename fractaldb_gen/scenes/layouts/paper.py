@@ -17,6 +17,7 @@ from fractaldb_gen.scenes.layouts.bare_room import SCENERY, BareRoom
 from fractaldb_gen.scenes.layouts.layout import Layout, RealSizes
 from fractaldb_gen.scenes.placement import SLACK, Placement, find_origins, tight_boxes
 from fractaldb_gen.scenes.world import World
+from fractaldb_gen.settings.parts import PaperSettings
 from fractaldb_gen.shapes.instances import InstanceSource
 from fractaldb_gen.shapes.meshes import Size
 
@@ -34,34 +35,31 @@ _OBJECTS, _PLACES = 0, 1  # draws of an attempt's key
 class PaperLayout(Layout):
     """A Poisson number of instances, at uniform sizes, yaws and places."""
 
-    own_settings = (
-        *("lambda_", "room", "gap", "max_yaw"),
-        *("min_size", "max_size", "min_aspect", "max_aspect"),
-    )
+    own: PaperSettings
     scenery = SCENERY
 
     def check_settings(self) -> None:
-        settings = self.settings
+        own = self.own
         for name in ("size", "aspect"):
-            least, most = getattr(settings, f"min_{name}"), getattr(settings, f"max_{name}")
+            least, most = getattr(own, f"min_{name}"), getattr(own, f"max_{name}")
             if least > most:
                 raise UsageError(f"--min-{name} {least:g} is above --max-{name} {most:g}.")
 
-        if self._crowd > settings.max_objects:
+        if self._crowd > self.settings.max_objects:
             raise UsageError(
-                f"{self._crowd_text}, and max_objects is {settings.max_objects}. "
+                f"{self._crowd_text}, and max_objects is {self.settings.max_objects}. "
                 f"Use --max-objects {self._crowd} or more, or lower --lambda."
             )
 
     def check_fit(self, real_sizes: RealSizes) -> None:
         """Refuse a room in which scenes would often have to be drawn again."""
-        settings = self.settings
-        room, gap = settings.room, settings.gap
+        own = self.own
+        room, gap = own.room, own.gap
         if any(sizes := real_sizes()):
             least_side = spacing.side_by_trial(self._trial_scenes(sizes), room, gap)
-            problem = f"At lambda {settings.lambda_:g}, objects of these sizes are at times"
+            problem = f"At lambda {own.lambda_:g}, objects of these sizes are at times"
         else:
-            diagonal = settings.max_size * settings.max_aspect * math.sqrt(2)
+            diagonal = own.max_size * own.max_aspect * math.sqrt(2)
             least_side = spacing.side_by_density(self._crowd, diagonal + gap)
             problem = f"{self._crowd_text},"
         if least_side > room:
@@ -71,7 +69,7 @@ class PaperLayout(Layout):
             )
 
     def arrange(self, key: int, instances: InstanceSource) -> World | None:
-        settings = self.settings
+        own = self.own
         for attempt in range(_ATTEMPTS):  # a second is rare, unless objects have sizes of their own
             objects_key = subkey(key, attempt, _OBJECTS)
             rows, sizes, yaws = _draw_objects(objects_key, len(instances), *self._distributions)
@@ -81,17 +79,17 @@ class PaperLayout(Layout):
                         sizes[k] = max(size)
             bounds = instances.bounds(rows)
             boxes = tight_boxes(bounds, sizes, yaws)
-            if spacing.scatter(subkey(key, attempt, _PLACES), boxes, settings.room, settings.gap):
+            if spacing.scatter(subkey(key, attempt, _PLACES), boxes, own.room, own.gap):
                 origins = find_origins(bounds, sizes, boxes)
                 placement = Placement(boxes, instances.labels(rows), rows, sizes, origins)
                 return self.around(placement, instances)
         raise UsageError(
-            f"Objects of these sizes do not fit in a room of {settings.room:g} m. "
+            f"Objects of these sizes do not fit in a room of {own.room:g} m. "
             "Raise --room, or lower --lambda."
         )
 
     def around(self, placement: Placement, instances: InstanceSource) -> World:
-        half_side = self.settings.room / 2 + _margin(placement.sizes)
+        half_side = self.own.room / 2 + _margin(placement.sizes)
         return BareRoom(instances, (half_side, half_side), math.inf, placement)
 
     def faults(self, boxes: Floats, counts: Integers, imported: bool) -> Faults:
@@ -100,22 +98,22 @@ class PaperLayout(Layout):
         if imported:
             return
 
-        outside = abs(boxes[..., :2]) > self.settings.room / 2 + SLACK
+        outside = abs(boxes[..., :2]) > self.own.room / 2 + SLACK
         yield "a box is outside the room", outside.any(axis=(1, 2))
         apart = [
-            spacing.keep_gap(scene[:count], self.settings.gap)
+            spacing.keep_gap(scene[:count], self.own.gap)
             for scene, count in zip(boxes, counts, strict=True)
         ]
         yield "two boxes are too close", ~np.array(apart)
 
     @cached_property
     def _crowd(self) -> int:
-        return _rare_count(self.settings.lambda_)
+        return _rare_count(self.own.lambda_)
 
     @property
     def _crowd_text(self) -> str:
         return (
-            f"At lambda {self.settings.lambda_:g}, 1 scene in {1 / RARE:,.0f} "
+            f"At lambda {self.own.lambda_:g}, 1 scene in {1 / RARE:,.0f} "
             f"has {self._crowd} objects or more"
         )
 
@@ -133,10 +131,10 @@ class PaperLayout(Layout):
     @cached_property
     def _distributions(self) -> tuple[NDArray[np.float64], float, float, float, float, float]:
         """The last arguments of `_draw_objects`."""
-        settings = self.settings
-        sides = (settings.min_size, settings.max_size)
-        aspects = (settings.min_aspect, settings.max_aspect)
-        max_yaw = min(settings.max_yaw * DEGREE, _BELOW_PI)
+        own = self.own
+        sides = (own.min_size, own.max_size)
+        aspects = (own.min_aspect, own.max_aspect)
+        max_yaw = min(own.max_yaw * DEGREE, _BELOW_PI)
         return self._count_distribution, *sides, *aspects, max_yaw
 
     @cached_property
@@ -144,7 +142,7 @@ class PaperLayout(Layout):
         """The cumulative Poisson chance of 1 to `max_objects`. It needs no exp, whose bits vary."""
         weights = [1.0]
         for count in range(2, self.settings.max_objects + 1):
-            weights.append(weights[-1] * self.settings.lambda_ / count)
+            weights.append(weights[-1] * self.own.lambda_ / count)
         sums = list(itertools.accumulate(weights))
         return np.array([partial_sum / sums[-1] for partial_sum in sums])
 

@@ -20,6 +20,7 @@ from fractaldb_gen.scenes.placement import Placement, filling
 from fractaldb_gen.scenes.space import is_free
 from fractaldb_gen.scenes.world import Box, Thing, World, turned
 from fractaldb_gen.settings.dataset import Scenes
+from fractaldb_gen.settings.parts import SiteSettings
 from fractaldb_gen.shapes.designs import Design, designed
 from fractaldb_gen.shapes.meshes import Mesh, Size
 
@@ -51,6 +52,7 @@ class Site(World):
     """
 
     settings: Scenes
+    own: SiteSettings
     edition: Edition
     dice: Dice
     objects: int = 0
@@ -79,7 +81,7 @@ class Site(World):
             return self._stock(kind, heights)
 
         label = self._labels.get(kind)
-        wants_stand_in = not self._labels or self.dice.chance(self.settings.stand_ins)
+        wants_stand_in = not self._labels or self.dice.chance(self.own.stand_ins)
         if wants_stand_in and self._has_other_classes and kind not in self.flat_kinds:
             label = self._other_label()
         return self._instance(label, kind, heights) or self._stock(kind, heights)

@@ -8,6 +8,7 @@ from fractaldb_gen.core.angles import QUARTER_TURN
 from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.layouts.site import Piece, Site, rule, standing
 from fractaldb_gen.scenes.world import Box, World
+from fractaldb_gen.settings.parts import SiteSettings
 from fractaldb_gen.shapes.assembly import SIDES, Range, divided
 from fractaldb_gen.shapes.clutter import clutter_parts
 from fractaldb_gen.shapes.forms import BOX, TOP
@@ -50,7 +51,7 @@ class Street(Site):
 class StreetLayout(Layout):
     """Lanes of traffic between parked cars, sidewalks, trees and façades, with crossings."""
 
-    own_settings = ("stand_ins",)
+    own: SiteSettings
     scenery = Street.scenery
 
     def borrowed_parts(self) -> dict[str, int]:
@@ -58,7 +59,9 @@ class StreetLayout(Layout):
 
     def arrange(self, key: int, instances: InstanceSource) -> World | None:
         dice = self.edition.dice(key)
-        street = Street(instances, (_REACH, _REACH), math.inf, self.settings, self.edition, dice)
+        street = Street(
+            instances, (_REACH, _REACH), math.inf, self.settings, self.own, self.edition, dice
+        )
         street.add_scenery("road", TOP, Box(0, 0, 0, 4 * _REACH, 4 * _REACH, 0))
         street.reserve(standing(_OWN_CAR, 0, 0, 0))
 

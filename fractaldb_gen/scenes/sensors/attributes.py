@@ -32,7 +32,8 @@ class Exposure(NamedTuple):
     def chosen(self) -> Integers:
         """The rays that gave the points."""
         things = np.concatenate([view.things for view in self.hits])
-        return self.order[things.take(self.order) != LOST][: self.taken]
+        returned: Integers = self.order[things.take(self.order) != LOST]
+        return returned[: self.taken]
 
 
 @dataclass
@@ -87,7 +88,8 @@ def colours(seen: Sighting) -> Array:
     lit = abs(_LIGHT[0] * x + _LIGHT[1] * y + _LIGHT[2] * z)
     shade = _AMBIENT + (1 - _AMBIENT) * lit
     by_face = seen.finishes.colours.take(seen.finishes.of_faces, axis=0) * shade[:, None]
-    return np.rint(by_face).astype(np.uint8).take(seen.faces, axis=0)
+    levels: Array = np.rint(by_face).astype(np.uint8)
+    return levels.take(seen.faces, axis=0)
 
 
 def intensity(seen: Sighting) -> Array:

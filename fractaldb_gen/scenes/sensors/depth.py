@@ -8,6 +8,7 @@ from fractaldb_gen.scenes.sensors.cameras import draw_camera, looking_at, pinhol
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.world import World
+from fractaldb_gen.settings.parts import DepthSettings
 
 _RAYS_PER_POINT = 1.3  # enough, most often, for one frame to do
 _FARTHEST = 5.0  # metres from what the camera is aimed at
@@ -17,7 +18,7 @@ _CANDIDATES = 3  # views, of which the fullest is taken
 class DepthSensor(SimulatedSensor):
     """The origin is at the camera, with x to its right, y level and ahead, and z up."""
 
-    own_settings = ("camera",)
+    own: DepthSettings
 
     def station(self, dice: Dice, world: World) -> Station | None:
         objects = world.surface.boxes[: len(world.surface.rows)]
@@ -30,7 +31,7 @@ class DepthSensor(SimulatedSensor):
         )
 
         dice = dice.of("camera")
-        camera = draw_camera(self.edition.cameras, self.settings.camera, dice)
+        camera = draw_camera(self.edition.cameras, self.own.camera, dice)
         rays = pinhole(camera.across, camera.up, round(_RAYS_PER_POINT * self.settings.points))
         noise = camera.noise.scaled(dice.between(1, 2))  # its figures are for a bright, flat board
         noise = noise._replace(flying=dice.between(0, 0.7))  # some drivers filter these out

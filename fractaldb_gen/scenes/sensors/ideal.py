@@ -12,6 +12,7 @@ from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.sensors.sensor import Sensor, shuffle_twice
 from fractaldb_gen.scenes.strays import count_strays
 from fractaldb_gen.scenes.world import World
+from fractaldb_gen.settings.parts import IdealSettings
 from fractaldb_gen.shapes.sampling import NOISE, instance_rows, point_at
 
 Rows = NDArray[np.uint32]
@@ -22,11 +23,15 @@ _ORDER, _OBJECTS, _BACKGROUND = 1, 2, 3  # draws of a scene's key
 class IdealSensor(Sensor):
     """The points are shared evenly among the objects, after the background has had its share."""
 
-    own_settings = ("background",)
+    own: IdealSettings
     sees_all = True
 
+    @property
+    def _background_points(self) -> int:
+        return round(self.own.background * self.settings.points)
+
     def check_settings(self) -> None:
-        object_points = self.settings.points - self.settings.background_points
+        object_points = self.settings.points - self._background_points
         if object_points < self.settings.max_objects:
             raise UsageError(
                 f"{object_points} points cannot be shared among up to {self.settings.max_objects} "
@@ -40,7 +45,7 @@ class IdealSensor(Sensor):
         total = self.settings.points
         start = below(draw(key, _ORDER), total)
         rows = shuffle_twice(self.split_key, total)[start : start + total]
-        background_rows = rows[: self.settings.background_points]
+        background_rows = rows[: self._background_points]
         object_rows = rows[len(background_rows) :]
 
         _sample_objects(

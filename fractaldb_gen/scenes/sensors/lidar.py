@@ -15,6 +15,7 @@ from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.space import is_free
 from fractaldb_gen.scenes.world import World
+from fractaldb_gen.settings.parts import LidarSettings
 
 _SECTORS = 8  # a sweep is cast as so many views
 _TRIES = 50  # to find a place to stand, if the origin is taken
@@ -42,13 +43,13 @@ def evenly(lowest: float, highest: float, lasers: int) -> tuple[float, ...]:
 class LidarSensor(SimulatedSensor):
     """z is up, and the car faces the way that the device says: most often along x."""
 
-    own_settings = ("beams",)
+    own: LidarSettings
     takes_one_frame = True
     makers: ClassVar = {"normals": normals, "intensity": intensity, "rings": rings}
 
     @property
     def lidar(self) -> Lidar:
-        return self.edition.lidars[self.settings.beams]
+        return self.edition.lidars[self.own.beams]
 
     @property
     def most_points(self) -> int:

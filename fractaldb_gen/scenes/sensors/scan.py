@@ -5,6 +5,7 @@ from fractaldb_gen.scenes.sensors.cameras import draw_camera, looking_at, pinhol
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.world import World
+from fractaldb_gen.settings.parts import ScanSettings
 
 _RAYS_PER_POINT = 1.7  # near surfaces are thinned
 _FARTHEST = 3.5  # metres from what a view is aimed at
@@ -17,15 +18,15 @@ _TRIES = 4  # objects, for each view
 class ScanSensor(SimulatedSensor):
     """The frame is the world's own, with the floor at z = 0 and the walls along the axes."""
 
-    own_settings = ("camera", "views")
+    own: ScanSettings
 
     @property
     def viewpoint_count(self) -> int:
-        return self.settings.views
+        return self.own.views
 
     def station(self, dice: Dice, world: World) -> Station | None:
         objects = len(world.surface.rows)
-        wanted = self.settings.views
+        wanted = self.own.views
         first = dice.count(0, objects - 1)
         views = []
         for n in range(_TRIES * wanted):
@@ -37,7 +38,7 @@ class ScanSensor(SimulatedSensor):
         else:
             return None
 
-        camera = draw_camera(self.edition.cameras, self.settings.camera, dice.of("camera"))
+        camera = draw_camera(self.edition.cameras, self.own.camera, dice.of("camera"))
         noise = camera.noise.scaled(_AVERAGED)._replace(step=0.0, even_within=_EVEN_WITHIN)
         rays = pinhole(_ACROSS, _UP, round(_RAYS_PER_POINT * self.settings.points / wanted) + 1)
         return Station(View(0.0, 0.0, 0.0, 0.0), views, rays, noise)

@@ -14,6 +14,7 @@ from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.world import World
 from fractaldb_gen.settings.dataset import Scenes
+from fractaldb_gen.settings.owned import OwnsSettings
 
 
 def point_columns(points: int) -> Columns:
@@ -40,7 +41,7 @@ def shuffle_twice(split_key: int, size: int) -> Array:
 
 
 @dataclass
-class Sensor(ABC):
+class Sensor(OwnsSettings, ABC):
     """A way to see a world as points. One serves all the scenes of a split."""
 
     settings: Scenes
@@ -49,9 +50,6 @@ class Sensor(ABC):
 
     version: ClassVar[int] = 1
     """Datasets record it. It must rise if the same settings ever give other bits."""
-
-    own_settings: ClassVar[tuple[str, ...]] = ()
-    """Those of `Scenes` that it reads, and that not every sensor does."""
 
     sees_all: ClassVar[bool] = False
     """Whether a scene's boxes are always the world's own: all of them, and in its frame."""

@@ -8,6 +8,7 @@ from fractaldb_gen.core.arrays import Arrays, Faults, Floats, Integers
 from fractaldb_gen.core.columns import Column, Columns
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.settings.parts import IfsSettings
 from fractaldb_gen.shapes.family import Family
 from fractaldb_gen.shapes.ifs import orbits, search
 from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS
@@ -18,6 +19,7 @@ MAX_SIGMA = 0.35
 class Ifs(Family):
     """Fractals whose variance is above sigma along every axis."""
 
+    own: IfsSettings
     parameters: ClassVar[Columns] = {
         "maps": Column(
             {"map": MAX_MAPS, "row": 3, "column": 4},
@@ -29,15 +31,15 @@ class Ifs(Family):
     }
 
     def check_settings(self) -> None:
-        if self.settings.sigma > MAX_SIGMA:
+        if self.own.sigma > MAX_SIGMA:
             raise UsageError(
-                f"sigma {self.settings.sigma:g} is above {MAX_SIGMA}: among millions of candidates "
+                f"sigma {self.own.sigma:g} is above {MAX_SIGMA}: among millions of candidates "
                 "the best score is 0.33 or 0.34, so the search would not end. "
                 "The paper uses --sigma 0.15."
             )
 
     def warm_up(self) -> None:
-        Ifs(self.seed, Categories(sigma=0, points=16)).accepted(range(8))
+        Ifs(self.seed, Categories.of(sigma=0, points=16)).accepted(range(8))
 
     def accepted(self, candidates: range) -> Integers:
         return search.search(self.seed, self.settings, candidates.start, candidates.stop)
@@ -52,7 +54,7 @@ class Ifs(Family):
         if imported:
             return
 
-        sigma = self.settings.sigma
+        sigma = self.own.sigma
         yield f"the score is not above sigma {sigma:g}", ~search.passes(arrays["score"], sigma)
         adds_up = abs(arrays["probabilities"].sum(axis=1) - 1) < 1e-5
         yield "the probabilities do not add up to 1", ~adds_up

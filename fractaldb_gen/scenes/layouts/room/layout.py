@@ -5,6 +5,7 @@ from fractaldb_gen.scenes.layouts.room import shell
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
 from fractaldb_gen.scenes.layouts.site import rule
 from fractaldb_gen.scenes.world import World
+from fractaldb_gen.settings.parts import SiteSettings
 from fractaldb_gen.shapes.clutter import clutter_parts
 from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.instances import InstanceSource
@@ -13,7 +14,7 @@ from fractaldb_gen.shapes.instances import InstanceSource
 class RoomLayout(Layout):
     """The furniture first, then doors and windows, then what lies and hangs about."""
 
-    own_settings = ("stand_ins",)
+    own: SiteSettings
     scenery = Room.scenery
     room_type = Room
 
@@ -25,7 +26,9 @@ class RoomLayout(Layout):
         kind = dice.weighted({kind: kind.share for kind in self.edition.rooms.values()})
         half_floor = (dice.between(*kind.sides) / 2, dice.between(*kind.sides) / 2)
         ceiling = dice.between(2.35, 3.1)
-        room = self.room_type(instances, half_floor, ceiling, self.settings, self.edition, dice)
+        room = self.room_type(
+            instances, half_floor, ceiling, self.settings, self.own, self.edition, dice
+        )
         shell.add_pillars(room)
         kind.furnish(room)
         holes = shell.cut_openings(room)
