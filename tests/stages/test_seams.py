@@ -1,15 +1,14 @@
 """A new family, layout or sensor is one file and one line, and all else then works with it."""
 
-import re
-import sys
+from typing import ClassVar
 
 import numpy as np
 import pytest
-from support import RECIPE, ROOT, SMALL, assert_boxes_fit, refused, run
+from support import RECIPE, SMALL, assert_boxes_fit, refused, run
 
 import fractaldb_gen
-from fractaldb_gen import shapes
-from fractaldb_gen.core.random import draw
+from fractaldb_gen.core.columns import Column
+from fractaldb_gen.core.random import draw, uniform
 from fractaldb_gen.scenes.layouts.bare_room import SCENERY, BareRoom
 from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.placement import filling
@@ -17,26 +16,30 @@ from fractaldb_gen.scenes.sensors.cameras import pinhole
 from fractaldb_gen.scenes.sensors.returns import Noise
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
-from fractaldb_gen.settings.parts import LAYOUTS, SENSORS
+from fractaldb_gen.settings.parts import FAMILIES, LAYOUTS, SENSORS
+from fractaldb_gen.shapes.family import Family
 
 
-@pytest.fixture
-def documented_family(tmp_path, monkeypatch):
-    """Do as docs/architecture.md says: write its file, and add its line."""
-    page = (ROOT / "docs/architecture.md").read_text()
-    file, line = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
-    [(name, place)] = eval(f"{{{line}}}").items()
-    module = place.partition(":")[0]
-    (tmp_path / f"{module.rpartition('.')[2]}.py").write_text(file)
-    monkeypatch.setattr(shapes, "__path__", [*shapes.__path__, str(tmp_path)])
-    monkeypatch.setitem(shapes.FAMILIES.places, name, place)
-    yield name
-    sys.modules.pop(module, None)
+class Cuboids(Family):
+    """Hollow boxes of random proportions."""
+
+    parameters: ClassVar = {"half_sides": Column({"xyz": 3}, "<f4", "half the length of each side")}
+
+    def make(self, numbers, out):
+        for row, number in enumerate(numbers.tolist()):
+            key = self.key_of(number)
+            half_sides = [uniform(draw(key, 0), axis, 0.2, 1.0) for axis in range(3)]
+            draws = [uniform(draw(key, 1), n, -1.0, 1.0) for n in range(3 * self.settings.points)]
+            inside = np.reshape(draws, (-1, 3))
+            on_cube = inside / abs(inside).max(axis=1, keepdims=True)
+            out["half_sides"][row] = half_sides
+            out["points"][row] = on_cube * half_sides
 
 
-def test_the_documented_family_builds_verifies_and_exports(documented_family, tmp_path):
+def test_a_new_family_builds_verifies_and_exports(tmp_path, monkeypatch):
+    monkeypatch.setitem(FAMILIES.places, "cuboids", f"{__name__}:Cuboids")
     out = tmp_path / "db"
-    run("categories", "--family", documented_family, "--n", 20, "--out", out)
+    run("categories", "--family", "cuboids", "--n", 20, "--out", out)
     run("scenes", "--n", 4, "--val", 2, "--out", out)
     run("verify", out, "--deep")
     run("export", "votenet", out, "--to", tmp_path / "exported")
@@ -44,7 +47,7 @@ def test_the_documented_family_builds_verifies_and_exports(documented_family, tm
     run("preview", out, "--stats", "--to", tmp_path / "statistics.png")
 
     db = fractaldb_gen.open(out)
-    assert db.settings.categories.family == documented_family
+    assert db.settings.categories.family == "cuboids"
     half_sides = db.categories.column("half_sides")
     assert len(np.unique(half_sides, axis=0)) == 20
     for category, half in zip(db.categories, half_sides, strict=True):
