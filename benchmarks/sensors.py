@@ -73,6 +73,7 @@ def _preset_rows(preset: str, db: Dataset, limit: float) -> Rows:
     scenes[0]  # loads the kernels
     first = timed(lambda: [scenes.generate(_SCENES + i) for i in range(_SCENES)]) / _SCENES
     whole = per_call(scenes.__getitem__, _SCENES)
+    with_all = per_call(lambda i: scenes.read(i, scenes.attributes), _SCENES)
     ours = _shots(db.stages["scenes"])
     theirs = [Open3dShot(shot) for shot in ours]
     casting = per_call(lambda i: ours[i].cast(), len(ours))
@@ -81,7 +82,8 @@ def _preset_rows(preset: str, db: Dataset, limit: float) -> Rows:
 
     yield limited(f"A whole `{preset}` scene from a recipe", whole, limit)
     yield Row("The same, among a process's first 100", first, whole, "later")
-    yield Row("The same", whole, their_casting, "Open3D's casting alone", target=0.5)
+    yield Row("The same, with all its attributes", with_all, whole, "without")
+    yield Row("The same, without", whole, their_casting, "Open3D's casting alone", target=0.5)
     yield Row("Our casting alone", casting, their_whole, "Open3D's tree and casting")
 
     rays = disputed = 0

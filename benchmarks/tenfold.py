@@ -8,7 +8,7 @@ import fractaldb_gen
 from benchmarks.harness import Row, Rows, clear, fresh, per_call, run
 from fractaldb_gen.loaders import TwoViewDataset, VoteNetDataset
 
-_POINTS = {"paper": 40_000, "depth": 20_000, "scan": 40_000, "lidar": 120_000}
+_POINTS = {"paper": 40_000, "depth": 20_000, "scan": 40_000, "lidar": 12_000}  # a tenth of a sweep
 _FEW_SCENES = {"scenes.n": 10, "scenes.val": 0, "scenes.recipe_only": True}
 
 

@@ -34,6 +34,7 @@ from fractaldb_gen.scenes.placement import Placement, find_origins, tight_boxes
 from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.dataset import Categories, Instances, Scenes, Settings
 from fractaldb_gen.settings.imports import AuthorsImport
+from fractaldb_gen.settings.parsing import parse
 from fractaldb_gen.shapes.ifs.family import put_systems
 from fractaldb_gen.stages.scenes import SceneStage
 from fractaldb_gen.stages.stage import Stage
@@ -151,15 +152,16 @@ def _scene_settings(scenes: _ScenesBySplit, settings: AuthorsImport) -> Scenes:
         raise UsageError("A scene has more objects than --scene-points.")
     farthest = max(abs(scene.places).max() for scene in files)
     usual = Scenes()
-    return Scenes.of(
-        n=len(scenes["train"]),
-        val=len(scenes["val"]),
-        lambda_=round(sum(counts) / len(counts), 2),
-        points=settings.scene_points,
-        room=max(usual.room, float(math.ceil(2 * farthest))),
-        max_objects=max(usual.max_objects, *counts),
-        recipe_only=settings.recipe_only,
-    )
+    found = {
+        "n": len(scenes["train"]),
+        "val": len(scenes["val"]),
+        "lambda": round(sum(counts) / len(counts), 2),
+        "points": settings.scene_points,
+        "room": max(usual.room, float(math.ceil(2 * farthest))),
+        "max_objects": max(usual.max_objects, *counts),
+        "recipe_only": settings.recipe_only,
+    }
+    return parse(Scenes, found, "scenes")  # which refuses more than a dataset may have
 
 
 def _scenes_part(scenes: _ScenesBySplit, rows: _RowsBySplit) -> ImportedStage:
