@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.detection.candidates import blended, hold_points, suppress
+from fractaldb_gen.detection.candidates import blended, suppress
 from fractaldb_gen.detection.detector import Detector, Sighting
 from fractaldb_gen.detection.tiles import Tiling
 
@@ -80,5 +80,4 @@ class GridDetector(Detector):
         boxes = found.boxes.astype(np.float64)
         boxes[:, :2] += corner
         found = found._replace(boxes=boxes)
-        found = blended(suppress(found), found)
-        return Sighting(found.take(hold_points(found.boxes, points)), verdict)
+        return Sighting(blended(suppress(found), found), verdict)

@@ -2,13 +2,10 @@
 
 import math
 
-import numpy as np
-
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.jit import kernel
 
 _CORNERS = ((0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5), (0.5, -0.5))
-_MAX_CORNERS = 20  # 8 in exact arithmetic; rounding can add some along a shared side
 
 
 @kernel
@@ -27,45 +24,38 @@ def iou(a: Array, b: Array) -> float:
 
 @kernel
 def _shared_area(a: Array, b: Array) -> float:
-    """Cut b's footprint by each side of a's, in a's frame, where they lie along the axes."""
-    polygon = _footprint(b, a)
-    for axis in range(2):
-        for sign in (1, -1):
-            polygon = _cut(polygon, axis, sign, a[3 + axis] / 2)
-    twice_the_area = 0.0
-    for i in range(len(polygon)):
-        p, q = polygon[i - 1], polygon[i]
-        twice_the_area += p[0] * q[1] - q[0] * p[1]
-    return abs(twice_the_area) / 2
+    """In a's frame, where its sides lie along the axes.
 
-
-@kernel
-def _footprint(box: Array, frame: Array) -> Array:
-    """The corners (4, 2) of `box`, in the frame of another box."""
-    dx, dy = box[0] - frame[0], box[1] - frame[1]
-    cos, sin = math.cos(frame[6]), math.sin(frame[6])
+    Pressing b's outline into a's footprint leaves the shared part, and lines that enclose nothing.
+    So the area is the sum, over b's edges, of what lies under each within that footprint.
+    """
+    dx, dy = b[0] - a[0], b[1] - a[1]
+    cos, sin = math.cos(a[6]), math.sin(a[6])
     x, y = cos * dx + sin * dy, cos * dy - sin * dx
-    cos, sin = math.cos(box[6] - frame[6]), math.sin(box[6] - frame[6])
-    corners = np.empty((4, 2))
-    for i, (u, v) in enumerate(_CORNERS):
-        corners[i, 0] = x + cos * u * box[3] - sin * v * box[4]
-        corners[i, 1] = y + sin * u * box[3] + cos * v * box[4]
-    return corners
+    cos, sin = math.cos(b[6] - a[6]), math.sin(b[6] - a[6])
+    area = 0.0
+    for edge in range(4):
+        (u0, v0), (u1, v1) = _CORNERS[edge], _CORNERS[(edge + 1) % 4]
+        x0, y0 = x + cos * u0 * b[3] - sin * v0 * b[4], y + sin * u0 * b[3] + cos * v0 * b[4]
+        x1, y1 = x + cos * u1 * b[3] - sin * v1 * b[4], y + sin * u1 * b[3] + cos * v1 * b[4]
+        left, right = _within(x0, a[3] / 2), _within(x1, a[3] / 2)
+        if left != right:
+            slope = (y1 - y0) / (x1 - x0)
+            start, end = y0 + slope * (left - x0), y0 + slope * (right - x0)
+            area += (right - left) * _mean_within(start, end, a[4] / 2)
+    return abs(area)
 
 
 @kernel
-def _cut(polygon: Array, axis: int, sign: int, limit: float) -> Array:
-    """The part of a convex polygon where sign * coordinate <= limit."""
-    kept, count = np.empty((_MAX_CORNERS, 2)), 0
-    for i in range(len(polygon)):
-        p, q = polygon[i - 1], polygon[i]
-        p_depth, q_depth = limit - sign * p[axis], limit - sign * q[axis]
-        if p_depth >= 0:
-            kept[count, 0], kept[count, 1] = p[0], p[1]
-            count += 1
-        if (p_depth >= 0) != (q_depth >= 0):
-            along = p_depth / (p_depth - q_depth)
-            kept[count, 0] = p[0] + along * (q[0] - p[0])
-            kept[count, 1] = p[1] + along * (q[1] - p[1])
-            count += 1
-    return kept[:count]
+def _within(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
+
+
+@kernel
+def _mean_within(start: float, end: float, limit: float) -> float:
+    """The mean of `_within` along a line from one value to another."""
+    first, last = _within(start, limit), _within(end, limit)
+    if first == last:
+        return first
+    before, between, after = first - start, last - first, end - last
+    return (before * first + between * (first + last) / 2 + after * last) / (end - start)
