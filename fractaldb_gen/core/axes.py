@@ -38,6 +38,18 @@ def from_upright(vectors: Array, up: str) -> Array:
     return (vectors * signs)[:, np.argsort(columns)]
 
 
+def direction(axis: str) -> Array:
+    """The unit vector of an axis such as "-y"."""
+    [column], [sign] = _columns_and_signs(axis)
+    vector: Array = sign * np.eye(3)[column]
+    return vector
+
+
+def nearest(vector: Array) -> str:
+    """The axis that a vector points most along."""
+    return max(_TO_Z_UP, key=lambda axis: float(direction(axis) @ vector))
+
+
 def _columns_and_signs(turn: str) -> tuple[list[int], list[int]]:
     axes = turn.split()
     columns = ["xyz".index(axis[-1]) for axis in axes]

@@ -2,14 +2,16 @@
 
 from pathlib import Path
 
+import numpy as np
 import onnxruntime
 
+from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.workers import usable_cores
 from fractaldb_gen.detection.candidates import Candidates
-from fractaldb_gen.detection.detector import Sighting
-from fractaldb_gen.detection.grid import Grid, GridDetector, Picture
-from fractaldb_gen.models import INPUT, OUTPUTS, metadata_of
+from fractaldb_gen.detection.grid import MULTIPLE, SLICES, Grid, GridDetector, Picture
+from fractaldb_gen.detection.overview import SIDE
+from fractaldb_gen.models import INPUTS, OUTPUTS, metadata_of
 
 
 class ExportedDetector(GridDetector):
@@ -36,6 +38,15 @@ class ExportedDetector(GridDetector):
     def grid(self) -> Grid:
         return self._grid
 
-    def propose(self, picture: Picture) -> Sighting:
-        boxes, objectness, chances, verdict = self._session.run(OUTPUTS, {INPUT: picture})
-        return Sighting(Candidates(boxes, objectness, chances), verdict)
+    def propose(self, picture: Picture) -> Candidates:
+        *found, _ = self._run(picture, np.empty((0, SIDE, SIDE, SIDE), np.float32))
+        return Candidates(*found)
+
+    def verdict(self, overview: Floats) -> Array:
+        *_, [chances] = self._run(np.zeros((MULTIPLE, MULTIPLE, SLICES), np.uint8), overview[None])
+        return np.asarray(chances)
+
+    def _run(self, *inputs: Array) -> list[Array]:
+        """A file has one graph, so each question comes with the least of the other's input."""
+        outputs: list[Array] = self._session.run(OUTPUTS, dict(zip(INPUTS, inputs, strict=True)))
+        return outputs

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.detection.candidates import blended, suppress
-from fractaldb_gen.detection.detector import Detector, Sighting
+from fractaldb_gen.detection.candidates import Candidates, blended, suppress
+from fractaldb_gen.detection.detector import Detector
+from fractaldb_gen.detection.overview import overview
 from fractaldb_gen.detection.tiles import Tiling
 
 Picture = NDArray[np.uint8]
@@ -67,17 +68,24 @@ class GridDetector(Detector):
         """That of its pictures."""
 
     @abstractmethod
-    def propose(self, picture: Picture) -> Sighting:
+    def propose(self, picture: Picture) -> Candidates:
         """A candidate for each place, measured from the picture's corner on the floor."""
+
+    @abstractmethod
+    def verdict(self, overview: Floats) -> Array:
+        """The chance of each of the `VERDICTS`."""
+
+    def judge(self, points: Floats) -> Array:
+        return self.verdict(overview(points, self.grid.cell))
 
     @property
     def tiling(self) -> Tiling:
         return Tiling(_TILE * self.grid.cell, _MARGIN * self.grid.cell)
 
-    def look(self, points: Floats) -> Sighting:
+    def look(self, points: Floats) -> Candidates:
         corner, shape = self.grid.around(points)
-        found, verdict = self.propose(self.grid.picture(points, corner, shape))
+        found = self.propose(self.grid.picture(points, corner, shape))
         boxes = found.boxes.astype(np.float64)
         boxes[:, :2] += corner
         found = found._replace(boxes=boxes)
-        return Sighting(blended(suppress(found), found), verdict)
+        return blended(suppress(found), found)

@@ -15,8 +15,8 @@ SHIPPED = ("furniture", "traffic")
 LAST, BEST = "checkpoint.tar", "best.tar"
 """A run's checkpoints."""
 
-INPUT = "picture"
-OUTPUTS = ["boxes", "objectness", "chances", "verdict"]
+INPUTS = ["picture", "overviews"]
+OUTPUTS = ["boxes", "objectness", "chances", "verdicts"]
 METADATA = ("class_names", "cell", "slice_height", "checkpoint")
 """The keys of an exported file's own entries. Each holds JSON."""
 

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from fractaldb_gen.core import axes
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
@@ -82,7 +80,7 @@ def find(detector: Detector, path: Path, reading: Reading, min_score: float) -> 
     try:
         found = detector.detect(scan.points, check=reading.check)
     except LyingCloudError as error:
-        up = _axis_in_file(error.up, scan.frame.up)
+        up = axes.nearest(axes.from_upright(axes.direction(error.up)[None], scan.frame.up)[0])
         if reading.up:
             raise UsageError(
                 f"{path} has its {up} axis up, by the look of it, and --up says {reading.up}. "
@@ -95,9 +93,3 @@ def find(detector: Detector, path: Path, reading: Reading, min_score: float) -> 
             f"{path}: {error} Are --unit, --up and --model right? --no-check goes on all the same."
         ) from None
     return Findings(path, scan, found.from_score(min_score), detector.class_names)
-
-
-def _axis_in_file(axis: str, up: str) -> str:
-    """The name in a file, whose up axis was taken to be `up`, of an axis of the upright scan."""
-    direction = axes.from_upright(axes.from_upright(np.array([[0.0, 0, 1]]), axis), up)[0]
-    return ("-" if direction.sum() < 0 else "") + "xyz"[abs(direction).argmax()]

@@ -124,7 +124,7 @@ def _hidden_weight(layer: nn.Module) -> Tensor | None:
         return layer.weight
     if isinstance(layer, SparseConv) and layer.kernel.shape[1] > _RAW_INPUTS:
         return layer.kernel
-    if isinstance(layer, nn.Conv2d):
+    if isinstance(layer, nn.Conv2d | nn.Conv3d):
         return layer.weight
     return None
 

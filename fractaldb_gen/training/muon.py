@@ -45,7 +45,7 @@ class Muon(torch.optim.AdamW):
             state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
             ahead = matrix.grad.lerp(state["momentum"], _MOMENTUM)  # Nesterov's
             # A kernel's offsets count as inputs. A sparse one has them first.
-            ahead = ahead.flatten(1) if ahead.ndim == 4 else ahead.squeeze().flatten(0, -2)
+            ahead = ahead.flatten(1) if ahead.ndim > 3 else ahead.squeeze().flatten(0, -2)
             direction = orthogonalised(ahead.to(self._dtype)).reshape(matrix.shape)
 
             length = group["lr"] * _ADAM_STEP * math.sqrt(max(ahead.shape))

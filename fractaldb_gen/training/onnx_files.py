@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.detection.grid import MULTIPLE, SLICES
-from fractaldb_gen.models import INPUT, OUTPUTS, metadata_of
+from fractaldb_gen.detection.overview import SIDE
+from fractaldb_gen.models import INPUTS, OUTPUTS, metadata_of
 from fractaldb_gen.training.tasks.grid.network import GridNet
 
 if TYPE_CHECKING:
@@ -26,12 +27,12 @@ class _Answering(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, picture: Tensor) -> tuple[Tensor, ...]:
-        return self.network.answers(picture)
+    def forward(self, picture: Tensor, overviews: Tensor) -> tuple[Tensor, ...]:
+        return *self.network.answers(picture), self.network.judge_net(overviews).softmax(-1)
 
 
 def graph_of(network: GridNet) -> "onnx.ModelProto":
-    """From a picture of any size to the `OUTPUTS`."""
+    """From a picture of any size, and any number of overviews, to the `OUTPUTS`."""
     example = torch.zeros((4 * MULTIPLE, 5 * MULTIPLE, SLICES), dtype=torch.uint8)
     sides = {axis: MULTIPLE * torch.export.Dim(name) for axis, name in enumerate("xy")}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it tells of every missing extension
@@ -39,10 +40,10 @@ def graph_of(network: GridNet) -> "onnx.ModelProto":
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             _Answering(network).eval(),
-            (example,),
-            input_names=[INPUT],
+            (example, torch.zeros((2, SIDE, SIDE, SIDE))),
+            input_names=INPUTS,
             output_names=OUTPUTS,
-            dynamic_shapes=(sides,),
+            dynamic_shapes=(sides, {0: torch.export.Dim("count")}),
             opset_version=_OPSET,
             dynamo=True,
             optimize=False,  # which would fold batch norm into the weights
@@ -61,7 +62,7 @@ def halve(model: "onnx.ModelProto") -> None:
     from onnx import TensorProto, helper, numpy_helper
 
     for weight in model.graph.initializer:
-        if len(weight.dims) == 4:
+        if len(weight.dims) >= 4:
             name = weight.name
             halved = numpy_helper.to_array(weight).astype(np.float16)
             weight.CopyFrom(numpy_helper.from_array(halved, f"{name}.half"))

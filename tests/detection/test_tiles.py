@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import fclusterdata
 
 from fractaldb_gen import UsageError
 from fractaldb_gen.detection.candidates import Candidates
-from fractaldb_gen.detection.detector import Detector, Sighting
+from fractaldb_gen.detection.detector import Detector
 from fractaldb_gen.detection.tiles import Tile, Tiling, cut_up
 
 TILING = Tiling(10.0, 1.5)
@@ -31,7 +31,7 @@ class Posts(Detector):
         boxes = [[*high[posts == post].mean(0)[:2], 0.5, 0.8, 0.8, 1, 0] for post in set(posts)]
         boxes = np.reshape(boxes, (-1, 7))
         boxes[:, :2] += self.random.uniform(-0.1, 0.1, (len(boxes), 2))
-        return Sighting(Candidates(boxes, np.ones(len(boxes)), np.ones((len(boxes), 1))))
+        return Candidates(boxes, np.ones(len(boxes)), np.ones((len(boxes), 1)))
 
 
 def field(side, height=lambda x: 0 * x):

@@ -25,7 +25,7 @@ def expected(unpacked, monkeypatch, name):
 
 def as_it_lies(network, points):
     """That release's `detect`, which levelled nothing."""
-    boxes, objectness, chances = network.look(points).found
+    boxes, objectness, chances = network.look(points)
     scores = objectness * chances.max(axis=1)
     order = np.argsort(-scores, kind="stable")
     return boxes[order], chances.argmax(axis=1)[order], scores[order]

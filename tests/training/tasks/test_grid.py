@@ -96,7 +96,6 @@ def test_a_crops_targets_lie_around_its_points(tmp_path):
             voxels = (np.argwhere(picture) + 0.5 - [0, 0, UNDER_FLOOR]) * [cell, cell, height]
             boxes = head.decoded(torch.tensor(sample["box"][crop]), torch.tensor(places), 4 * cell)
             boxes = boxes.numpy()[sample["nearness"][crop] == 1]
-            assert not (sample["verdict"][crop] and len(boxes))
             if len(boxes) == 2:
                 high = voxels[voxels[:, 2] > 0.5]
                 in_box = [(abs(local(high, box)) < box[3:6] / 2 + 0.12).all(1) for box in boxes]
@@ -202,12 +201,9 @@ def test_an_exported_file_answers_as_pytorch_does_and_is_a_checkpoint(presets, b
     assert (exported.class_names, exported.grid) == (network.class_names, network.grid)
     for scene, shape in zip(presets["depth"].scenes(), [(16, 16), (96, 160)], strict=False):
         picture = network.grid.picture(scene.points + np.float32([3, 0, 1.4]), np.zeros(2), shape)
-        (expected, verdict), (found, own_verdict) = (
-            network.propose(picture),
-            exported.propose(picture),
-        )
-        for ours, theirs in zip([*found, own_verdict], [*expected, verdict], strict=True):
+        for ours, theirs in zip(exported.propose(picture), network.propose(picture), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-4, rtol=1e-4)
+        assert exported.judge(scene.points) == pytest.approx(network.judge(scene.points), abs=1e-4)
 
     for name, tensor in fractaldb_gen.load_network(path).named_parameters():
         assert torch.equal(tensor, weights(brief)[name])

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from fractaldb_gen.core.arrays import Floats
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.detection.candidates import Candidates, hold_points, suppress
-from fractaldb_gen.detection.detector import Sighting
 from fractaldb_gen.detection.tiles import Tiling
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.batches import Batch, Samples
@@ -78,12 +77,12 @@ class VoteNet(BoxNetwork):
         side = self.settings.crop or _PAPER_TILE
         return Tiling(side, min(_MARGIN, side / 5))
 
-    def look(self, points: Floats) -> Sighting:
+    def look(self, points: Floats) -> Candidates:
         batch, _, origin = self.one_cloud(points)
         with self.evaluating():
             found = self.suppress(next(self.candidates_in(batch)))
         found.boxes[:, :3] += origin
-        return Sighting(found)
+        return found
 
     def candidates_in(self, batch: Batch) -> Iterator[Candidates]:
         out: Proposals = self(batch)

@@ -14,7 +14,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from fractaldb_gen.core.arrays import Array, Arrays
-from fractaldb_gen.detection.detector import Verdict
 
 # The numbers that describe a box. Lengths are in steps, which are the sides of places.
 _OFFSET = slice(0, 2)  # from the middle of the place to the centre
@@ -27,7 +26,9 @@ _NUMBERS = 13
 
 _USUAL_SIDE = 3  # steps
 _LEAST_NEARNESS = 0.3  # of a place that learns a box
-_BOX_WEIGHT, _OBJECTNESS_WEIGHT, _VERDICT_WEIGHT = 0.5, 0.7, 0.3
+_BOX_WEIGHT, _OBJECTNESS_WEIGHT = 0.5, 0.7
+
+TARGETS = ("box", "label", "nearness", "weight")
 
 
 class Parts(NamedTuple):
@@ -35,13 +36,12 @@ class Parts(NamedTuple):
 
     box: Tensor
     objectness: Tensor  # one logit, of how good the box is
-    verdict: Tensor  # a logit for each `Verdict`
     class_scores: Tensor
 
 
 def part_sizes(classes: int) -> list[int]:
     """The number of rows in each of the `Parts`."""
-    return [_NUMBERS, 1, len(Verdict), classes]
+    return [_NUMBERS, 1, classes]
 
 
 def split(values: Tensor, dim: int) -> Parts:
@@ -103,7 +103,7 @@ def _along(vectors: Tensor, angles: Tensor) -> Tensor:
 
 
 def loss(parts: Parts, truth: dict[str, Tensor]) -> dict[str, Tensor]:
-    """`parts` has a `verdict` for each crop, and the others for each place of each."""
+    """Both are for each place of each crop."""
     weights = truth["weight"] / truth["weight"].sum().clamp(min=1)
     errors = (parts.box - truth["box"]).abs()
     classes = functional.cross_entropy(parts.class_scores.mT, truth["label"], reduction="none")
@@ -118,10 +118,9 @@ def loss(parts: Parts, truth: dict[str, Tensor]) -> dict[str, Tensor]:
         "box": (_weighed(errors) * weights).sum(),
         "class": (classes * weights).sum(),
         "objectness": focal.sum() / truth["weight"].sum().clamp(min=1),
-        "verdict": functional.cross_entropy(parts.verdict, truth["verdict"]),
     }
     total = _BOX_WEIGHT * terms["box"] + terms["class"] + _OBJECTNESS_WEIGHT * terms["objectness"]
-    return {"loss": total + _VERDICT_WEIGHT * terms["verdict"], **terms}
+    return {"loss": total, **terms}
 
 
 def _weighed(errors: Tensor) -> Tensor:

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fractaldb_gen.core.arrays import Integers
+from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.detection.candidates import Candidates
-from fractaldb_gen.detection.detector import Sighting, finite_points
+from fractaldb_gen.detection.detector import finite_points
 from fractaldb_gen.detection.grid import MULTIPLE, SLICES, Grid, GridDetector, Picture
 from fractaldb_gen.detection.levelling import find_level
 from fractaldb_gen.settings.training import Training
@@ -23,6 +23,7 @@ from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.tasks.base import Weights
 from fractaldb_gen.training.tasks.boxes import BoxNetwork, Sizes, sizes_of
 from fractaldb_gen.training.tasks.grid import head
+from fractaldb_gen.training.tasks.grid.judge import Judge
 from fractaldb_gen.training.tasks.grid.samples import Crops, WholeScenes
 
 _CELLS_IN_AN_OBJECT = 24  # along a large one
@@ -46,6 +47,7 @@ class GridNet(BoxNetwork, GridDetector):
         rows = sum(head.part_sizes(len(labels.class_names)))
         self.last = nn.Linear(self.backbone_net.channels, rows)
         head.split(self.last.bias.detach(), 0).objectness.fill_(_FIRST_OBJECTNESS)
+        self.judge_net = Judge()
 
     @classmethod
     def fitted(cls, settings: Training, split: Split, start: Training | None) -> Training:
@@ -72,44 +74,49 @@ class GridNet(BoxNetwork, GridDetector):
     def grid(self) -> Grid:
         return grid_of(self.settings)
 
-    def forward(self, batch: Batch) -> head.Parts:
+    def forward(self, batch: Batch) -> tuple[head.Parts, Tensor]:
+        return self._on_crops(batch["cloud"]["picture"].flatten(0, 1)), self.judge_net(
+            batch["overview"]
+        )
+
+    def _on_crops(self, crops: Tensor) -> head.Parts:
         """The crops are laid side by side as one picture.
 
         Alone, all of a crop is near its edge, and a network would come to rely on that.
         """
-        crops = batch["cloud"]["picture"].flatten(0, 1)
         rows = max(n for n in range(1, math.isqrt(len(crops)) + 1) if len(crops) % n == 0)
         mosaic = crops.unflatten(0, (rows, -1)).transpose(1, 2).flatten(2, 3).flatten(0, 1)
         features = self.backbone_net({"picture": mosaic[None]}).features
         side = crops.shape[1] // STRIDE
         by_crop = features.reshape(rows, side, -1, side, features.shape[2]).transpose(1, 2)
-        return self._outputs(by_crop.reshape(len(crops), side * side, -1), crops)
+        return self._outputs(by_crop.reshape(len(crops), side * side, -1))
 
-    def _outputs(self, features: Tensor, pictures: Tensor) -> head.Parts:
-        """A picture's verdict is the mean over its places that have points."""
+    def _outputs(self, features: Tensor) -> head.Parts:
         with torch.autocast(features.device.type, enabled=False):
-            parts = head.split(self.last(features.float()), -1)
-            is_full = functional.max_pool2d(pictures.amax(3)[:, None].float(), STRIDE).sign()
-            shares = is_full.flatten(2) / is_full.sum((2, 3)).clamp(min=1)[..., None]
-            return parts._replace(verdict=(shares @ parts.verdict)[:, 0])
+            return head.split(self.last(features.float()), -1)
 
-    def loss(self, outputs: head.Parts, batch: Batch) -> dict[str, Tensor]:
-        truth = {name: values.flatten(0, 1) for name, values in batch.items() if name != "cloud"}
-        return head.loss(outputs, truth)
+    def loss(self, outputs: tuple[head.Parts, Tensor], batch: Batch) -> dict[str, Tensor]:
+        parts, verdicts = outputs
+        terms = head.loss(parts, {name: batch[name].flatten(0, 1) for name in head.TARGETS})
+        verdict = functional.cross_entropy(verdicts, batch["verdict"])
+        return terms | {"loss": terms["loss"] + verdict, "verdict": verdict}
 
-    def answers(self, picture: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """All that an exported file computes: its `OUTPUTS` for one picture."""
+    def answers(self, picture: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The fields of `Candidates` for one picture, as an exported file computes them."""
         places, features = self.backbone_net({"picture": picture[None]})
-        parts = self._outputs(features, picture[None])
-        boxes = head.decoded(parts.box[0], places[0], STRIDE * self.grid.cell)
-        objectness = parts.objectness[0, :, 0].sigmoid()
-        return boxes, objectness, parts.class_scores[0].softmax(-1), parts.verdict[0]
+        parts = self._outputs(features[0])
+        boxes = head.decoded(parts.box, places[0], STRIDE * self.grid.cell)
+        return boxes, parts.objectness[:, 0].sigmoid(), parts.class_scores.softmax(-1)
 
-    def propose(self, picture: Picture) -> Sighting:
+    def propose(self, picture: Picture) -> Candidates:
         with self.evaluating():
             answers = self.answers(torch.from_numpy(picture).to(self.device))
-        *found, verdict = (answer.cpu().numpy() for answer in answers)
-        return Sighting(Candidates(*found), verdict)
+        return Candidates(*(answer.cpu().numpy() for answer in answers))
+
+    def verdict(self, overview: Floats) -> Array:
+        with self.evaluating():
+            [logits] = self.judge_net(torch.from_numpy(overview[None]).to(self.device))
+        return np.asarray(logits.softmax(0).cpu())
 
     def candidates_in(self, batch: Batch) -> Iterator[Candidates]:
         return map(self.candidates, batch["points"].cpu().numpy())

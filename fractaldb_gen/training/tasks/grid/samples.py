@@ -1,17 +1,14 @@
 """Crops of levelled scenes to train on, and whole scenes to score."""
 
-import dataclasses
 import math
 
 import numpy as np
 from numpy.random import Generator
 
 from fractaldb_gen.core.arrays import Array, Floats
-from fractaldb_gen.core.axes import OTHER_UPS, to_upright
 from fractaldb_gen.core.inside import hold_at_least
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.dataset import Scene, SceneTable
-from fractaldb_gen.detection.detector import Verdict
 from fractaldb_gen.detection.levelling import Level, find_level
 from fractaldb_gen.loaders.base import SceneLoader
 from fractaldb_gen.settings.training import Training
@@ -20,16 +17,15 @@ from fractaldb_gen.training.batches import Sample, collate
 from fractaldb_gen.training.data import Split
 from fractaldb_gen.training.tasks.boxes import boxed_source
 from fractaldb_gen.training.tasks.grid import head
-from fractaldb_gen.training.tasks.grid.wear import worn
+from fractaldb_gen.training.tasks.grid.judge import judge_sample
 from fractaldb_gen.training.tasks.limits import limited
 
 _CROPS = 2  # of each scene, which takes longer to make than a crop
-_WRONG = {Verdict.LYING: 0.07, Verdict.TOO_LARGE: 0.02, Verdict.TOO_SMALL: 0.02}  # of the crops
-_WRONG_FACTORS = (2.5, 40)  # by which a cloud is too large or too small
 _ASKEW = 0.2  # of the crops, whose walls are not along the axes
 _ANYWHERE = 0.1  # of the crops, which are not aimed at an object
 _FEWEST_KEPT = 0.15  # of a scene's points
 _GROWTH, _STRETCH = 0.08, 0.08  # logarithms
+_MOST_NOISE = 0.3  # cells
 _FLOOR_ERROR = 0.25  # slices
 _LEAST_POINTS = 3  # in a box that is learnt
 
@@ -48,9 +44,9 @@ class WholeScenes(SceneLoader):
 
 
 class Crops(SceneLoader):
-    """A sample is several crops of one scene, with the head's targets. Generated data is endless.
+    """A sample has crops of a scene with the head's targets, and an overview of it for the judge.
 
-    A few crops show the scene on its side or at a wrong scale, with no boxes, to teach the verdict.
+    Generated data is endless.
     """
 
     def __init__(self, split: Split, settings: Training) -> None:
@@ -67,16 +63,8 @@ class Crops(SceneLoader):
         scene = self.scene(index, key)
         random = np.random.default_rng(key % 2**64)
         level = find_level(scene.points, along_walls=True)
-        crops = []
-        for _ in range(_CROPS):
-            verdict = _draw_verdict(random)
-            if verdict == Verdict.RIGHT:
-                crop = self._crop(random, scene, level)
-            else:
-                wrong = _made_wrong(random, scene, verdict)
-                crop = self._crop(random, wrong, find_level(wrong.points, along_walls=True))
-            crops.append(crop | {"verdict": np.int64(verdict)})
-        return collate(crops, TopDown)
+        crops = collate([self._crop(random, scene, level) for _ in range(_CROPS)], TopDown)
+        return crops | judge_sample(random, scene.points, level, self.grid.cell)
 
     def _crop(self, random: Generator, scene: Scene, level: Level) -> Sample:
         augment = self.settings.augment
@@ -93,10 +81,10 @@ class Crops(SceneLoader):
         share = _log_uniform(random, _FEWEST_KEPT, 1) if augment else 1
         some = scene.points[: math.ceil(share * len(scene.points))]  # they are shuffled
         to_crop = matrix @ level.axes
-        rows, points = _in_square(some, to_crop, shift - to_crop @ level.origin, self.side)
+        points = _in_square(some, to_crop, shift - to_crop @ level.origin, self.side)
         if augment:
-            is_object = scene.objects.reshape(len(scene.points), -1)[rows, 0] >= 0
-            points = worn(random, points, is_object, self.grid.cell)
+            noise = random.uniform(0, _MOST_NOISE) * self.grid.cell
+            points += noise * random.standard_normal(points.shape, np.float32)
 
         boxes = _mapped(boxes, matrix, shift)
         learnt = np.flatnonzero((abs(boxes[:, :2] - self.side / 2) < self.side / 2).all(axis=1))
@@ -107,38 +95,17 @@ class Crops(SceneLoader):
 
 
 @kernel
-def _in_square(points: Floats, matrix: Array, shift: Array, side: float) -> tuple[Array, Floats]:
-    """The rows of the points that are moved into the square, and where they then are."""
-    rows = np.empty(len(points), np.uint32)
+def _in_square(points: Floats, matrix: Array, shift: Array, side: float) -> Floats:
+    """The points after a move, but for those that it leaves outside the square."""
     out = np.empty((len(points), 3), np.float32)
     count = 0
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         for a in range(3):
             out[count, a] = matrix[a, 0] * x + matrix[a, 1] * y + matrix[a, 2] * z + shift[a]
-        rows[count] = i
         x, y = out[count, 0], out[count, 1]
         count += (x >= 0) & (x < side) & (y >= 0) & (y < side)  # one outside is written over
-    return rows[:count], out[:count]
-
-
-def _draw_verdict(random: Generator) -> Verdict:
-    rest = random.random()
-    for verdict, share in _WRONG.items():
-        rest -= share
-        if rest < 0:
-            return verdict
-    return Verdict.RIGHT
-
-
-def _made_wrong(random: Generator, scene: Scene, verdict: Verdict) -> Scene:
-    if verdict == Verdict.LYING:
-        points = to_upright(scene.points, random.choice(OTHER_UPS))
-    else:
-        factor = _log_uniform(random, *_WRONG_FACTORS)
-        points = scene.points * (factor if verdict == Verdict.TOO_LARGE else 1 / factor)
-    points = np.ascontiguousarray(points, np.float32)
-    return dataclasses.replace(scene, points=points, boxes=scene.boxes[:0], labels=scene.labels[:0])
+    return out[:count]
 
 
 def _draw_matrix(random: Generator) -> Array:

@@ -1,0 +1,36 @@
+"""A coarse look at a cloud, by which a network tells its up, and whether its scale suits."""
+
+import numpy as np
+
+from fractaldb_gen.core.arrays import Array, Floats
+from fractaldb_gen.core.axes import OTHER_UPS
+from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.detection.levelling import fair_sample
+
+VERDICTS = ("z", *OTHER_UPS, "large", "small")
+"""The axis that points up, or what the things in the cloud are too much."""
+
+SIDE = 24  # voxels
+
+_CELLS_IN_A_VOXEL = 5
+_FULL = 2048  # points. More are counted as so many, so that density says little.
+
+
+def overview(points: Floats, cell: float) -> Floats:
+    """log(1 + count) in the voxels of a cube, around a point near the cloud's middle."""
+    sample = fair_sample(points, 256)
+    middle = sample[np.argmin(((sample - np.median(sample, axis=0)) ** 2).sum(axis=1))]
+    voxel = _CELLS_IN_A_VOXEL * cell
+    counts = np.zeros((SIDE,) * 3, np.float32)
+    _count(points, (middle - SIDE / 2 * voxel).astype(np.float32), np.float32(1 / voxel), counts)
+    return np.log1p(counts * np.float32(min(1, _FULL / max(1, counts.sum()))))
+
+
+@kernel
+def _count(points: Floats, corner: Floats, per_metre: np.float32, counts: Array) -> None:
+    for i in range(len(points)):
+        x = (points[i, 0] - corner[0]) * per_metre
+        y = (points[i, 1] - corner[1]) * per_metre
+        z = (points[i, 2] - corner[2]) * per_metre
+        if 0 <= x < SIDE and 0 <= y < SIDE and 0 <= z < SIDE:
+            counts[np.uint32(x), np.uint32(y), np.uint32(z)] += 1

@@ -1,0 +1,60 @@
+"""The small network that tells whether a cloud lies on its side or is at a wrong scale."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+from torch import Tensor, nn
+
+from fractaldb_gen.core.arrays import Floats
+from fractaldb_gen.core.axes import from_upright
+from fractaldb_gen.detection.levelling import Level
+from fractaldb_gen.detection.overview import VERDICTS, overview
+from fractaldb_gen.training.batches import Sample
+
+_LAYERS = [(1, 16, 2), (16, 32, 2), (32, 48, 2), (48, 48, 1)]  # inputs, outputs and stride
+_POINTS = (500, 20_000)  # in a sample
+_WRONG_FACTORS = (2.7, 30)  # by which things are too large or too small
+_GROWTH, _STRETCH = 0.25, 0.1  # logarithms
+_TILT = 6  # degrees that levelling may leave
+_LOW = 5  # cells above the floor. A scan may have few points there.
+
+
+class Judge(nn.Module):
+    """From overviews (count, x, y, z), a logit for each of the `VERDICTS`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential()
+        for inputs, outputs, stride in _LAYERS:
+            # Batch norm makes the bias idle, but without one the ONNX exporter writes a wrong one.
+            convolution = nn.Conv3d(inputs, outputs, 3, stride, 1)
+            self.layers.extend([convolution, nn.BatchNorm3d(outputs), nn.ReLU(inplace=True)])
+        self.last = nn.Linear(outputs, len(VERDICTS))
+
+    def forward(self, overviews: Tensor) -> Tensor:
+        logits: Tensor = self.last(self.layers(overviews[:, None]).mean((2, 3, 4)))
+        return logits.float()
+
+
+def judge_sample(random: Generator, points: Floats, level: Level, cell: float) -> Sample:
+    """An `overview` of shuffled points after they were given a random `verdict`."""
+    points = level.points_from_scan(points[: round(math.exp(random.uniform(*np.log(_POINTS))))])
+    is_kept = points[:, 2] > random.uniform(-_LOW, _LOW) * cell
+    is_kept |= random.random(len(points)) < random.random() ** 2
+    points = points[is_kept] if is_kept.any() else points
+
+    yaw = 90 * random.integers(4) + (random.uniform(-45, 45) if random.random() < 0.5 else 0)
+    turn = Rotation.from_euler("zxy", [yaw, *random.normal(0, _TILT, 2)], degrees=True)
+    stretches = np.exp(random.uniform(-_GROWTH, _GROWTH) + random.uniform(-_STRETCH, _STRETCH, 3))
+    stretches[0] *= random.choice([-1, 1])
+    matrix = (turn.as_matrix() * stretches).T
+
+    label = random.integers(len(VERDICTS))
+    if VERDICTS[label] in ("large", "small"):
+        factor = math.exp(random.uniform(*np.log(_WRONG_FACTORS)))
+        matrix = matrix * (factor if VERDICTS[label] == "large" else 1 / factor)
+    else:
+        matrix = from_upright(matrix, VERDICTS[label])
+    return {"overview": overview(points @ matrix.astype(np.float32), cell), "verdict": label}
