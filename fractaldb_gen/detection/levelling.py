@@ -42,8 +42,12 @@ class Level(NamedTuple):
         return _moved(points, self.origin, self.axes)
 
     def boxes_from_scan(self, boxes: Array) -> Array:
-        """(boxes, 7), upright in this frame."""
-        return _turned(boxes, self.axes, self.points_from_scan(boxes[:, :3]))
+        """(boxes, 7), upright in this frame. On a slope, a yaw is the front as seen from above."""
+        x, y, up = self.axes
+        cos, sin = np.cos(boxes[:, 6]), np.sin(boxes[:, 6])
+        fronts = np.column_stack([cos, sin, -(up[0] * cos + up[1] * sin) / up[2]])
+        yaws = np.arctan2(_along(fronts, y), _along(fronts, x))
+        return np.column_stack([self.points_from_scan(boxes[:, :3]), boxes[:, 3:6], yaws])
 
     def rotations_in_scan(self, boxes: Array) -> Array:
         """(boxes, 3, 3), with the axes of each box as columns."""
@@ -54,7 +58,9 @@ class Level(NamedTuple):
 
     def boxes_to_scan(self, boxes: Array) -> Array:
         """(boxes, 7) in the scan's frame, without the tilt."""
-        return _turned(boxes, self.axes.T, boxes[:, :3] @ self.axes + self.origin)
+        fronts = self.rotations_in_scan(boxes)[:, :, 0]
+        yaws = np.arctan2(fronts[:, 1], fronts[:, 0])
+        return np.column_stack([boxes[:, :3] @ self.axes + self.origin, boxes[:, 3:6], yaws])
 
 
 def find_level(points: Array, *, steepest: float = _STEEPEST, along_walls: bool = False) -> Level:
@@ -208,10 +214,3 @@ def _moved(points: Array, origin: Array, axes: Array) -> Floats:
         for axis in range(3):
             out[i, axis] = axes[axis, 0] * x + axes[axis, 1] * y + axes[axis, 2] * z
     return out
-
-
-def _turned(boxes: Array, matrix: Array, centres: Array) -> Array:
-    """Boxes at new centres, with the yaws that their fronts have after a turn."""
-    fronts = np.column_stack([np.cos(boxes[:, 6]), np.sin(boxes[:, 6]), np.zeros(len(boxes))])
-    yaws = np.arctan2(_along(fronts, matrix[1]), _along(fronts, matrix[0]))
-    return np.column_stack([centres, boxes[:, 3:6], yaws])

@@ -3,6 +3,7 @@ import pytest
 from detection.scans import pose, with_reflections
 
 import fractaldb_gen
+from fractaldb_gen.core.boxes import wrap
 from fractaldb_gen.detection.levelling import fair_sample, find_level
 from fractaldb_gen.detection.patches import least_axis
 
@@ -61,7 +62,7 @@ def test_boxes_go_to_the_level_frame_and_back(presets):
     level = find_level(scene.points @ pose(20, 30, 40).T, along_walls=True)
     boxes = scene.boxes.astype(float)
     in_scan = level.boxes_to_scan(boxes)
-    assert level.boxes_from_scan(in_scan)[:, :6] == pytest.approx(boxes[:, :6], abs=1e-5)
+    assert wrap(level.boxes_from_scan(in_scan) - boxes) == pytest.approx(0, abs=1e-5)
     rotations = level.rotations_in_scan(boxes)
     assert np.linalg.det(rotations) == pytest.approx(1)
     assert rotations[:, :, 2] == pytest.approx(np.tile(level.axes[2], (len(boxes), 1)))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Arrays, Floats
+from fractaldb_gen.core.arrays import Arrays
 from fractaldb_gen.core.attributes import ATTRIBUTES
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
@@ -113,7 +113,7 @@ def _levelled(scan: ImportedScan, level: Level) -> ImportedScan:
     """The same scan in the frame of its floor."""
     return scan._replace(
         points=level.points_from_scan(scan.points),
-        boxes=_upright_boxes(scan.boxes, level),
+        boxes=level.boxes_from_scan(scan.boxes).astype(np.float32),
         attributes={
             name: ATTRIBUTES[name].turned(values, level.axes)
             for name, values in scan.attributes.items()
@@ -121,17 +121,6 @@ def _levelled(scan: ImportedScan, level: Level) -> ImportedScan:
         rotation=level.axes.T,
         offset=scan.offset + level.origin,
     )
-
-
-def _upright_boxes(boxes: Floats, level: Level) -> Floats:
-    """On a slope, a yaw is the way that a box faces as seen from above, as `detect` writes it."""
-    cos, sin = np.cos(boxes[:, 6]), np.sin(boxes[:, 6])
-    up = level.axes[2]
-    fronts = np.column_stack([cos, sin, -(up[0] * cos + up[1] * sin) / up[2]])  # along the floor
-    x, y, _z = Level(level.axes, np.zeros(3)).points_from_scan(fronts).T
-    upright = level.boxes_from_scan(boxes).astype(np.float32)
-    upright[:, 6] = np.arctan2(y, x)
-    return upright
 
 
 def _scene_settings(
