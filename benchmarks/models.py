@@ -14,11 +14,11 @@ from fractaldb_gen.training.exporting import export_onnx
 COMMANDS = {
     "furniture": [
         "build --preset depth --set categories.family=furniture categories.n=10 --out furniture",
-        "train furniture --out furniture-run --device cpu --threads 1",
+        "train furniture --out furniture-run --width 2 --steps 13000 --device cpu --threads 1",
     ],
     "traffic": [
         "build --preset lidar --set categories.family=traffic categories.n=3 --out traffic",
-        "train traffic --out traffic-run --device cpu --threads 1",
+        "train traffic --out traffic-run --cell 0.22 --steps 9000 --device cpu --threads 1",
     ],
 }
 
