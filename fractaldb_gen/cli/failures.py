@@ -7,9 +7,9 @@ from fractaldb_gen.core.errors import FractalError, UsageError
 _MODULES_OF_EXTRAS = {
     "cluster": ["distributed"],
     "detect": ["onnxruntime"],
+    "import": ["laspy", "mapbox_earcut", "pypcd4", "tinyobjloader", "trimesh"],
     "preview": ["matplotlib", "plotly", "tensorboardX"],
     "remote": ["aiohttp", "fsspec", "platformdirs", "tenacity"],
-    "shapes": ["laspy", "mapbox_earcut", "pypcd4", "tinyobjloader", "trimesh"],
     "train": ["onnx", "onnxscript", "scipy", "torch"],
 }
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -116,7 +116,7 @@ def read_geometry(path: Path, hints: Hints | None = None) -> Geometry:
     except (UsageError, OSError, MemoryError):
         raise
     except ModuleNotFoundError as error:
-        advice = "Install the extra: fractaldb-gen[shapes]."
+        advice = "Install the extra: fractaldb-gen[import]."
         raise UsageError(f"Reading {path} needs {error.name}. {advice}") from None
     except Exception as error:  # parsers fail in every way on broken files
         reason = " ".join(str(error).split()).strip(".!") or type(error).__name__
