@@ -2,14 +2,17 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
+from numba.np.unsafe.ndarray import to_fixed_tuple
+
+from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.random import draw, fractions, stream
 
 Option = TypeVar("Option")
 
-_FIRST_BLOCK, _BLOCK = 32, 128  # draws that are made at once. Most rules need few.
+_BLOCK = 32  # draws that are made at once
 
 
 class Dice:
@@ -17,7 +20,8 @@ class Dice:
 
     def __init__(self, key: int) -> None:
         self._key = key
-        self._fraction = itertools.chain.from_iterable(_blocks(key)).__next__
+        blocks = map(_block, itertools.repeat(key), itertools.count(0, _BLOCK))
+        self._fraction = itertools.chain.from_iterable(blocks).__next__
         self._turns: dict[str, int] = {}
 
     def of(self, rule: str) -> "Dice":
@@ -58,10 +62,11 @@ class Dice:
         raise AssertionError
 
 
-def _blocks(key: int) -> Iterator[list[float]]:
-    yield fractions(key, 0, _FIRST_BLOCK).tolist()
-    for start in itertools.count(_FIRST_BLOCK, _BLOCK):
-        yield fractions(key, start, _BLOCK).tolist()
+@kernel
+def _block(key: int, start: int) -> tuple[float, ...]:
+    """A tuple leaves a kernel sooner than an array does."""
+    block: tuple[float, ...] = to_fixed_tuple(fractions(key, start, _BLOCK), _BLOCK)
+    return block
 
 
 @functools.cache

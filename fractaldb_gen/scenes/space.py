@@ -56,6 +56,28 @@ def is_free(
     return True
 
 
+@kernel
+def is_free_near(
+    taken: Array,
+    count: int,
+    half_x: float,
+    half_y: float,
+    x: float,
+    y: float,
+    z: float,
+    depth: float,
+    width: float,
+    height: float,
+    yaw: float,
+    ahead: float,
+    left: float,
+) -> bool:
+    """The same of a box that is first moved ahead, and to its left."""
+    cos, sin = cos_sin(yaw)
+    x, y = x + cos * ahead - sin * left, y + sin * ahead + cos * left
+    return is_free(taken, count, -1, half_x, half_y, x, y, z, depth, width, height, yaw)
+
+
 @inlined
 def _reaches(depth: float, width: float, cos: float, sin: float) -> tuple[float, float]:
     """How far a turned rectangle reaches from its centre, along x and along y."""

@@ -17,7 +17,7 @@ from fractaldb_gen.core.vectors import Vector
 from fractaldb_gen.scenes.crossing import retreat_needed
 from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.placement import Placement, filling
-from fractaldb_gen.scenes.space import is_free
+from fractaldb_gen.scenes.space import is_free, is_free_near
 from fractaldb_gen.scenes.world import Box, Thing, World, turned
 from fractaldb_gen.settings.dataset import Scenes
 from fractaldb_gen.settings.parts import SiteSettings
@@ -29,6 +29,7 @@ Heights = tuple[float, float]
 ANY_HEIGHT = (0.0, math.inf)
 
 _MOST_BOXES = 1024
+_HEADROOM = 1e-6  # metres, for rounding
 _STOCK = 64  # meshes of each design, which all datasets share
 _STOCK_KEY = stream(0, "stock")
 _TRIES = 12  # to find one of the wanted height
@@ -146,12 +147,25 @@ class Site(World):
     def fits(self, box: Box, apart_from: Thing | None = None) -> bool:
         """Whether a box is inside the walls and clear of all others, apart from one thing's."""
         x, y, z, depth, width, height, yaw = box
-        if z + height / 2 > self.ceiling + 1e-6:
+        if z + height / 2 > self.ceiling + _HEADROOM:
             return False
         row = self._takers.index(apart_from.box) if apart_from else -1
         half_x, half_y = self.half_floor
         count = len(self._takers)
         return is_free(self._taken, count, row, half_x, half_y, x, y, z, depth, width, height, yaw)
+
+    def fits_near(self, anchor: Box, size: Size, ahead: float, left: float, bottom: float) -> bool:
+        """Whether the box that `near` would give `fits`. Most tries fail, and so need no box."""
+        x, y, _, _, _, _, yaw = anchor
+        depth, width, height = size
+        z = bottom + height / 2
+        if z + height / 2 > self.ceiling + _HEADROOM:
+            return False
+        taken, count = self._taken, len(self._takers)
+        half_x, half_y = self.half_floor
+        return is_free_near(
+            taken, count, half_x, half_y, x, y, z, depth, width, height, yaw, ahead, left
+        )
 
     def reserve(self, box: Box) -> None:
         """Keep later things out of a box."""

@@ -86,10 +86,11 @@ def looking_at(dice: Dice, world: World, target: int, farthest: float) -> View |
     target_x, target_y, target_z, depth, width = boxes[target, :5].tolist()
     half_x, half_y = world.half_floor
     nearest = 1.0 + max(depth, width) / 2
+    leeway = max(farthest - nearest, 1)
     for attempt in range(_TRIES):
         # People step back as far as the room lets them.
         share = (1 - attempt / _TRIES) * dice.between(0.3, 1.0)
-        distance = nearest + share * max(farthest - nearest, 1)
+        distance = nearest + share * leeway
         bearing = dice.within(math.pi)
         cos, sin = cos_sin(bearing)
         x, y = target_x - distance * cos, target_y - distance * sin

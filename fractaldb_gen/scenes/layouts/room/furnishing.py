@@ -51,7 +51,7 @@ class Room(Site):
             play = (wall.width - width) / 2 - 0.02
             is_in_corner = dice.chance(corner)
             left = dice.choice((-play, play)) if is_in_corner else dice.within(play)
-            if self.fits(near(wall, with_access, with_access[0] / 2, left, bottom=bottom)):
+            if self.fits_near(wall, with_access, with_access[0] / 2, left, bottom):
                 gap = 0.0 if bottom else dice.between(0, 0.1)
                 return near(wall, piece.size, depth / 2 + gap, left, bottom=bottom)
         return None

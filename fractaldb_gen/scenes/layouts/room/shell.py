@@ -113,9 +113,9 @@ def _place_on_wall(room: Room, spot: Box) -> tuple[Box, float]:
 
 
 def _floor_and_ceiling(room: Room, space: Box) -> None:
-    sheet = space._replace(depth=space.depth + _SEAM, width=space.width + _SEAM, height=0.0)
-    room.add_scenery("floor", TOP, sheet._replace(z=0.0))
-    room.add_scenery("ceiling", BOTTOM, sheet._replace(z=room.ceiling))
+    sheet = (space.depth + _SEAM, space.width + _SEAM, 0.0)
+    room.add_scenery("floor", TOP, standing(sheet, space.x, space.y, space.yaw))
+    room.add_scenery("ceiling", BOTTOM, standing(sheet, space.x, space.y, space.yaw, room.ceiling))
 
 
 def _panel(room: Room, wall: Box, left: Range, z: Range) -> None:
