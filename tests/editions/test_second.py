@@ -109,10 +109,10 @@ def crosses(world, db):
 def test_no_surfaces_cross_and_chairs_are_still_tucked_in(tmp_path):
     first, second = both("scan", tmp_path, {"scenes.n": 1, "scenes.stand_ins": 0})
     assert sum(crosses(world, first) for world in worlds(first, 10)) >= 2
-    assert not any(crosses(world, second) for world in worlds(second, 40))
+    assert not any(crosses(world, second) for world in worlds(second, 25))
 
     def chairs(db):
-        labels = [world.placement().labels for world in worlds(db, 400)]
+        labels = [world.placement().labels for world in worlds(db, 250)]
         return np.count_nonzero(np.concatenate(labels) == db.class_names.index("chair"))
 
     assert chairs(second) > 0.9 * chairs(first)

@@ -89,7 +89,7 @@ def test_the_top_is_the_highest_surface_over_a_place():
     parts = Assembly()
     parts.add(forms.BOX, (-1, 1), (-1, 0), (-1, 0))
     parts.add(forms.BOX, (-1, 0), (-1, 1), (0.5, 1))
-    vertices, faces, _ = parts.mesh()
+    vertices, faces, *_ = parts.mesh()
     tops = [top_at(vertices, faces, x, y) for x, y in [(0.5, -0.5), (-0.5, -0.5), (0.5, 0.5)]]
     assert tops == [0, 1, -np.inf]
 
