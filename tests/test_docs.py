@@ -22,7 +22,7 @@ SHRINK = {
     "categories": ["--n", 8],
     "scenes": FEW,
     "build": ["--set", "categories.n=20", "scenes.n=8", "scenes.val=2"],
-    "train": ["--batch-size", 2, "--centres", 32, "--proposals", 4, "--steps", 1, "--no-compile"],
+    "train": ["--batch-size", 2, "--steps", 1, "--no-compile"],
     "export": ["--limit", 2],
 }
 
@@ -62,6 +62,10 @@ def test_a_pages_links_and_commands_work(page, stores, tmp_path, monkeypatch):
         for line in filter(None, (shlex.split(line, comments=True) for line in block.splitlines())):
             assert line[0] == "fractaldb-gen", "other commands belong in a `bash` block"
             smaller = SHRINK.get(line[2] if line[1] == "votenet" else line[1], [])
+            if line[1:3] == ["votenet", "train"]:
+                smaller = [*smaller, "--centres", 32, "--proposals", 4]
+            if line[1:3] == ["export", "onnx"]:
+                smaller = []
             if line[1] in ("categories", "instances", "scenes", "build"):
                 run(*line[1:], "--dry-run", "--overwrite")  # at its true size
             if "--task" in line:
