@@ -39,10 +39,28 @@ class Grid(NamedTuple):
         return picture
 
     def around(self, points: Floats) -> tuple[Array, tuple[int, int]]:
-        """The corner and the shape of a picture that has the points in its middle."""
-        low, high = np.array([(points[:, axis].min(), points[:, axis].max()) for axis in (0, 1)]).T
+        """The corner and the shape of a picture of the points, but for far stretches of floor."""
+        low, high = _bounds(points, -np.inf, np.inf)
+        standing = _bounds(points, self.slice_height / 2, SLICES * self.slice_height)
+        if np.isfinite(standing).all():
+            low = np.maximum(low, standing[0] - _MARGIN * self.cell)
+            high = np.minimum(high, standing[1] + _MARGIN * self.cell)
+        else:
+            high = low
         cells = np.ceil(((high - low) / self.cell + 2 * _BORDER) / MULTIPLE) * MULTIPLE
         return (low + high - cells * self.cell) / 2, (int(cells[0]), int(cells[1]))
+
+
+@kernel
+def _bounds(points: Floats, bottom: float, top: float) -> Array:
+    """The least and the greatest x and y, (2, 2), of the points between two heights."""
+    least_x = least_y = np.inf
+    most_x = most_y = -np.inf
+    for i in range(len(points)):
+        if bottom < points[i, 2] < top:
+            least_x, most_x = min(least_x, points[i, 0]), max(most_x, points[i, 0])
+            least_y, most_y = min(least_y, points[i, 1]), max(most_y, points[i, 1])
+    return np.array([[least_x, least_y], [most_x, most_y]])
 
 
 @kernel

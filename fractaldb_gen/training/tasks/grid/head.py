@@ -31,7 +31,7 @@ _BOX_WEIGHT, _OBJECTNESS_WEIGHT = 0.5, 0.7
 TARGETS = ("box", "label", "nearness", "weight")
 
 
-class Parts(NamedTuple):
+class Outputs(NamedTuple):
     """The layer's rows or outputs, in their order."""
 
     box: Tensor
@@ -40,13 +40,13 @@ class Parts(NamedTuple):
 
 
 def part_sizes(classes: int) -> list[int]:
-    """The number of rows in each of the `Parts`."""
+    """The number of rows in each of the `Outputs`."""
     return [_NUMBERS, 1, classes]
 
 
-def split(values: Tensor, dim: int) -> Parts:
+def split(values: Tensor, dim: int) -> Outputs:
     """Views of `values`, whose axis `dim` runs over the layer's rows."""
-    return Parts(*values.split(part_sizes(values.shape[dim] - sum(part_sizes(0))), dim))
+    return Outputs(*values.split(part_sizes(values.shape[dim] - sum(part_sizes(0))), dim))
 
 
 def targets(boxes: Array, labels: Array, side: int, step: float) -> Arrays:
@@ -102,7 +102,7 @@ def _along(vectors: Tensor, angles: Tensor) -> Tensor:
     return vectors[:, :1] * angles.cos() + vectors[:, 1:] * angles.sin()
 
 
-def loss(parts: Parts, truth: dict[str, Tensor]) -> dict[str, Tensor]:
+def loss(parts: Outputs, truth: dict[str, Tensor]) -> dict[str, Tensor]:
     """Both are for each place of each crop."""
     weights = truth["weight"] / truth["weight"].sum().clamp(min=1)
     errors = (parts.box - truth["box"]).abs()

@@ -74,12 +74,12 @@ class GridNet(BoxNetwork, GridDetector):
     def grid(self) -> Grid:
         return grid_of(self.settings)
 
-    def forward(self, batch: Batch) -> tuple[head.Parts, Tensor]:
+    def forward(self, batch: Batch) -> tuple[head.Outputs, Tensor]:
         return self._on_crops(batch["cloud"]["picture"].flatten(0, 1)), self.judge_net(
             batch["overview"]
         )
 
-    def _on_crops(self, crops: Tensor) -> head.Parts:
+    def _on_crops(self, crops: Tensor) -> head.Outputs:
         """The crops are laid side by side as one picture.
 
         Alone, all of a crop is near its edge, and a network would come to rely on that.
@@ -91,11 +91,11 @@ class GridNet(BoxNetwork, GridDetector):
         by_crop = features.reshape(rows, side, -1, side, features.shape[2]).transpose(1, 2)
         return self._outputs(by_crop.reshape(len(crops), side * side, -1))
 
-    def _outputs(self, features: Tensor) -> head.Parts:
+    def _outputs(self, features: Tensor) -> head.Outputs:
         with torch.autocast(features.device.type, enabled=False):
             return head.split(self.last(features.float()), -1)
 
-    def loss(self, outputs: tuple[head.Parts, Tensor], batch: Batch) -> dict[str, Tensor]:
+    def loss(self, outputs: tuple[head.Outputs, Tensor], batch: Batch) -> dict[str, Tensor]:
         parts, verdicts = outputs
         terms = head.loss(parts, {name: batch[name].flatten(0, 1) for name in head.TARGETS})
         verdict = functional.cross_entropy(verdicts, batch["verdict"])
@@ -129,9 +129,12 @@ class GridNet(BoxNetwork, GridDetector):
         rows, cloud = rows[is_near], cloud[is_near]
         corner, shape = self.grid.around(cloud)
         picture = torch.from_numpy(self.grid.picture(cloud, corner, shape)).to(self.device)
-        x, y = ((cloud[:, :2] - corner) // (STRIDE * self.grid.cell)).astype(np.int64).T
+        cells = ((cloud[:, :2] - corner) // self.grid.cell).astype(np.int64)
+        is_shown = ((cells >= 0) & (cells < shape)).all(axis=1)
+        x, y = cells[is_shown].T // STRIDE
         places, firsts = np.unique(x * (shape[1] // STRIDE) + y, return_index=True)
-        return rows[firsts], self.backbone_net({"picture": picture[None]}).features[0, places]
+        features = self.backbone_net({"picture": picture[None]}).features
+        return rows[is_shown][firsts], features[0, places]
 
     def adapt(self, weights: Weights, labels: Labels | None) -> tuple[Weights, str]:
         """The last layer keeps all but the classes that the other run did not have."""
