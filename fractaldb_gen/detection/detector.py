@@ -17,7 +17,7 @@ from fractaldb_gen.detection.tiles import LEAST_POINTS, Tile, Tiling, cut_up
 
 _FARTHEST = 1e12  # a coordinate beyond this is a driver's mark for "no return"
 _TILE_SLOPE = 0.25  # the most by which a tile's floor may lean against the whole cloud's
-_DOUBT = 0.02  # the chance of being right under which a cloud is not boxed
+_DOUBT = 0.035  # the chance of being right under which a cloud is not boxed
 _CLEAR = 0.6  # the chance from which the fault is named
 
 

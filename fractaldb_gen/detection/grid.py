@@ -20,7 +20,8 @@ SLICES = 24
 UNDER_FLOOR = 1.5  # slices, since no floor is quite flat
 MULTIPLE = 16  # of the cells along a picture's side: a network halves it four times
 
-_TILE, _MARGIN = 288, 24  # cells
+_TILE, _MARGIN = 208, 20  # cells
+_FLOOR_AROUND = 12  # cells of bare floor that are shown around what stands on it
 _BORDER = 4  # cells around the points, for an object of which only an edge is seen
 
 
@@ -43,8 +44,8 @@ class Grid(NamedTuple):
         low, high = _bounds(points, -np.inf, np.inf)
         standing = _bounds(points, self.slice_height / 2, SLICES * self.slice_height)
         if np.isfinite(standing).all():
-            low = np.maximum(low, standing[0] - _MARGIN * self.cell)
-            high = np.minimum(high, standing[1] + _MARGIN * self.cell)
+            low = np.maximum(low, standing[0] - _FLOOR_AROUND * self.cell)
+            high = np.minimum(high, standing[1] + _FLOOR_AROUND * self.cell)
         else:
             high = low
         cells = np.ceil(((high - low) / self.cell + 2 * _BORDER) / MULTIPLE) * MULTIPLE
