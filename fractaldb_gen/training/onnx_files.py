@@ -87,5 +87,7 @@ def read(path: Path) -> dict[str, Any]:
         for weight in model.graph.initializer
         if weight.name.startswith(_PREFIX)
     }
+    for name in [name for name in weights if name.endswith(".running_mean")]:
+        weights[name.replace("running_mean", "num_batches_tracked")] = torch.tensor(0)  # unused
     entries: dict[str, Any] = metadata["checkpoint"]
     return entries | {"model_state_dict": weights}

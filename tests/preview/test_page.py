@@ -141,3 +141,26 @@ def test_bad_requests(stores, tmp_path):
     )
     assert "holds 250" in refused("preview", tmp_path / "db", *page, "--count", 300)
     assert not (tmp_path / "a.html").exists()
+
+
+def test_detects_page_has_one_pane_with_the_boxes_of_each_scan(browser, presets, tmp_path):
+    clouds = [scene.points for scene in presets["depth"].scenes()[:2]]
+    paths = [tmp_path / "a.npy", tmp_path / "<b>.npy"]
+    for path, cloud in zip(paths, clouds, strict=True):
+        np.save(path, cloud)
+    run("detect", *paths, "--to", tmp_path / "page.html")
+    browser.get((tmp_path / "page.html").as_uri())
+    page = Page(browser)
+
+    detector = fractaldb_gen.load_detector()
+    for path, cloud in zip(paths, clouds, strict=True):
+        found = detector.detect(cloud).from_score(0.3)
+        names = [detector.class_names[label] for label in found.labels]
+        assert names
+        page.wait(
+            lambda names=names: [name.split()[0] for name in page.names("predicted")] == names
+        )
+        assert page["title"].text == path.name
+        page["next"].click()
+    assert not page["truth"].is_displayed()
+    assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
