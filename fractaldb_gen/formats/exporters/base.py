@@ -5,7 +5,8 @@ import json
 import math
 import shlex
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from string import Template
@@ -14,13 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array
+from fractaldb_gen.core.attributes import ATTRIBUTES
 from fractaldb_gen.dataset import Dataset, Items, Scene
 from fractaldb_gen.settings.dataset import SPLITS
 from fractaldb_gen.stages.boxed import Traits
 from fractaldb_gen.stages.imported_scans import name_of
-
-GREY = (0.5, 0.5, 0.5)
-"""The colour of every point, for consumers that want one."""
 
 _ADAPTERS = Path(__file__).with_name("adapters")
 
@@ -42,6 +41,7 @@ class Exporter:
     """One format. A subclass writes each scene, and then what describes them all."""
 
     point_bytes: int  # on disk, for each point of a scene
+    attributes: tuple[str, ...] = ()  # those of a point's that the format has room for
     adapter: str | None = None  # a folder of `adapters/`, with a README and files to copy
     next_step: str  # if there is no adapter: what the user does now, with {to} for the folder
     is_for_detection = False
@@ -57,9 +57,25 @@ class Exporter:
         """Of the scenes."""
         return self.db.scenes().traits
 
+    @cached_property
+    def carried(self) -> list[str]:
+        """Those of its `attributes` that the scenes have.
+
+        Edition 1 was released without any, and exports none unless its settings ask for some.
+        """
+        scenes = self.db.scenes()
+        is_first_edition = scenes.can_generate and self.db.settings.edition_of("scenes") == 1
+        if is_first_edition and not scenes.settings.attributes:
+            return []
+        return [name for name in self.attributes if name in scenes.attributes]
+
+    def carried_bytes(self) -> int:
+        """What they add to `point_bytes`. Nothing, in a format that always has their columns."""
+        return 0
+
     def jobs(self) -> list[ExportJob]:
         """What there is to write. Also the place to refuse what the consumer cannot hold."""
-        item_bytes = self.point_bytes * self._points_per_scene()
+        item_bytes = (self.point_bytes + self.carried_bytes()) * self._points_per_scene()
         return [
             ExportJob("scenes", self.db.scenes, self._read_and_write, self.scene_rows(), item_bytes)
         ]
@@ -108,13 +124,19 @@ class Exporter:
         """Write facts.json, from which the adapter takes its numbers."""
         self.write_text("facts.json", json.dumps(facts) + "\n")
 
+    def adapter_folders(self) -> list[str]:
+        """The `adapter`, and any further ones that suit these scenes. Their READMEs are joined."""
+        return [self.adapter] if self.adapter else []
+
     def write_adapter(self, to: Path) -> str:
         """Write what the consumer needs besides the data. Returns what the user does now."""
-        if self.adapter is None:
+        folders = [_ADAPTERS / name for name in self.adapter_folders()]
+        if not folders:
             return self.next_step.format(to=to)
-        for script in (_ADAPTERS / self.adapter).glob("*.py"):
-            shutil.copyfile(script, self.path(script.name))
-        template = Template((_ADAPTERS / self.adapter / "README.md").read_text("utf-8"))
+        for folder in folders:
+            for script in folder.glob("*.py"):
+                shutil.copyfile(script, self.path(script.name))
+        template = Template("\n".join((one / "README.md").read_text("utf-8") for one in folders))
         readme = template.substitute(folder=shlex.quote(str(to.resolve())))
         self.write_text("README.md", readme)
 
@@ -152,7 +174,21 @@ class Exporter:
         return math.ceil(float(np.concatenate(counts).mean()))
 
     def _read_and_write(self, split: str, index: int) -> Any:
-        return self.write_scene(split, index, self.db.scenes(split)[index])
+        scene = self.db.scenes(split).read(index, self.carried)
+        carried = {name: scene.attributes[name] for name in self.carried}
+        return self.write_scene(split, index, replace(scene, attributes=carried))
+
+
+def stored_bytes(attributes: Sequence[str]) -> int:
+    """Of one point's attributes, in the types that a scene has them in."""
+    return sum(ATTRIBUTES[name].filled(1).nbytes for name in attributes)
+
+
+def unit_colours(scene: Scene) -> Iterable[float | Array]:
+    """Columns of red, green and blue from 0 to 1, as in SUN RGB-D's files. Grey if it has none."""
+    if scene.colours is None:
+        return 0.5, 0.5, 0.5
+    return [channel / np.float32(255) for channel in scene.colours.T]
 
 
 def with_columns(points: Array, *extra: float | Array) -> Array:

@@ -1,5 +1,6 @@
 """How far the exported scenes reach, which decides a consumer's range and voxels."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -34,6 +35,11 @@ class Extent(NamedTuple):
             low = min(low, extent.low)
             high = max(high, extent.high)
         return cls(radius, low, high)
+
+
+def in_centimetres(metres: float) -> float:
+    """Rounded up."""
+    return math.ceil(100 * metres) / 100
 
 
 def width_of(points: Array) -> float:

@@ -10,6 +10,7 @@ from fractaldb_gen.core import boxes
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters import openpcdet_configs as configs
+from fractaldb_gen.formats.exporters.anchors import MOST_ANCHORED_CLASSES, mean_bottoms
 from fractaldb_gen.formats.exporters.base import Exporter, Results, with_columns
 from fractaldb_gen.formats.exporters.extent import Extent, far_offset
 from fractaldb_gen.loaders.sizes import size_templates
@@ -29,6 +30,7 @@ class OpenPCDet(Exporter):
 
     is_for_detection = True
     point_bytes = 16
+    attributes = ("intensity",)
     adapter = "openpcdet"
 
     @cached_property
@@ -50,7 +52,8 @@ class OpenPCDet(Exporter):
             points = points - move
             placed[:, :3] -= move
 
-        np.save(self.path(f"points/{serial}.npy"), with_columns(points, 0))
+        intensity = 0 if scene.intensity is None else scene.intensity
+        np.save(self.path(f"points/{serial}.npy"), with_columns(points, intensity))
         lines = []
         for box, label in zip(placed, scene.labels, strict=True):
             words = [*map(str, box), self.names[label]]
@@ -86,18 +89,11 @@ class OpenPCDet(Exporter):
         points = self.db.scenes().settings.points
         centerpoint = configs.centerpoint(self.names, limits, voxel, points)
         self._write_yaml("centerpoint.yaml", centerpoint)
-        if len(self.names) <= configs.MOST_ANCHORED_CLASSES:
-            second = configs.second(centerpoint, sizes, self._bottoms(scenes))
-            self._write_yaml("second.yaml", second)
-
-    def _bottoms(self, scenes: list[_Written]) -> Array:
-        """Each class's mean height of a box's underside."""
-        labels = [label for one in scenes for label in one.labels]
-        heights = [bottom for one in scenes for bottom in one.bottoms]
-        sums = np.bincount(labels, heights, minlength=len(self.names))
-        counts = np.bincount(labels, minlength=len(self.names))
-        bottoms: Array = (sums / counts.clip(1)).round(3)
-        return bottoms
+        if len(self.names) <= MOST_ANCHORED_CLASSES:
+            labels = [label for one in scenes for label in one.labels]
+            bottoms = [bottom for one in scenes for bottom in one.bottoms]
+            heights = mean_bottoms(labels, bottoms, len(self.names))
+            self._write_yaml("second.yaml", configs.second(centerpoint, sizes, heights))
 
     def _write_yaml(self, name: str, config: configs.Config) -> None:
         self.write_text(name, yaml.safe_dump(config, sort_keys=False, default_flow_style=None))

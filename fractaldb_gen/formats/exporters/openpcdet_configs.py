@@ -6,12 +6,9 @@ from typing import Any
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.formats.exporters.extent import Extent
+from fractaldb_gen.formats.exporters.extent import Extent, in_centimetres
 
 Config = dict[str, Any]
-
-MOST_ANCHORED_CLASSES = 32
-"""Each anchor scores every class, so that head grows with the square of their number."""
 
 _GROWTH = 0.05  # of the augmentation
 _SIDE_MARGIN, _HEIGHT_MARGIN = 5, 2  # metres of points to keep beyond the farthest box
@@ -32,17 +29,12 @@ def range_and_voxel(points: Extent, boxes: Extent, sizes: Array) -> tuple[list[f
     slack = 0.1 + _GROWTH * max(abs(low), abs(high))
 
     wanted = np.clip(np.median(sizes[:, :2].min(axis=1)) / _VOXELS_ACROSS, _FINEST, _COARSEST)
-    side = _in_centimetres(max(wanted, 2 * radius / _MOST_COLUMNS))
+    side = in_centimetres(max(wanted, 2 * radius / _MOST_COLUMNS))
     reach = math.ceil(2 * radius / side / _COLUMN_STEP) * _COLUMN_STEP * side / 2
-    floor = -_in_centimetres(slack - low)
-    layer = _in_centimetres((high + slack - floor) / _LAYERS)
+    floor = -in_centimetres(slack - low)
+    layer = in_centimetres((high + slack - floor) / _LAYERS)
     limits = [-reach, -reach, floor, reach, reach, floor + _LAYERS * layer]
     return [round(limit, 2) for limit in limits], [side, side, layer]
-
-
-def _in_centimetres(metres: float) -> float:
-    """Rounded up."""
-    return math.ceil(100 * metres) / 100
 
 
 def centerpoint(names: list[str], limits: list[float], voxel: list[float], points: int) -> Config:

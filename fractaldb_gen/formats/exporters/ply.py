@@ -3,14 +3,20 @@
 import numpy as np
 
 from fractaldb_gen.core import boxes
+from fractaldb_gen.core.arrays import Arrays
+from fractaldb_gen.core.attributes import ATTRIBUTES
 from fractaldb_gen.core.colours import palette
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporters.base import Exporter, Results
+from fractaldb_gen.formats.exporters.base import Exporter, Results, stored_bytes
 from fractaldb_gen.formats.exporters.ply_writer import write_ply
 from fractaldb_gen.formats.labels import point_classes
 
-_POSITION = [(axis, "<f4") for axis in "xyz"]
-_COLOUR = [(channel, "u1") for channel in ("red", "green", "blue")]
+_PROPERTIES = {
+    "colours": ("red", "green", "blue"),
+    "normals": ("nx", "ny", "nz"),
+    "intensity": ("intensity",),
+    "rings": ("ring",),
+}
 _EDGE = [("vertex1", "<i4"), ("vertex2", "<i4")]
 
 
@@ -18,20 +24,17 @@ class MeshLab(Exporter):
     """The vertices are a scene's points, and then the eight corners of each box."""
 
     point_bytes = 17
+    attributes = tuple(_PROPERTIES)
     next_step = "Open a file under {to} in MeshLab. Its edges are the boxes."
+
+    def carried_bytes(self) -> int:
+        return stored_bytes(self.carried)
 
     def write_scene(self, split: str, index: int, scene: Scene) -> None:
         count = len(scene.boxes)
-        corners = boxes.corners(scene.boxes).reshape(-1, 3)
-        positions = np.concatenate([scene.points, corners])
-        objects = np.concatenate([scene.objects, np.repeat(np.arange(count), 8)])
-        channels = (255 * palette(count)).astype(np.uint8).T.take(objects, axis=1)
-        columns = [*positions.T, *channels]
-        fields = [*_POSITION, *_COLOUR]
-        if scene.segments is not None:
-            columns.append(np.pad(scene.segments, (0, len(corners)), constant_values=-1))
-            fields.append(("label", "<i2"))
-        vertices = np.rec.fromarrays(columns, fields)
+        columns = self._vertex_columns(scene)
+        fields = [(name, column.dtype) for name, column in columns.items()]
+        vertices = np.rec.fromarrays(list(columns.values()), fields)
 
         first_corners = len(scene.points) + 8 * np.arange(count)
         ends = first_corners[:, None, None] + boxes.EDGES  # (boxes, 12, 2)
@@ -41,3 +44,25 @@ class MeshLab(Exporter):
     def finish(self, results: Results) -> None:
         if self.db.segment_names:
             self.write_text(point_classes.FILE_NAME, point_classes.as_text(self.db.segment_names))
+
+    def _vertex_columns(self, scene: Scene) -> Arrays:
+        """By property. Corners have their object's colour, as do points with none of their own."""
+        count = len(scene.boxes)
+        corners = boxes.corners(scene.boxes).reshape(-1, 3)
+        positions = np.concatenate([scene.points, corners], dtype=np.float32)
+        objects = np.concatenate([scene.objects, np.repeat(np.arange(count), 8)])
+        channels = (255 * palette(count)).astype(np.uint8).T.take(objects, axis=1)
+        columns = dict(zip("xyz", positions.T, strict=True))
+        columns.update(zip(_PROPERTIES["colours"], channels, strict=True))
+
+        for name in self.carried:
+            values = scene.attributes[name].reshape(len(scene.points), -1)
+            for key, of_points in zip(_PROPERTIES[name], values.T, strict=True):
+                if key not in columns:
+                    columns[key] = np.full(len(positions), ATTRIBUTES[name].fill, values.dtype)
+                columns[key][: len(of_points)] = of_points
+        if scene.colours is not None:  # which then do not tell the objects apart
+            columns["object"] = objects.astype(np.int16)
+        if scene.segments is not None:
+            columns["label"] = np.pad(scene.segments, (0, len(corners)), constant_values=-1)
+        return columns

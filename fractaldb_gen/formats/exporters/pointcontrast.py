@@ -47,10 +47,12 @@ class SceneContexts(PointContrast):
     """The same pairs, with a colour and a label for each point."""
 
     point_bytes = 38
+    attributes = ("colours",)
     adapter = "csc"
 
     def columns(self, scene: Scene, view: Mask) -> Array:
-        return with_columns(super().columns(scene, view), *_GREY, _NO_LABEL)
+        colours = _GREY if scene.colours is None else scene.colours.compress(view, axis=0).T
+        return with_columns(super().columns(scene, view), *colours, _NO_LABEL)
 
     def finish(self, results: Results) -> None:
         super().finish(results)

@@ -8,7 +8,13 @@ import numpy as np
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.formats.exporters.base import GREY, Exporter, ExportJob, Results, with_columns
+from fractaldb_gen.formats.exporters.base import (
+    Exporter,
+    ExportJob,
+    Results,
+    unit_colours,
+    with_columns,
+)
 from fractaldb_gen.loaders import patches
 from fractaldb_gen.loaders.base import SceneSource
 from fractaldb_gen.loaders.detection import MAX_OBJECTS, too_many_objects
@@ -22,6 +28,7 @@ class VoteNetFiles(Exporter):
 
     is_for_detection = True
     point_bytes = 64
+    attributes = ("colours",)
     adapter = "votenet"
 
     def jobs(self) -> list[ExportJob]:
@@ -47,7 +54,7 @@ class VoteNetFiles(Exporter):
             voted_for = holders(scene.points, scene.objects, scene.boxes)
         offsets, flags = votes(scene.points, voted_for, scene.boxes)
         flagged = np.concatenate([flags[:, None], offsets], axis=1, dtype=np.float32)
-        self.write_npz(f"{stem}_pc.npz", pc=with_columns(scene.points, *GREY))
+        self.write_npz(f"{stem}_pc.npz", pc=with_columns(scene.points, *unit_colours(scene)))
         self.write_npz(f"{stem}_votes.npz", point_votes=flagged)
         np.save(self.path(f"{stem}_bbox.npy"), boxes.to_sunrgbd(scene.boxes, scene.labels))
 

@@ -40,6 +40,16 @@ def stand_in(monkeypatch, **modules):
         monkeypatch.setitem(sys.modules, name.replace("__", "."), module)
 
 
+def stand_in_for_mmdet3d(monkeypatch, dataset=object, metric=object):
+    registry = SimpleNamespace(register_module=lambda: lambda registered: registered)
+    stand_in(
+        monkeypatch,
+        mmdet3d__datasets=SimpleNamespace(SUNRGBDDataset=dataset),
+        mmdet3d__evaluation=SimpleNamespace(IndoorMetric=metric),
+        mmdet3d__registry=SimpleNamespace(DATASETS=registry, METRICS=registry),
+    )
+
+
 def mean_size(db, label):
     return np.concatenate([s.boxes[s.labels == label, 3:6] for s in db.scenes()]).mean(axis=0)
 
@@ -112,6 +122,48 @@ def test_mmdet3d_copies_no_box_for_each_of_many_classes(export, tmp_path):
     assert not config["model"]["test_cfg"]["per_class_proposal"]
 
 
+def test_mmdet3ds_pillars_hold_every_box_and_take_the_intensity(export, presets):
+    db = presets["lidar"]
+    out = export("mmdet3d", db)
+    assert "data/fractal/pointpillars_fractal.py" in (out / "README.md").read_text()
+    config = runpy.run_path(str(out / "pointpillars_fractal.py"))
+    model = config["model"]
+    low, high = np.reshape(model["voxel_encoder"]["point_cloud_range"], (2, 3))
+    shape = model["middle_encoder"]["output_shape"]
+    assert (high - low) / model["voxel_encoder"]["voxel_size"] == pytest.approx([*shape, 1])
+    assert shape[0] % 8 == 0
+
+    scenes = [*db.scenes(), *db.scenes("val")]
+    placed = np.concatenate([scene.boxes for scene in scenes])
+    x, y, z = 1.05 * boxes.corners(placed).reshape(-1, 3).T
+    assert np.hypot(x, y).max() < high[0]
+    assert low[2] < z.min() < z.max() < high[2]
+
+    label = scenes[0].labels[0]
+    own = placed[np.concatenate([scene.labels for scene in scenes]) == label]
+    anchors = model["bbox_head"]["anchor_generator"]
+    assert anchors["sizes"][label] == pytest.approx(mean_size(db, label), 1e-5)
+    assert anchors["ranges"][label][2] == pytest.approx(
+        (own[:, 2] - own[:, 5] / 2).mean(), abs=1e-3
+    )
+
+    load = config["train_dataloader"]["dataset"]["pipeline"][0]
+    table = np.fromfile(out / "points/000000.bin", np.float32).reshape(-1, load["load_dim"])
+    expected = np.column_stack([scenes[0].points, scenes[0].intensity])
+    np.testing.assert_array_equal(table[:, load["use_dim"]], expected)
+
+
+@pytest.mark.parametrize(("preset", "columns"), [("depth", 6), ("lidar", 7)])
+def test_mmdet3ds_votenet_reads_as_many_columns_as_there_are(
+    export, presets, monkeypatch, preset, columns
+):
+    out = export("mmdet3d", presets[preset])
+    stand_in_for_mmdet3d(monkeypatch, dataset=SimpleNamespace)
+    dataset = runpy.run_path(str(out / "fractal_dataset.py"))["FractalDataset"]
+    assert dataset(pipeline=[{"load_dim": 6}, {}]).pipeline == [{"load_dim": columns}, {}]
+    assert (out / "pointpillars_fractal.py").exists() == (preset == "lidar")
+
+
 def test_mmdet3d_scores_no_class_without_a_true_box(export, presets, monkeypatch):
     class Stock:
         def compute_metrics(self, results):
@@ -122,13 +174,7 @@ def test_mmdet3d_scores_no_class_without_a_true_box(export, presets, monkeypatch
         return {"gt_labels_3d": np.array(true_labels, int)}, found
 
     out = export("mmdet3d", presets["depth"])
-    registry = SimpleNamespace(register_module=lambda: lambda registered: registered)
-    stand_in(
-        monkeypatch,
-        mmdet3d__datasets=SimpleNamespace(SUNRGBDDataset=object),
-        mmdet3d__evaluation=SimpleNamespace(IndoorMetric=Stock),
-        mmdet3d__registry=SimpleNamespace(DATASETS=registry, METRICS=registry),
-    )
+    stand_in_for_mmdet3d(monkeypatch, metric=Stock)
     name = runpy.run_path(str(out / "votenet_fractal.py"))["val_evaluator"]["type"]
     metric = runpy.run_path(str(out / "fractal_dataset.py"))[name]()
     assert metric.compute_metrics([scene([0]), scene([]), scene([2])]) == [[0.9, 0.7]] * 3
@@ -264,16 +310,25 @@ def test_openpcdets_scores(export, tmp_path, monkeypatch):
     assert scores["mAP@0.5"] == pytest.approx(0.5)
 
 
-@pytest.mark.parametrize(("preset", "grid"), [("depth", 0.02), ("lidar", 0.05)])
-def test_pointcept_asks_for_no_colour_and_ignores_the_scenery_alone(export, presets, preset, grid):
+@pytest.mark.parametrize(
+    ("preset", "grid", "inputs"),
+    [("depth", 0.02, ("color", "normal")), ("lidar", 0.05, ("coord", "strength"))],
+)
+def test_pointcept_takes_the_attributes_and_ignores_the_scenery_alone(
+    export, presets, preset, grid, inputs
+):
     db = presets[preset]
     out = export("pointcept", db)
-    for name in ("semseg", "insseg"):
+    channels = sum(np.load(out / f"train/scene_000000/{name}.npy").shape[1] for name in inputs)
+    for name in ("ptv3", "semseg", "insseg"):
         config = runpy.run_path(str(out / f"{name}.py"))
         assert config["data"]["names"] == db.segment_names
-        assert config["model"]["backbone"]["in_channels"] == 3
-        assert not re.search("color|Chromatic|normal", json.dumps(config["data"]))
-        assert f'"grid_size": {grid}' in json.dumps(config["data"]["train"])
+        assert config["model"]["backbone"]["in_channels"] == channels
+        for split in ("train", "val", "test"):
+            steps = json.dumps(config["data"][split])
+            assert f'"grid_size": {grid}' in steps
+            assert f'"feat_keys": {json.dumps(inputs)}' in steps
+            assert steps.count("NormalizeColor") == inputs.count("color")
 
     ignored = config["model"]["segment_ignore_index"]
     assert ignored == (-1, *range(len(db.class_names), len(db.segment_names)))

@@ -10,11 +10,17 @@ from mmdet3d.evaluation import IndoorMetric
 from mmdet3d.registry import DATASETS, METRICS
 
 NAMES = json.loads(Path(__file__).with_name("classes.json").read_bytes())
+COLUMNS = json.loads(Path(__file__).with_name("facts.json").read_bytes())["columns"]
 
 
 @DATASETS.register_module()
 class FractalDataset(SUNRGBDDataset):
     METAINFO: ClassVar[dict] = {"classes": tuple(NAMES)}
+
+    def __init__(self, pipeline: list, **options: object) -> None:
+        """The stock pipelines read six columns, and would take a seventh for the next point's x."""
+        load, *steps = pipeline
+        super().__init__(pipeline=[dict(load, load_dim=COLUMNS), *steps], **options)
 
 
 @METRICS.register_module()
