@@ -98,6 +98,28 @@ def test_scenes_can_be_stepped_through_and_coloured_and_names_stay_text(show, sc
     assert page.browser.title == "Scenes"
 
 
+def test_points_show_their_own_colours_and_intensity_if_they_have_them(show, scans, tmp_path):
+    def colourings(page):
+        return [option.text for option in Select(page["colouring"]).options]
+
+    assert colourings(show(scans)) == ["object", "class", "height"]
+
+    random = np.random.default_rng(0)
+    colours = random.integers(256, size=(600, 3), dtype=np.uint8)
+    intensity = random.random(600, np.float32)
+    scan = make_scan("hall", [], [])._replace(
+        attributes={"colours": colours, "intensity": intensity}
+    )
+    page = show(write_scans(tmp_path / "db", [scan]))
+    assert colourings(page)[3:] == ["colour", "intensity"]
+    Select(page["colouring"]).select_by_visible_text("intensity")
+    assert page.js("[...truth.data[0].marker.color]") == intensity.tolist()
+    Select(page["colouring"]).select_by_visible_text("colour")
+    assert page.js("truth._fullData[0].marker.color") == [
+        f"rgb({r},{g},{b})" for r, g, b in colours
+    ]
+
+
 def test_predictions_follow_the_slider_and_turn_with_the_truth(show, scans, tmp_path):
     train(scans, tmp_path / "run", "--steps 2")
     points = fractaldb_gen.open(scans).scenes()[0].points

@@ -43,7 +43,7 @@ def html(request: Request, count: int, run: Path | None) -> str:
     shown = []
     with predictor(run) if run else contextlib.nullcontext() as network:
         for row in rows:
-            scene = scenes[row]
+            scene = scenes.read(row, ["colours", "intensity"])
             entry = _truth(scene, request.db) | {"title": request.title(row, scene)}
             shown.append(entry | {"predicted": _prediction(scene, network) if network else None})
     return html_of(shown)
@@ -81,6 +81,8 @@ def _truth(scene: Scene, db: Dataset) -> dict[str, Any]:
         "classes": _classes(scene.point_classes, db.point_class_names),
         "boxes": _boxes(scene.boxes, [db.class_names[label] for label in scene.labels]),
         "viewpoints": [] if scene.viewpoints is None else scene.viewpoints.tolist(),
+        "colour": None if scene.colours is None else _packed(scene.colours, "u1"),
+        "intensity": None if scene.intensity is None else _packed(scene.intensity, "<f4"),
     }
 
 

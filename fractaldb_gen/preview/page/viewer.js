@@ -30,9 +30,18 @@ function byRow(rows, colours) {
   return { color: rows, colorscale: stops, cmin: 0, cmax: colours.length };
 }
 
+function ownColours(scene) {
+  const bytes = unpacked(scene.colour, Uint8Array);
+  return Array.from({ length: bytes.length / 3 }, (_, i) => rgb(bytes.subarray(3 * i, 3 * i + 3)));
+}
+
 function pointColours(scene, predicted, heights) {
   const colouring = element("colouring").value;
   if (colouring === "height") return { color: heights, colorscale: "Viridis" };
+  if (colouring === "colour") return { color: ownColours(scene) };
+  if (colouring === "intensity") {
+    return { color: unpacked(scene.intensity, Float32Array), colorscale: "Viridis" };
+  }
   const classes = predicted ? predicted.classes : scene.classes;
   if (classes && (colouring === "class" || predicted)) {
     return byRow(unpacked(classes.rows, Int16Array), classes.names.map(colourOf));
@@ -165,6 +174,9 @@ function follow(pane) {
 element("beside").hidden = element("truth-title").hidden = !hasPane.predicted;
 element("truth").parentElement.hidden = !hasPane.truth;
 element("slider").hidden = !scenes[0].predicted || Boolean(scenes[0].predicted.classes);
+for (const attribute of ["colour", "intensity"]) {
+  if (scenes[0][attribute]) element("colouring").add(new Option(attribute));
+}
 if (hasPane.predicted) element("colouring").value = hasPane.truth ? "class" : "height";
 
 element("previous").onclick = () => step(-1);
