@@ -20,6 +20,13 @@ from fractaldb_gen.settings.training import FIRST_RECIPE, Training
 from fractaldb_gen.store import files
 from fractaldb_gen.training import minkowski, onnx_files
 from fractaldb_gen.training.data import origin_of_templates
+from fractaldb_gen.training.inputs import (
+    Inputs,
+    dropped_report,
+    for_inputs,
+    guessed_inputs,
+    inputs_of,
+)
 from fractaldb_gen.training.labels import Labels, named_by_label
 from fractaldb_gen.training.machine import choose_device
 from fractaldb_gen.training.tasks import TASKS
@@ -29,6 +36,7 @@ SPARSE_NET = "backbone_net.net."
 """What the names of SR-UNet's tensors start with."""
 
 SPARSE_STEM = "conv0p1s1.kernel"
+POINTNET_STEM = f"{BACKBONE}sa1.mlp_module.layer0.conv.weight"
 
 _WHOLE_NETWORK = (BACKBONE, "vgen.", "pnet.")
 
@@ -107,6 +115,18 @@ class Checkpoint:
         return SPARSE_NET + SPARSE_STEM in self.weights
 
     @property
+    def inputs(self) -> Inputs:
+        """Of its backbone. Our older files say them through their settings. Empty if unknown."""
+        if isinstance(self.entries.get("inputs"), dict):
+            return dict(self.entries["inputs"])
+        if self.is_ours:
+            return inputs_of(self.settings)
+        stem = self.weights.get(SPARSE_NET + SPARSE_STEM if self.is_sparse else POINTNET_STEM)
+        if stem is None:
+            return {}
+        return guessed_inputs(stem.shape[1], is_sparse=self.is_sparse)
+
+    @property
     def voxel(self) -> float | None:
         """The side of the voxels that the weights were learnt on, if they have any and say so."""
         return self.settings.voxel if self.is_sparse and self.is_ours else None
@@ -135,10 +155,11 @@ class Checkpoint:
 
 
 def describe(network: Network) -> dict[str, Any]:
-    """The entries from which a checkpoint's `settings` and `labels` are read."""
+    """The entries from which a checkpoint's `settings`, `inputs` and `labels` are read."""
     labels = network.labels
     return {
         "settings": msgspec.to_builtins(network.settings),
+        "inputs": inputs_of(network.settings),
         "class_names": labels.class_names,
         "classes_of_points": labels.are_of_points,
         "abstract_classes": sorted(labels.abstract),
@@ -200,7 +221,7 @@ def start_from(checkpoint: Checkpoint, network: Network) -> str:
     state = network.state_dict()
     _check_backbone(checkpoint, network)
     labels = checkpoint.labels if checkpoint.is_ours else None
-    weights = _with_height_input(minkowski.weights_for(checkpoint), network)
+    weights, dropped = _for_inputs_of(network, checkpoint)
     weights, adapted = network.adapt(weights, labels)
     fitting = {
         name: weights[name]
@@ -215,7 +236,7 @@ def start_from(checkpoint: Checkpoint, network: Network) -> str:
         module = name.partition(".")[0]
         if name not in fitting:
             fresh.append(name if module in loaded_modules else module)
-    report = [f"Loaded {len(fitting)} of {len(state)} tensors.", adapted]
+    report = [f"Loaded {len(fitting)} of {len(state)} tensors.", dropped, adapted]
     if checkpoint.is_sparse:
         report.insert(0, _voxel_report(checkpoint.voxel, network.settings.voxel))
     if fresh:
@@ -234,13 +255,16 @@ def _voxel_report(learnt_on: float | None, voxel: float) -> str:
     )
 
 
-def _with_height_input(weights: Weights, network: Network) -> Weights:
-    """A backbone that had no height gets weights of 0 for it, and so computes what it did."""
-    name, ours = next(network.backbone_net.named_parameters(BACKBONE.rstrip(".")))
-    theirs = weights[name]
-    if theirs.shape[1] != ours.shape[1] - 1:
-        return weights
-    return weights | {name: torch.cat([theirs, torch.zeros_like(theirs[:, :1])], dim=1)}
+def _for_inputs_of(network: Network, checkpoint: Checkpoint) -> tuple[Weights, str]:
+    """Its weights, with a first layer that takes the network's inputs, and what that has lost."""
+    weights = minkowski.weights_for(checkpoint)
+    name, _ = next(network.backbone_net.named_parameters(BACKBONE.rstrip(".")))
+    had, wanted = checkpoint.inputs, inputs_of(network.settings)
+    if not had or had == wanted:
+        return weights, ""
+    if had.keys().isdisjoint(wanted):  # so the layer starts afresh
+        return {other: weights[other] for other in weights if other != name}, ""
+    return weights | {name: for_inputs(weights[name], had, wanted)}, dropped_report(had, wanted)
 
 
 def _check_backbone(checkpoint: Checkpoint, network: Network) -> None:

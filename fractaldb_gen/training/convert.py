@@ -11,7 +11,8 @@ from fractaldb_gen.core.paths import PathLike, local_path
 from fractaldb_gen.formats import votenet_files
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training import TARGETS, checkpoints, minkowski
-from fractaldb_gen.training.checkpoints import SPARSE_NET, SPARSE_STEM, Checkpoint
+from fractaldb_gen.training.checkpoints import POINTNET_STEM, SPARSE_NET, SPARSE_STEM, Checkpoint
+from fractaldb_gen.training.inputs import ONES, XYZ, Inputs, dropped_report, for_inputs
 from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.layers.unet import FULL, UNet
 from fractaldb_gen.training.tasks.base import BACKBONE
@@ -20,7 +21,6 @@ from fractaldb_gen.training.tasks.detect.network import VoteNet
 Converted = tuple[dict[str, Any], str]
 """A file's entries, and what to tell the user, in which {to} stands for the file."""
 
-_FIRST_WEIGHT = f"{BACKBONE}sa1.mlp_module.layer0.conv.weight"
 _FIRST_CHANNELS = 64
 
 
@@ -63,15 +63,16 @@ def for_csc(checkpoint: Checkpoint) -> Converted:
     """For Contrastive Scene Contexts, whose scripts give neither backbone a height."""
     if checkpoint.is_sparse:
         return for_pointcontrast(checkpoint)
-    report = _backbone_report(had_height=_has_height(checkpoint))
+    check_pointnet(checkpoint)
+    stem, report = _stem_for(checkpoint, POINTNET_STEM, XYZ)
     report += "\nIn CSC's detector: net.backbone=pointnet2 net.weights={to} data.no_height=True"
-    weights = checkpoint.weights | {_FIRST_WEIGHT: checkpoint.weights[_FIRST_WEIGHT][:, :3].clone()}
+    weights = checkpoint.weights | {POINTNET_STEM: stem}
     backbone = {
         name.removeprefix(BACKBONE): tensor
         for name, tensor in weights.items()
         if name.startswith((f"{BACKBONE}sa", f"{BACKBONE}fp1", f"{BACKBONE}fp2"))
     }
-    return {"state_dict": backbone}, report
+    return {"state_dict": backbone, "inputs": XYZ}, report
 
 
 def for_pointcontrast(checkpoint: Checkpoint) -> Converted:
@@ -102,7 +103,11 @@ def _with_version(checkpoint: Checkpoint, version: str) -> Converted:
             f"{checkpoint.path} is known to have the order of MinkowskiEngine {known}. "
             "It can be the --init of a run as it is."
         )
-    entries = {"state_dict": checkpoint.weights, minkowski.ENTRY: version}
+    entries = {
+        "state_dict": checkpoint.weights,
+        "inputs": checkpoint.inputs,
+        minkowski.ENTRY: version,
+    }
     return entries, f"Wrote the weights as MinkowskiEngine {version}'s. Train with --init {{to}}"
 
 
@@ -119,28 +124,33 @@ def _sparse_net(checkpoint: Checkpoint, version: str) -> Converted:
         for name, tensor in minkowski.weights_for(checkpoint, version).items()
         if name.startswith(SPARSE_NET)
     }
-    had_height = net[SPARSE_STEM].shape[1] > 3
-    net[SPARSE_STEM] = net[SPARSE_STEM][:, :3].clone()
+    net[SPARSE_STEM], report = _stem_for(checkpoint, SPARSE_NET + SPARSE_STEM, ONES)
     with torch.device("meta"):
         original = UNet(3, net["final.bias"].shape[1], FULL).state_dict()
     if _shapes(net) != _shapes(original):
         raise UsageError("Only --unet full at --width 1 fits other codebases.")
-    report = _backbone_report(had_height=had_height)
     report += f"\nIts kernels are in the order of MinkowskiEngine {version}."
-    return {"state_dict": net, minkowski.ENTRY: version}, report
+    return {"state_dict": net, "inputs": ONES, minkowski.ENTRY: version}, report
 
 
 def _shapes(weights: dict[str, torch.Tensor]) -> dict[str, torch.Size]:
     return {name: tensor.shape for name, tensor in weights.items()}
 
 
-def _backbone_report(*, had_height: bool) -> str:
-    dropped = " Its height input was dropped: --no-height trains without one."
-    return "Wrote the backbone to {to}." + (dropped if had_height else "")
+def _stem_for(checkpoint: Checkpoint, name: str, wanted: Inputs) -> tuple[torch.Tensor, str]:
+    """The first layer's weight for a codebase with these inputs, and what to tell the user."""
+    had = checkpoint.inputs
+    if not had.keys() >= wanted.keys():
+        raise UsageError(f"{checkpoint.path} has other inputs than that codebase's backbone.")
+    report = ["Wrote the backbone to {to}.", dropped_report(had, wanted)]
+    if "height" in had:
+        report.append("--no-height trains without a height.")
+    return for_inputs(checkpoint.weights[name], had, wanted), " ".join(filter(None, report))
 
 
 def _for_votenet(checkpoint: Checkpoint, dataset: str, labels: Labels) -> Converted:
-    height = _has_height(checkpoint)
+    check_pointnet(checkpoint)
+    height = "height" in checkpoint.inputs
     network = VoteNet.seeded(Training(height=height), labels)
     report = checkpoints.start_from(checkpoint, network)
     entries = {
@@ -153,15 +163,10 @@ def _for_votenet(checkpoint: Checkpoint, dataset: str, labels: Labels) -> Conver
     return entries, f"{report}\nIn VoteNet: {command}{'' if height else ' --no_height'}"
 
 
-def _has_height(checkpoint: Checkpoint) -> bool:
-    check_pointnet(checkpoint)
-    return checkpoint.weights[_FIRST_WEIGHT].shape[1] > 3
-
-
 def check_pointnet(checkpoint: Checkpoint) -> None:
     """Refuse any backbone but the PointNet++ that these codebases have."""
-    if _FIRST_WEIGHT not in checkpoint.weights:
+    if POINTNET_STEM not in checkpoint.weights:
         raise UsageError(f"{checkpoint.path} holds no weights of a pointnet2 backbone.")
-    width = len(checkpoint.weights[_FIRST_WEIGHT]) // _FIRST_CHANNELS
+    width = len(checkpoint.weights[POINTNET_STEM]) // _FIRST_CHANNELS
     if width != 1:
         raise UsageError(f"Only width 1 fits other codebases, and this has width {width}.")

@@ -19,7 +19,6 @@ _EPOCHS = 180
 _RATE_DROPS = {"votenet": (80, 120, 160), "finetune": (40, 80, 120, 160), "mmdet3d": (120, 160)}
 _MOMENTUM_HALF_LIFE = 20  # epochs
 _MIN_MOMENTUM = 0.001
-_RAW_INPUTS = 4  # the most that a first layer has
 _WARM_UP = 0.03  # of a run with the cosine schedule
 
 
@@ -113,16 +112,21 @@ def _optimizer(network: Network, product_type: torch.dtype) -> torch.optim.Optim
     decay = network.settings.weight_decay
     if network.settings.optimiser == "adamw":
         return torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
-    hidden = [weight for weight in map(_hidden_weight, network.modules()) if weight is not None]
+    first = next(network.backbone_net.parameters())
+    weights = [_hidden_weight(layer, first) for layer in network.modules()]
+    hidden = [weight for weight in weights if weight is not None]
     dtype = torch.float32 if product_type == torch.float16 else product_type  # norms would overflow
     return Muon(network.parameters(), hidden, decay, dtype)
 
 
-def _hidden_weight(layer: nn.Module) -> Tensor | None:
-    """None for a layer whose inputs or outputs each have a scale of their own."""
-    if isinstance(layer, Dense) and layer.in_features > _RAW_INPUTS and not layer.is_output:
+def _hidden_weight(layer: nn.Module, first: Tensor) -> Tensor | None:
+    """None for a layer whose inputs or outputs each have a scale of their own.
+
+    Such inputs are a point's, which the weight `first` takes. A picture's slices are all alike.
+    """
+    if isinstance(layer, Dense) and layer.weight is not first and not layer.is_output:
         return layer.weight
-    if isinstance(layer, SparseConv) and layer.kernel.shape[1] > _RAW_INPUTS:
+    if isinstance(layer, SparseConv) and layer.kernel is not first:
         return layer.kernel
     if isinstance(layer, nn.Conv2d | nn.Conv3d):
         return layer.weight
