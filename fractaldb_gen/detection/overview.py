@@ -23,7 +23,9 @@ def overview(points: Floats, cell: float) -> Floats:
     voxel = _CELLS_IN_A_VOXEL * cell
     counts = np.zeros((SIDE,) * 3, np.float32)
     _count(points, (middle - SIDE / 2 * voxel).astype(np.float32), np.float32(1 / voxel), counts)
-    return np.log1p(counts * np.float32(min(1, _FULL / max(1, counts.sum()))))
+    counts *= min(1, _FULL / max(1, counts.sum()))
+    np.log1p(counts, out=counts)
+    return counts
 
 
 @kernel
