@@ -1,10 +1,9 @@
 """`detect`: print the boxes in each scan, and write them as files or as a page."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.detection.detector import Detector
@@ -82,6 +81,6 @@ def _report(findings: Findings, least: float) -> str:
         x, y, z, dx, dy, dz = (f"{number:.{decimals}f}" for number in box[:6])
         lines.append(
             f"  {name:<{max(map(len, names))}}  {score:.2f}  at {x:>6} {y:>6} {z:>6}"
-            f"  size {dx} x {dy} x {dz} {unit_text(metres)}  yaw {np.degrees(box[6]):.0f}°"
+            f"  size {dx} x {dy} x {dz} {unit_text(metres)}  yaw {round(math.degrees(box[6]))}°"
         )
     return "\n".join(lines)
