@@ -1,5 +1,8 @@
+import os
+import subprocess
+
 import pytest
-from support import refused, run
+from support import COMMAND, refused, run
 
 WRITERS = {
     "build": ("categories --n 1 --out={to}", "x/manifest.json"),
@@ -47,3 +50,10 @@ def test_an_unset_shell_variable_does_not_mean_the_current_folder(folders):
     _, current = folders
     assert "is empty" in refused("categories", "--n", 1, "--out", "")
     assert not list(current.iterdir())
+
+
+def test_a_path_that_is_no_utf_8_is_printed_and_written_as_its_bytes(stores, tmp_path):
+    out = tmp_path / os.fsdecode(b"caf\xe9")
+    line = [COMMAND, "export", "votenet", stores / "hdf5", "--to", out, "--limit", "1"]
+    assert b"caf\xe9" in subprocess.run(line, capture_output=True, check=True).stdout
+    assert b"caf\xe9" in (out / "README.md").read_bytes()

@@ -108,7 +108,7 @@ class Exporter:
         return path
 
     def write_text(self, name: str, text: str) -> None:
-        self.path(name).write_text(text, "utf-8")
+        self.path(name).write_text(text, "utf-8", "surrogateescape")  # it may name a path
 
     def write_npz(self, name: str, **arrays: Any) -> None:
         """By way of memory: where NumPy 1 fails to write one, it also prints a traceback."""
