@@ -57,7 +57,7 @@ def next_rates(scores: dict[float, float]) -> list[float]:
 def _is_for_trainer(word: str) -> bool:
     """As `task=csc` is. A setting of the data names its stage: `scenes.points=4096`."""
     key, is_setting, _ = word.partition("=")
-    return bool(is_setting) and "." not in key
+    return bool(is_setting) and "." not in key and key != "edition"
 
 
 def _data_words(preset: str) -> list[str]:
