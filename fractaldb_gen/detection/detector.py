@@ -17,9 +17,7 @@ from fractaldb_gen.detection.tiles import LEAST_POINTS, Tile, Tiling, cut_up
 
 _FARTHEST = 1e12  # a coordinate beyond this is a driver's mark for "no return"
 _TILE_SLOPE = 0.25  # the most by which a tile's floor may lean against the whole cloud's
-# The chance of being right under which a cloud is not boxed. Real upright scans seldom look as if
-# they lay on a side, and more often as if they were upside down or a little large.
-_DOUBT_OF_SIDE, _DOUBT_OF_REST = 0.035, 0.01
+_DOUBT = 0.035  # the chance of being right under which a cloud is not boxed
 _CLEAR = 0.6  # the chance from which the fault is named
 
 
@@ -122,12 +120,9 @@ class Detector(ABC):
         if _span(points) < self.tiling.margin / 4:
             raise ScaleError(_span(points), "small")
         chances = self.judge(points)
-        if chances is None:
+        if chances is None or chances[VERDICTS.index("z")] > _DOUBT:
             return
         verdict = VERDICTS[chances.argmax()]
-        doubt = _DOUBT_OF_SIDE if verdict in ("x", "-x", "y", "-y") else _DOUBT_OF_REST
-        if chances[VERDICTS.index("z")] > doubt:
-            return
         if chances.max() < _CLEAR:
             raise UnlikeCloudError
         if verdict in ("large", "small"):
