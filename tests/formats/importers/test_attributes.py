@@ -121,11 +121,12 @@ def test_each_kind_of_file_gives_the_same_values(tmp_path, name):
         np.testing.assert_allclose(in_file_order(scene, attribute), EXPECTED[attribute], atol=2e-4)
 
 
-def test_normals_turn_with_up_and_all_follow_their_points(tmp_path):
+@pytest.mark.parametrize("form", ["hdf5", "zarr"])
+def test_normals_turn_with_up_and_all_follow_their_points(tmp_path, form):
     points = POINTS.copy()
     points[:9] = np.nan
     files = {"a.ply": ply("ascii", points=points, **RGB, **triple("nx ny nz", "float", NORMALS))}
-    [scene], _ = load(tmp_path, files, "--up", "y", "--points", 50, "--format", "zarr")
+    [scene], _ = load(tmp_path, files, "--up", "y", "--points", 50, "--format", form)
     lengths = np.linalg.norm(scene.points, axis=1, keepdims=True)
     np.testing.assert_allclose(scene.normals, scene.points / lengths, atol=1e-5)
     rows = abs(scene.points[:, :1] - POINTS[:, 0]).argmin(axis=1)
