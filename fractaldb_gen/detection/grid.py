@@ -10,7 +10,7 @@ from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.detection.candidates import Candidates, blended, suppress
 from fractaldb_gen.detection.detector import Detector
-from fractaldb_gen.detection.overview import overview
+from fractaldb_gen.detection.overview import VERDICTS, further_middles, overview
 from fractaldb_gen.detection.tiles import Tiling
 
 Picture = NDArray[np.uint8]
@@ -95,7 +95,13 @@ class GridDetector(Detector):
         """The chance of each of the `VERDICTS`."""
 
     def judge(self, points: Floats) -> Array:
-        return self.verdict(overview(points, self.grid.cell))
+        cell = self.grid.cell
+        first = self.verdict(overview(points, cell))
+        if VERDICTS[first.argmax()] == "z":
+            return first
+        more = [self.verdict(overview(points, cell, at)) for at in further_middles(points, cell)]
+        odds: Array = np.exp(np.log(np.clip([first, *more], 1e-4, 1)).mean(axis=0))
+        return odds / float(odds.sum())
 
     @property
     def tiling(self) -> Tiling:

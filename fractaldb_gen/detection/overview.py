@@ -13,19 +13,28 @@ VERDICTS = ("z", *OTHER_UPS, "large", "small")
 SIDE = 24  # voxels
 
 _CELLS_IN_A_VOXEL = 5
+_FURTHER = 12  # overviews
 _FULL = 2048  # points. More are counted as so many, so that density says little.
 
 
-def overview(points: Floats, cell: float) -> Floats:
-    """log(1 + count) in the voxels of a cube, around a point near the cloud's middle."""
-    sample = fair_sample(points, 256)
-    middle = sample[np.argmin(((sample - np.median(sample, axis=0)) ** 2).sum(axis=1))]
+def overview(points: Floats, cell: float, middle: Floats | None = None) -> Floats:
+    """log(1 + count) in the voxels of a cube, by default around a point near the cloud's middle."""
+    if middle is None:
+        sample = fair_sample(points, 256)
+        middle = sample[np.argmin(((sample - np.median(sample, axis=0)) ** 2).sum(axis=1))]
     voxel = _CELLS_IN_A_VOXEL * cell
     counts = np.zeros((SIDE,) * 3, np.float32)
     _count(points, (middle - SIDE / 2 * voxel).astype(np.float32), np.float32(1 / voxel), counts)
     counts *= min(1, _FULL / max(1, counts.sum()))
     np.log1p(counts, out=counts)
     return counts
+
+
+def further_middles(points: Floats, cell: float) -> Floats:
+    """Of more overviews, if the cloud is too wide for one to speak for it."""
+    span = max(np.ptp(column) for column in fair_sample(points, 256).T)
+    is_wide = span > 1.5 * SIDE * _CELLS_IN_A_VOXEL * cell
+    return fair_sample(points, _FURTHER) if is_wide else points[:0]
 
 
 @kernel

@@ -88,6 +88,16 @@ def test_rooms_in_one_file_are_found_as_each_alone(furniture, presets):
     assert np.mean([max(iou(box, other) for other in together.boxes) > 0.5 for box in alone]) > 0.9
 
 
+def test_a_storey_of_adjoining_rooms_is_taken_upright_and_not_on_its_side(furniture, presets):
+    rooms = [scene.points for scene in presets["scan"].scenes()]
+    for first in range(len(rooms)):
+        places = 5.0 * np.array([(n % 4, n // 4, 0) for n in range(16)])
+        storey = np.vstack([rooms[(first + n) % len(rooms)][:9000] + places[n] for n in range(16)])
+        assert len(furniture.detect(storey).from_score(0.5).boxes) > 16
+    with pytest.raises(UsageError, match=r"its y axis points up|on its side"):
+        furniture.detect(axes.from_upright(storey, "y"))
+
+
 def test_a_car_gets_its_front(presets):
     traffic = fractaldb_gen.load_detector("traffic", threads=1)
     errors = []
