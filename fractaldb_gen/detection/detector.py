@@ -117,8 +117,9 @@ class Detector(ABC):
         """Refuse a levelled cloud that is clearly wrong. A doubtful one is given the benefit."""
         if len(points) < LEAST_POINTS:
             return
-        if _span(points) < self.tiling.margin / 4:
-            raise ScaleError(_span(points), "small")
+        span = _span(points)
+        if span < self.tiling.margin / 4:
+            raise ScaleError(span, "small")
         chances = self.judge(points)
         if chances is None or chances[VERDICTS.index("z")] > _DOUBT:
             return
@@ -126,7 +127,7 @@ class Detector(ABC):
         if chances.max() < _CLEAR:
             raise UnlikeCloudError
         if verdict in ("large", "small"):
-            raise ScaleError(_span(points), verdict)
+            raise ScaleError(span, verdict)
         raise LyingCloudError(axes.nearest(axes.direction(verdict) @ level.axes))
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,7 +87,7 @@ def find(detector: Detector, path: Path, reading: Reading, min_score: float) -> 
                 f"Give --up {up}, or --no-check."
             ) from None
         turned = find(detector, path, reading._replace(up=up, check=False), min_score)
-        return Findings(path, turned.scan, turned.found, detector.class_names, was_turned=True)
+        return replace(turned, was_turned=True)
     except UnlikeCloudError as error:
         raise UsageError(
             f"{path}: {error} Are --unit, --up and --model right? --no-check goes on all the same."

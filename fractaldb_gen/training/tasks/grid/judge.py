@@ -40,7 +40,7 @@ class Judge(nn.Module):
 
 def judge_sample(random: Generator, points: Floats, level: Level, cell: float) -> Sample:
     """An `overview` of shuffled points after they were given a random `verdict`."""
-    points = level.points_from_scan(points[: round(math.exp(random.uniform(*np.log(_POINTS))))])
+    points = level.points_from_scan(points[: round(log_uniform(random, *_POINTS))])
     is_kept = points[:, 2] > random.uniform(-_LOW, _LOW) * cell
     is_kept |= random.random(len(points)) < random.random() ** 2
     points = points[is_kept] if is_kept.any() else points
@@ -53,8 +53,13 @@ def judge_sample(random: Generator, points: Floats, level: Level, cell: float) -
 
     label = random.integers(len(VERDICTS))
     if VERDICTS[label] in ("large", "small"):
-        factor = math.exp(random.uniform(*np.log(_WRONG_FACTORS)))
+        factor = log_uniform(random, *_WRONG_FACTORS)
         matrix = matrix * (factor if VERDICTS[label] == "large" else 1 / factor)
     else:
         matrix = from_upright(matrix, VERDICTS[label])
     return {"overview": overview(points @ matrix.astype(np.float32), cell), "verdict": label}
+
+
+def log_uniform(random: Generator, low: float, high: float) -> float:
+    """A number whose logarithm is uniform."""
+    return math.exp(random.uniform(math.log(low), math.log(high)))

@@ -17,7 +17,7 @@ from fractaldb_gen.training.batches import Sample, collate
 from fractaldb_gen.training.data import Split
 from fractaldb_gen.training.tasks.boxes import boxed_source
 from fractaldb_gen.training.tasks.grid import head
-from fractaldb_gen.training.tasks.grid.judge import judge_sample
+from fractaldb_gen.training.tasks.grid.judge import judge_sample, log_uniform
 from fractaldb_gen.training.tasks.limits import limited
 
 _CROPS = 2  # of each scene, which takes longer to make than a crop
@@ -78,7 +78,7 @@ class Crops(SceneLoader):
         shift = self.side * random.uniform(0.3, 0.7, 3) - matrix @ aim
         shift[2] = random.normal(0, _FLOOR_ERROR * self.grid.slice_height)
 
-        share = _log_uniform(random, _FEWEST_KEPT, 1) if augment else 1
+        share = log_uniform(random, _FEWEST_KEPT, 1) if augment else 1
         some = scene.points[: math.ceil(share * len(scene.points))]  # they are shuffled
         to_crop = matrix @ level.axes
         points = _in_square(some, to_crop, shift - to_crop @ level.origin, self.side)
@@ -126,7 +126,3 @@ def _mapped(boxes: Array, matrix: Array, shift: Array) -> Array:
     growths = np.column_stack([np.hypot(*ahead), np.hypot(*left), np.full(len(cos), matrix[2, 2])])
     centres = boxes[:, :3] @ matrix.T + shift
     return np.column_stack([centres, boxes[:, 3:6] * growths, np.arctan2(ahead[1], ahead[0])])
-
-
-def _log_uniform(random: Generator, low: float, high: float) -> float:
-    return math.exp(random.uniform(math.log(low), math.log(high)))
