@@ -5,6 +5,7 @@ import itertools
 from fractaldb_gen.core.angles import circle
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.vectors import Vector
+from fractaldb_gen.settings.families import TrafficSettings
 from fractaldb_gen.shapes.assembly import SIDES, Assembly, centred
 from fractaldb_gen.shapes.designs import NamedFamily
 from fractaldb_gen.shapes.forms import BALL, BOX, CUSHION, CYLINDER, TAPER, superquadric
@@ -104,4 +105,5 @@ def _body(
 class Traffic(NamedFamily):
     """What KITTI's detectors are scored on."""
 
+    own: TrafficSettings
     kinds = ("Car", "Pedestrian", "Cyclist")

@@ -17,7 +17,7 @@ from fractaldb_gen.scenes.layouts.bare_room import SCENERY, BareRoom
 from fractaldb_gen.scenes.layouts.layout import Layout, RealSizes
 from fractaldb_gen.scenes.placement import SLACK, Placement, find_origins, tight_boxes
 from fractaldb_gen.scenes.world import World
-from fractaldb_gen.settings.parts import PaperSettings
+from fractaldb_gen.settings.layouts import PaperSettings
 from fractaldb_gen.shapes.instances import InstanceSource
 from fractaldb_gen.shapes.meshes import Size
 

@@ -20,7 +20,7 @@ from fractaldb_gen.scenes.placement import Placement, filling
 from fractaldb_gen.scenes.space import is_free, is_free_near
 from fractaldb_gen.scenes.world import Box, Thing, World, turned
 from fractaldb_gen.settings.dataset import Scenes
-from fractaldb_gen.settings.parts import SiteSettings
+from fractaldb_gen.settings.layouts import SiteSettings
 from fractaldb_gen.shapes.designs import Design, designed
 from fractaldb_gen.shapes.meshes import Mesh, Size
 

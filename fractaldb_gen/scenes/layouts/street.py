@@ -8,7 +8,7 @@ from fractaldb_gen.core.angles import QUARTER_TURN
 from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.layouts.site import Piece, Site, rule, standing
 from fractaldb_gen.scenes.world import Box, World
-from fractaldb_gen.settings.parts import SiteSettings
+from fractaldb_gen.settings.layouts import SiteSettings
 from fractaldb_gen.shapes.assembly import SIDES, Range, divided
 from fractaldb_gen.shapes.clutter import clutter_parts
 from fractaldb_gen.shapes.forms import BOX, TOP

@@ -8,7 +8,7 @@ from fractaldb_gen.scenes.sensors.cameras import draw_camera, looking_at, pinhol
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.world import World
-from fractaldb_gen.settings.parts import DepthSettings
+from fractaldb_gen.settings.sensors import DepthSettings
 
 _RAYS_PER_POINT = 1.3  # enough, most often, for one frame to do
 _FARTHEST = 5.0  # metres from what the camera is aimed at

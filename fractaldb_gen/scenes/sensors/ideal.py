@@ -12,7 +12,7 @@ from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.sensors.sensor import Sensor, shuffle_twice
 from fractaldb_gen.scenes.strays import count_strays
 from fractaldb_gen.scenes.world import World
-from fractaldb_gen.settings.parts import IdealSettings
+from fractaldb_gen.settings.sensors import IdealSettings
 from fractaldb_gen.shapes.sampling import NOISE, instance_rows, point_at
 
 Rows = NDArray[np.uint32]

@@ -15,7 +15,7 @@ from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.space import is_free
 from fractaldb_gen.scenes.world import World
-from fractaldb_gen.settings.parts import LidarSettings
+from fractaldb_gen.settings.sensors import LidarSettings
 
 _SECTORS = 8  # a sweep is cast as so many views
 _TRIES = 50  # to find a place to stand, if the origin is taken

@@ -5,7 +5,7 @@ from fractaldb_gen.scenes.sensors.cameras import draw_camera, looking_at, pinhol
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.world import World
-from fractaldb_gen.settings.parts import ScanSettings
+from fractaldb_gen.settings.sensors import ScanSettings
 
 _RAYS_PER_POINT = 1.7  # near surfaces are thinned
 _FARTHEST = 3.5  # metres from what a view is aimed at

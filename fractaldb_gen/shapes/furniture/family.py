@@ -1,7 +1,7 @@
 """The classes of SUN RGB-D's and ScanNet's detection benchmarks."""
 
 from fractaldb_gen.settings.dataset import Categories
-from fractaldb_gen.settings.parts import FurnitureSettings
+from fractaldb_gen.settings.families import FurnitureSettings
 from fractaldb_gen.shapes.designs import NamedFamily
 
 _SUNRGBD = "bed table sofa chair toilet desk dresser night_stand bookshelf bathtub"

@@ -8,7 +8,7 @@ from fractaldb_gen.core.arrays import Arrays, Faults, Floats, Integers
 from fractaldb_gen.core.columns import Column, Columns
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.settings.dataset import Categories
-from fractaldb_gen.settings.parts import IfsSettings
+from fractaldb_gen.settings.families import IfsSettings
 from fractaldb_gen.shapes.family import Family
 from fractaldb_gen.shapes.ifs import orbits, search
 from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS

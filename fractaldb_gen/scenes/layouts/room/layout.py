@@ -5,7 +5,7 @@ from fractaldb_gen.scenes.layouts.room import shell
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
 from fractaldb_gen.scenes.layouts.site import rule
 from fractaldb_gen.scenes.world import World
-from fractaldb_gen.settings.parts import SiteSettings
+from fractaldb_gen.settings.layouts import SiteSettings
 from fractaldb_gen.shapes.clutter import clutter_parts
 from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.instances import InstanceSource
