@@ -1,6 +1,9 @@
 """Edition 1, of release 0.2. Nothing that it names may change."""
 
-from fractaldb_gen.editions.superseded import first as superseded
+from fractaldb_gen.editions.superseded.dice import SharedDice
+from fractaldb_gen.editions.superseded.rooms import CrossingRoomLayout
+from fractaldb_gen.editions.superseded.sensors import BrokenRingsSensor
+from fractaldb_gen.editions.superseded.street import FlatStreetLayout
 from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.layouts.room import kinds
 from fractaldb_gen.scenes.layouts.room.kinds import RoomKind
@@ -101,7 +104,7 @@ FIRST = Edition(
             evenly(-17.6, 2.4, 64), columns=2648, height=2.18, reach=75.0, origin_is_on_ground=True
         ),
     },
-    dice=superseded.SharedDice,
-    layouts={"room": superseded.CrossingRoomLayout},
-    sensors={"lidar": superseded.BrokenRingsSensor},
+    dice=SharedDice,
+    layouts={"room": CrossingRoomLayout, "street": FlatStreetLayout},
+    sensors={"lidar": BrokenRingsSensor},
 )

@@ -1,0 +1,7 @@
+"""The streets and traffic of edition 2."""
+
+from fractaldb_gen.scenes.edition import Edition
+
+
+def revise(edition: Edition) -> Edition:
+    return edition.revised()
