@@ -4,39 +4,41 @@ A new part needs only a line here, as it can declare its settings in its own fil
 theirs apart, so that `--help` does not wait for Numba.
 """
 
-from fractaldb_gen.settings import families, layouts, sensors
+from fractaldb_gen.settings.families import FurnitureSettings, IfsSettings, TrafficSettings
+from fractaldb_gen.settings.layouts import PaperSettings, SiteSettings
 from fractaldb_gen.settings.owned import PartTable
 from fractaldb_gen.settings.section import Section
+from fractaldb_gen.settings.sensors import DepthSettings, IdealSettings, LidarSettings, ScanSettings
 
 FAMILIES = PartTable(
     "family",
     {
-        "ifs": ("fractaldb_gen.shapes.ifs.family:Ifs", families.IfsSettings),
+        "ifs": ("fractaldb_gen.shapes.ifs.family:Ifs", IfsSettings),
         "solids": ("fractaldb_gen.shapes.solids:Solids", Section),
         "harmonics": ("fractaldb_gen.shapes.harmonics:Harmonics", Section),
         "furniture": (
             "fractaldb_gen.shapes.furniture.family:Furniture",
-            families.FurnitureSettings,
+            FurnitureSettings,
         ),
-        "traffic": ("fractaldb_gen.shapes.traffic:Traffic", families.TrafficSettings),
+        "traffic": ("fractaldb_gen.shapes.traffic:Traffic", TrafficSettings),
     },
 )
 
 LAYOUTS = PartTable(
     "layout",
     {
-        "paper": ("fractaldb_gen.scenes.layouts.paper:PaperLayout", layouts.PaperSettings),
-        "room": ("fractaldb_gen.scenes.layouts.room.layout:RoomLayout", layouts.SiteSettings),
-        "street": ("fractaldb_gen.scenes.layouts.street:StreetLayout", layouts.SiteSettings),
+        "paper": ("fractaldb_gen.scenes.layouts.paper:PaperLayout", PaperSettings),
+        "room": ("fractaldb_gen.scenes.layouts.room.layout:RoomLayout", SiteSettings),
+        "street": ("fractaldb_gen.scenes.layouts.street:StreetLayout", SiteSettings),
     },
 )
 
 SENSORS = PartTable(
     "sensor",
     {
-        "ideal": ("fractaldb_gen.scenes.sensors.ideal:IdealSensor", sensors.IdealSettings),
-        "depth": ("fractaldb_gen.scenes.sensors.depth:DepthSensor", sensors.DepthSettings),
-        "scan": ("fractaldb_gen.scenes.sensors.scan:ScanSensor", sensors.ScanSettings),
-        "lidar": ("fractaldb_gen.scenes.sensors.lidar:LidarSensor", sensors.LidarSettings),
+        "ideal": ("fractaldb_gen.scenes.sensors.ideal:IdealSensor", IdealSettings),
+        "depth": ("fractaldb_gen.scenes.sensors.depth:DepthSensor", DepthSettings),
+        "scan": ("fractaldb_gen.scenes.sensors.scan:ScanSensor", ScanSettings),
+        "lidar": ("fractaldb_gen.scenes.sensors.lidar:LidarSensor", LidarSettings),
     },
 )
