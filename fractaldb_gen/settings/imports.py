@@ -1,11 +1,10 @@
-"""The settings of each import. Its options are made from them."""
+"""The settings of imports. Their options are made from them."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from fractaldb_gen.settings.dataset import (
-    Categories,
     Format,
     License,
     ModelPoints,
@@ -23,40 +22,15 @@ MOST_POINTS_KEPT = 1_000_000
 """Of a scan, unless `points` asks for more."""
 
 
-class _Import(Section, frozen=True):
+class Import(Section, frozen=True):
+    """What every import takes."""
+
     seed: Annotated[Seed, Meta(description="Seed of the new dataset.")] = 0
     format: Annotated[Format, Meta(description="File format.")] = "hdf5"
     license: License = None
 
 
-class ShapeImport(_Import, frozen=True):
-    """Import a folder for each class, of meshes or point clouds. Then run `scenes`."""
-
-    points: Annotated[
-        ModelPoints,
-        Meta(description="Points to sample from each shape."),
-    ] = Categories().points
-    up: Annotated[
-        Up | None,
-        Meta(description="The files' up axis. By default z, and y in glTF."),
-    ] = None
-    keep_size: Annotated[
-        bool, Meta(description="Give each shape its real size in scenes, and not a random one.")
-    ] = False
-    unit: Annotated[
-        Unit | None,
-        Meta(description="The files' unit, for --keep-size. By default m, if that makes sense."),
-    ] = None
-    front: Annotated[
-        Literal["x", "y", "-x", "-y"],
-        Meta(description="Which way the shapes face, once they are upright."),
-    ] = "x"
-    keep_triangles: Annotated[
-        bool, Meta(description="Store each mesh's triangles beside its points.")
-    ] = False
-
-
-class AuthorsImport(_Import, frozen=True):
+class AuthorsImport(Import, frozen=True):
     """Import the output of the paper's scripts: CSV maps, and any PLY models and JSON scenes."""
 
     points: Annotated[
@@ -67,7 +41,7 @@ class AuthorsImport(_Import, frozen=True):
     recipe_only: RecipeOnly = False
 
 
-class ScanImport(_Import, frozen=True):
+class ScanImport(Import, frozen=True):
     """Import real scans as scenes, with any boxes and classes of points that come with them."""
 
     unit: Annotated[

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 from fractaldb_gen.core.choices import Choices
 from fractaldb_gen.settings import imports
 from fractaldb_gen.settings.section import Section
+from fractaldb_gen.settings.shape_import import ShapeImport
 
 if TYPE_CHECKING:
     from fractaldb_gen.pipeline.summary import Summary
 
 _TABLE: list[tuple[str, type[Section], str]] = [
     ("authors", imports.AuthorsImport, f"{__name__}.authors:import_authors"),
-    ("shapes", imports.ShapeImport, f"{__name__}.shapes:import_shapes"),
+    ("shapes", ShapeImport, f"{__name__}.shapes:import_shapes"),
     ("scans", imports.ScanImport, f"{__name__}.scan_import:import_scans"),
 ]
 

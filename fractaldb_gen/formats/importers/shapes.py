@@ -20,7 +20,7 @@ from fractaldb_gen.formats.readers.geometry import Geometry, read_geometry
 from fractaldb_gen.formats.scans import metres_per_unit
 from fractaldb_gen.pipeline.summary import Summary
 from fractaldb_gen.settings.dataset import Categories, Settings
-from fractaldb_gen.settings.imports import ShapeImport
+from fractaldb_gen.settings.shape_import import ShapeImport
 from fractaldb_gen.shapes.ifs import orbits
 from fractaldb_gen.stages.instances import SIZED_SHAPES
 from fractaldb_gen.stages.triangles import MESH_COLUMNS, MOST_TRIANGLES, ImportedMesh
