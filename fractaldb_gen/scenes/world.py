@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import ClassVar, NamedTuple
@@ -64,6 +64,31 @@ def _is_scenery(thing: Thing) -> bool:
     return thing.row < 0
 
 
+class Vantage(NamedTuple):
+    """How a place is usually seen. Each pair is a range to draw from, in metres or radians."""
+
+    support: float
+    """The z that a sensor's height is measured from: a floor, a table's top, a bin's bottom."""
+
+    heights: tuple[float, float]
+    """Of a camera, above the support."""
+
+    distances: tuple[float, float]
+    """Of a sensor from the object that it looks at, measured level."""
+
+    pitches: tuple[float, float]
+    """Downward. A camera aims at its object as nearly as these limits allow."""
+
+    lidar_heights: tuple[float, float]
+    """Of a LiDAR, above the support."""
+
+    bearings: tuple[float, float] = (-math.pi, math.pi)
+    """The ways from an object to the sensor, as yaws from +x. A shelf has one open side."""
+
+    hovers: bool = False
+    """Whether a sensor needs only a free spot in the air, as on an arm, and no floor under it."""
+
+
 @dataclass
 class World(ABC):
     """Its floor is at z = 0, and reaches `half_floor` from the origin along x and y."""
@@ -74,6 +99,9 @@ class World(ABC):
 
     scenery: ClassVar[tuple[str, ...]]
     """As in `Layout`."""
+
+    vantage: Vantage | None = field(default=None, kw_only=True)
+    """With None, a camera is in a person's hand and a LiDAR is on a car."""
 
     @abstractmethod
     def placement(self) -> Placement:
