@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Floats
+from fractaldb_gen.core.angles import DEGREE, cos_sin
+from fractaldb_gen.core.arrays import Array, Floats, Mask
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.random import fractions
 from fractaldb_gen.detection.patches import flat_patches, least_axis
@@ -24,6 +25,12 @@ _WALL_WEIGHT = 0.5  # a wall fixes only one of the two angles of up
 _EVIDENCE = 0.015  # the share of the points that must speak for a clear tilt
 _LEAST_AGREEING = 0.22  # of the flat patches
 _CLEAR_TILT = 0.2  # as a slope
+
+_PITCHES = range(-20, 106, 4)  # of a camera, in degrees downward
+_NEARLY_STRAIGHT = 0.45  # the sine of the angle within which one looks about level, or down
+_UNDERFOOT_AFAR, _UNDERFOOT_NEARBY = 0.03, 0.1  # of the points. Nearby, a carton's side has some.
+_FAR = 1.5  # metres
+_BARE = 0.6  # of the points
 
 _LAYER = 0.04  # the thickness of a floor, as a share of the scan's height
 _MOST_BENEATH = 0.03  # the share of the points that may lie under a floor, as reflections do
@@ -75,8 +82,50 @@ def find_level(points: Array, *, steepest: float = _STEEPEST, along_walls: bool 
     if along_walls:
         axes = _along_walls(axes, normals, shares)
 
+    return _on_floor(axes, sample, centres, normals, shares)
+
+
+def level_of_camera(points: Array) -> Level:
+    """The frame of a camera's points in metres, which have x right, y down and z ahead.
+
+    The camera may look anywhere from a little upward to straight down. x stays to its right.
+    """
+    sample = fair_sample(points, _SAMPLE).astype(np.float64)
+    centres, normals, shares = flat_patches(sample)
+    fan = np.array(
+        [
+            _unit(roll * _SLOPE_STEP, *np.negative(cos_sin(pitch * DEGREE)))
+            for pitch in _PITCHES
+            for roll in range(-7, 8)
+        ]
+    )
+    doubts = _EVIDENCE * (abs(fan[:, 0]) / _CLEAR_TILT + abs(fan[:, 2]) / 10)
+    support = _support(fan, normals, shares) - doubts
+    up = _fitted(fan[np.argmax(support)], normals, shares)
+
+    # A wall straight ahead is like a floor straight below. But a true floor or a table shows with
+    # it, and a camera that looks down from afar sees little but floor and tops.
+    if abs(up[1]) < _NEARLY_STRAIGHT:
+        looks_level = abs(fan[:, 2]) < _NEARLY_STRAIGHT
+        other = _fitted(fan[looks_level][np.argmax(support[looks_level])], normals, shares)
+        is_level = _are_level(normals, other)
+        underfoot = -np.sign(_along(centres[is_level], other)) * shares[is_level]
+        is_far = np.median(sample[:, 2]) > _FAR
+        is_bare = shares[_are_level(normals, up)].sum() > _BARE
+        least_underfoot = _UNDERFOOT_AFAR if is_far else _UNDERFOOT_NEARBY
+        if underfoot.sum() > least_underfoot or (is_far and not is_bare):
+            up = other
+
+    x, y, z = up.tolist()
+    right = _unit(1 - x * x, -x * y, -x * z)
+    axes = np.array([right, np.cross(up, right), up])
+    return _on_floor(axes, sample, centres, normals, shares)
+
+
+def _on_floor(axes: Array, sample: Array, centres: Array, normals: Array, shares: Array) -> Level:
+    """The frame with these axes whose origin is on the floor, under the middle of the points."""
     up = axes[2]
-    is_level = 1 - _along(normals, up) ** 2 < _TOLERANCE**2
+    is_level = _are_level(normals, up)
     floor = _floor(np.sort(_along(sample, up)), _along(centres[is_level], up), shares[is_level])
     middle = np.median(sample[::16], axis=0, keepdims=True)  # float32 cannot hold map coordinates
     return Level(axes, middle[0] + (floor - _along(middle, up)) * up)
@@ -98,10 +147,23 @@ def _likeliest_up(normals: Array, shares: Array, steepest: float) -> Array:
     fan = np.column_stack([x, y, np.ones(len(x))]) / np.sqrt(1 + tilts * tilts)[:, None]
     doubts = _EVIDENCE * np.minimum(tilts / _CLEAR_TILT, 1 + tilts)
     doubts[tilts > steepest] = math.inf
-    up: Array = fan[np.argmax(_support(fan, normals, shares) - doubts)]
+    return _fitted(fan[np.argmax(_support(fan, normals, shares) - doubts)], normals, shares)
+
+
+def _fitted(rough: Array, normals: Array, shares: Array) -> Array:
+    """The direction near this one that the patches agree with best."""
+    up = rough.copy()
     for _ in range(3):
         least_axis(_misfit(up, normals, shares), up)
-    return up if up[2] > 0 else -up
+    return up if _along(up[None], rough) > 0 else -up
+
+
+def _are_level(normals: Array, up: Array) -> Mask:
+    return np.asarray(1 - _along(normals, up) ** 2 < _TOLERANCE**2)
+
+
+def _unit(x: float, y: float, z: float) -> Array:
+    return np.array([x, y, z]) / math.sqrt(x * x + y * y + z * z)
 
 
 def _is_borne_out(up: Array, points: Array, normals: Array, shares: Array) -> bool:

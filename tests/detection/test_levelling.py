@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from detection.scans import pose, with_reflections
+from scipy.spatial.transform import Rotation
 
 import fractaldb_gen
 from fractaldb_gen.core.boxes import wrap
-from fractaldb_gen.detection.levelling import fair_sample, find_level
+from fractaldb_gen.detection.levelling import fair_sample, find_level, level_of_camera
 from fractaldb_gen.detection.patches import least_axis
 
 
@@ -83,3 +84,34 @@ def test_the_least_axis_is_lapacks():
         axis = np.empty(3)
         assert least_axis(scatter, axis) == pytest.approx(values, rel=0.5)
         assert abs(axis @ vectors[:, 0]) == pytest.approx(1)
+
+
+def as_a_camera_has_them(points, pitch, roll=0):
+    """Also the direction of up there. The camera is at the origin, and looks toward +y."""
+    turn = Rotation.from_euler("xz", [90 + pitch, roll], degrees=True).as_matrix()
+    return points @ turn.T, turn[:, 2]
+
+
+def test_a_frame_of_a_room_is_levelled_from_the_cameras_axes(presets):
+    for row, scene in enumerate(presets["depth"].scenes()):
+        _, ahead, up = (scene.points / np.linalg.norm(scene.points, axis=1)[:, None]).mean(axis=0)
+        pitch = np.degrees(np.arctan2(-up, ahead))
+        points, up = as_a_camera_has_them(scene.points, pitch, roll=5 * (row % 3 - 1))
+        level = level_of_camera(points)
+        assert level.axes[2] @ up > np.cos(np.radians(3))
+        assert level.axes[0, 0] > 0.99
+        assert np.linalg.det(level.axes) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("height", [0.6, 3])
+@pytest.mark.parametrize("pitch", [30, 50, 70, 80, 90])
+def test_a_camera_may_look_straight_down_at_a_carton(pitch, height):
+    random = np.random.default_rng(0)
+    points = random.uniform(-0.5, 0.5, (6000, 3)) * [1, 1, 0]
+    points[(abs(points[:, :2]) < 0.1).all(axis=1), 2] = 0.15
+    points[:400] = random.uniform([-0.1, -0.1, 0], [0.1, -0.1, 0.15], (400, 3))
+    points = height * (points + np.array([0, 1 / np.tan(np.radians(pitch)), -1]))
+    points, up = as_a_camera_has_them(points, pitch)
+    level = level_of_camera(points)
+    assert level.axes[2] == pytest.approx(up, abs=0.01)
+    assert level.points_from_scan(np.zeros((1, 3)))[0, 2] == pytest.approx(height, rel=0.01)
