@@ -28,7 +28,7 @@ _CLEAR_TILT = 0.2  # as a slope
 
 _PITCHES = range(-20, 106, 4)  # of a camera, in degrees downward
 _NEARLY_STRAIGHT = 0.45  # the sine of the angle within which one looks about level, or down
-_UNDERFOOT_AFAR, _UNDERFOOT_NEARBY = 0.03, 0.1  # of the points. Nearby, a carton's side has some.
+_LEAST_UNDERFOOT = 0.1  # of the points. Seen from above, a carton's side has some.
 _FAR = 1.5  # metres
 _BARE = 0.6  # of the points
 
@@ -112,8 +112,7 @@ def level_of_camera(points: Array) -> Level:
         underfoot = -np.sign(_along(centres[is_level], other)) * shares[is_level]
         is_far = np.median(sample[:, 2]) > _FAR
         is_bare = shares[_are_level(normals, up)].sum() > _BARE
-        least_underfoot = _UNDERFOOT_AFAR if is_far else _UNDERFOOT_NEARBY
-        if underfoot.sum() > least_underfoot or (is_far and not is_bare):
+        if underfoot.sum() > _LEAST_UNDERFOOT or (is_far and not is_bare):
             up = other
 
     x, y, z = up.tolist()
