@@ -21,6 +21,7 @@ FAMILIES = PartTable(
             FurnitureSettings,
         ),
         "traffic": ("fractaldb_gen.shapes.traffic:Traffic", TrafficSettings),
+        "goods": ("fractaldb_gen.shapes.workplaces.goods:Goods", Section),
     },
 )
 
@@ -30,6 +31,7 @@ LAYOUTS = PartTable(
         "paper": ("fractaldb_gen.scenes.layouts.paper:PaperLayout", PaperSettings),
         "room": ("fractaldb_gen.scenes.layouts.room.layout:RoomLayout", SiteSettings),
         "street": ("fractaldb_gen.scenes.layouts.street:StreetLayout", SiteSettings),
+        "table": ("fractaldb_gen.scenes.layouts.workplaces.table:TableLayout", SiteSettings),
     },
 )
 

@@ -1,7 +1,23 @@
 """The tables and warehouses of edition 2, and the goods in them."""
 
 from fractaldb_gen.scenes.edition import Edition
+from fractaldb_gen.shapes.workplaces import desktop, goods
 
 
 def revise(edition: Edition) -> Edition:
-    return edition.revised()
+    return edition.revised(
+        designs={
+            "table carton": goods.carton,
+            "table can": goods.can,
+            "table bottle": goods.bottle,
+            "table bowl": goods.bowl,
+            "work bench": desktop.bench,
+            "round table": desktop.round_table,
+            "table cloth": desktop.cloth,
+            "table cable": desktop.cable,
+            "table papers": desktop.papers,
+            "table pen": desktop.pen,
+            "table keyboard": desktop.keyboard,
+            "table laptop": desktop.laptop,
+        },
+    )

@@ -1,0 +1,1 @@
+"""Where robots work: tables and warehouses."""

@@ -1,0 +1,96 @@
+"""What a table's room and a warehouse have in common."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.scenes.layouts.layout import Layout, RealSizes
+from fractaldb_gen.scenes.layouts.site import ANY_HEIGHT, Piece, Site, standing
+from fractaldb_gen.scenes.layouts.workplaces.distractors import Lookalikes
+from fractaldb_gen.scenes.world import Box
+from fractaldb_gen.settings.layouts import SiteSettings
+from fractaldb_gen.shapes.assembly import Range
+from fractaldb_gen.shapes.clutter import clutter_parts
+from fractaldb_gen.shapes.forms import BOTTOM, BOX, FRONT, TOP
+from fractaldb_gen.shapes.instances import InstanceSource
+from fractaldb_gen.shapes.workplaces.family import WorkplaceFamily
+
+_SEAM = 0.002  # metres by which walls overlap, so that no ray passes between them
+
+
+@dataclass
+class Workplace(Site):
+    """A rectangular hall, whose objects are chosen by their labels."""
+
+    def label_for(self, kind: str) -> int | None:
+        """The class of this name, if there is one, or at times another that stands in for it."""
+        if self._has_other_classes and self.dice.chance(self.own.stand_ins):
+            return self._other_label()
+        return self._labels.get(kind)
+
+    def instance(self, label: int | None, like: str) -> Piece | None:
+        """One of a class. If it has no real size, it gets one that the design `like` has."""
+        return self._instance(label, like, ANY_HEIGHT)
+
+    def unlabelled(self, design: str) -> Piece | None:
+        """Clutter, unless the dataset has a class that is named as the design's last word."""
+        if design.rpartition(" ")[2] in self.instances.labels_by_name:
+            return None
+        return self.pick(design)
+
+    def block(self, scenery: str, x: Range, y: Range, z: Range) -> None:
+        """Add a board or a post, from its rising ranges, and keep later things out of it."""
+        size = (x[1] - x[0], y[1] - y[0], z[1] - z[0])
+        box = standing(size, (x[0] + x[1]) / 2, (y[0] + y[1]) / 2, 0.0, z[0])
+        self.put(Piece(BOX, size, self.segment(scenery)), box)
+
+    def enclose(self) -> None:
+        """Add the floor, the ceiling and the walls."""
+        half_x, half_y = self.half_floor
+        sheet = (2 * half_x + _SEAM, 2 * half_y + _SEAM, 0.0)
+        self.add_scenery("floor", TOP, standing(sheet, 0.0, 0.0, 0.0))
+        self.add_scenery("ceiling", BOTTOM, standing(sheet, 0.0, 0.0, 0.0, self.ceiling))
+        for x, y, z, depth, width, height, yaw in self.walls_of(self.ceiling):
+            self.add_scenery("wall", FRONT, Box(x, y, z, depth, width + _SEAM, height + _SEAM, yaw))
+
+
+@dataclass
+class WorkplaceLayout(Layout):
+    """It takes its designs from one family, and has room for objects up to some size."""
+
+    own: SiteSettings = field(init=False)
+    _lookalikes: list[Lookalikes] = field(default_factory=list, init=False)  # one for each split
+
+    family: ClassVar[type[WorkplaceFamily]]
+    longest: ClassVar[float]  # metres
+
+    def borrowed_parts(self) -> dict[str, int]:
+        return {f"family {self.family.name}": self.family.version} | clutter_parts()
+
+    def check_settings(self) -> None:
+        self.family.check_edition(self.edition.designs, f"layout {self.settings.layout}")
+
+    def check_fit(self, real_sizes: RealSizes) -> None:
+        longest = max((max(size) for size in real_sizes() if size), default=0.0)
+        if longest > self.longest:
+            raise UsageError(
+                f"The layout {self.settings.layout} has room for things of up to "
+                f"{self.longest:g} m, and one is {longest:.4g} m long. Choose another layout, or "
+                "if the shapes were imported in the wrong unit, import them with the right --unit."
+            )
+
+    def lookalikes(self, instances: InstanceSource) -> Lookalikes:
+        """They are found once, as that takes longer than a scene does."""
+        for known in self._lookalikes:
+            if known.instances is instances:
+                return known
+        self._lookalikes.append(Lookalikes(instances))
+        return self._lookalikes[-1]
+
+
+def top_of(box: Box) -> float:
+    return box.z + box.height / 2
+
+
+def bottom_of(box: Box) -> float:
+    return box.z - box.height / 2

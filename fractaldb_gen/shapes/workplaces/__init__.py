@@ -1,0 +1,1 @@
+"""What is found on tables and in warehouses."""
