@@ -1,6 +1,7 @@
 """Devices as their calibration files describe them. Nothing here waits for Numba."""
 
+from fractaldb_gen.settings.calibration.beams import Beams, read_beams
 from fractaldb_gen.settings.calibration.camera_files import intrinsics_of
 from fractaldb_gen.settings.calibration.intrinsics import NOMINAL, Intrinsics
 
-__all__ = ["NOMINAL", "Intrinsics", "intrinsics_of"]
+__all__ = ["NOMINAL", "Beams", "Intrinsics", "intrinsics_of", "read_beams"]

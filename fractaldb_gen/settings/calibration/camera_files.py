@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.settings.calibration.documents import (
-    file_named,
     mapping,
     mapping_in,
+    name_or_file,
     number,
     numbers,
     reading,
@@ -33,13 +33,12 @@ def intrinsics_of(name_or_path: PathLike, size: Size | None = None, stem: str = 
     Given an image's `size`, they are that image's, or are refused. Its file's `stem` picks its
     entry in BOP's `scene_camera.json`, of which the first is taken otherwise.
     """
-    name = str(name_or_path).strip().lower()
-    if name in NOMINAL:
-        return _at_size(name, size) if size else NOMINAL[name]
+    source = name_or_file(name_or_path, "camera", NOMINAL)
+    if isinstance(source, str):
+        return _at_size(source, size) if size else NOMINAL[source]
 
-    path = file_named(name_or_path, "camera", NOMINAL)
-    with reading(path) as data:
-        found = msgspec.convert(_fields(mapping_in(data), path, size, stem), Intrinsics)
+    with reading(source) as data:
+        found = msgspec.convert(_fields(mapping_in(data), source, size, stem), Intrinsics)
         if size and size != (found.width, found.height):
             raise ValueError(
                 f"it is for images of {found.width} x {found.height} pixels, and this one has "

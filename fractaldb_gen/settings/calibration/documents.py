@@ -1,8 +1,10 @@
 """What the readers of cameras' and LiDARs' files share."""
 
+import csv
 import difflib
 import json
 import math
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,14 +19,21 @@ MAX_BYTES = 16 * 2**20  # BOP has an entry for each image
 MAX_YAML_BYTES = 2**18  # which is read far more slowly
 
 
-def file_named(given: PathLike, kind: str, names: Collection[str]) -> Path:
-    """The file that was given in place of one of a `kind` of device's `names`."""
+def name_or_file(given: PathLike, kind: str, names: Collection[str]) -> str | Path:
+    """Which of a `kind` of device's `names` was given, be it as VLP-16 or vlp16, or which file."""
+    for name in names:
+        if _bare(name) == _bare(str(given)):
+            return name
     path = local_path(given)
     if path.suffix or len(path.parts) > 1 or path.exists():
         return path
     near = difflib.get_close_matches(str(given).lower(), names, n=1)
     advice = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(names)}."
     raise UsageError(f"There is no {kind} {str(given)!r:.60}, nor such a file. {advice}")
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[-_\s]", "", name.lower())
 
 
 @contextmanager
@@ -40,7 +49,7 @@ def reading(path: Path) -> Iterator[bytes]:
         raise UsageError(f"{path}: {error.strerror}.") from None
     except KeyError as error:
         raise UsageError(f"{path}: it has no {error.args[0]}.") from None
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+    except (ValueError, RecursionError, csv.Error, msgspec.ValidationError) as error:
         raise UsageError(f"{path}: {str(error).rstrip('.')}.") from None
 
 
