@@ -22,6 +22,7 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _METAVARS: dict[type[inspect.Type], str] = {
     inspect.IntType: "N",
     inspect.FloatType: "X",
+    inspect.TupleType: "X[..Y]",
     inspect.StrType: "TEXT",
     inspect.DateType: "DATE",
 }
@@ -98,16 +99,16 @@ def of_parts(tables: Iterable[PartTable]) -> dict[str, Decorator]:
 
 def _nested_fields(section: type[Section], path: str = "") -> Iterator[tuple[str, FieldInfo]]:
     for key, field in keys_of(section).items():
-        kind, _, nested = describe(field.type)
+        kind, _, nested, read = describe(field.type)
         if not isinstance(kind, inspect.StructType):
             yield dotted(path, key), field
-        if nested:
+        if nested and not read:
             yield from _nested_fields(nested, dotted(path, key))
 
 
 def _option(field: FieldInfo, names: Iterable[str], name: str = "", lead: str = "") -> Decorator:
     """It takes one of `names`, if there are any. `name` replaces the field's own."""
-    kind, text, _ = describe(field.type)
+    kind, text, _, read = describe(field.type)
     text = lead + text
     word = (name or field.encode_name).replace("_", "-")
     name = name or field.name
@@ -118,6 +119,9 @@ def _option(field: FieldInfo, names: Iterable[str], name: str = "", lead: str = 
         return click.option(f"--{word}", name, multiple=True, metavar="TEXT", help=text)
     if isinstance(kind, inspect.LiteralType):
         names = map(str, kind.values)
+    if read:
+        text += f" The names are {', '.join(names)}."
+        names = ["NAME", "FILE"]
     if field.default not in (None, msgspec.NODEFAULT):
         text += f"  [default: {field.default}]"
     metavar = "|".join(names) or _METAVARS.get(type(kind), "TEXT")

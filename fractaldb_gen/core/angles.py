@@ -31,3 +31,14 @@ def tangent(angle: float) -> float:
     """Of an angle in (-pi / 2, pi / 2)."""
     cos, sin = cos_sin(angle)
     return sin / cos
+
+
+@kernel
+def angle_of(x: float, y: float) -> float:
+    """The angle from +x to a direction whose x is not negative, as atan2(y, x) is."""
+    length = math.sqrt(x * x + y * y)
+    angle = 0.0
+    for _ in range(5 if length else 0):  # each round adds the sine of the error, and so cubes it
+        cos, sin = cos_sin(angle)
+        angle += (y * cos - x * sin) / length
+    return angle

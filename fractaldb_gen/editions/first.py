@@ -2,14 +2,18 @@
 
 from fractaldb_gen.editions.superseded.dice import SharedDice
 from fractaldb_gen.editions.superseded.rooms import CrossingRoomLayout
-from fractaldb_gen.editions.superseded.sensors import BrokenRingsSensor
+from fractaldb_gen.editions.superseded.sensors import (
+    BrokenRingsSensor,
+    HandHeldSensor,
+    refuse_later_settings,
+)
 from fractaldb_gen.editions.superseded.street import FlatStreetLayout
 from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.layouts.room import kinds
 from fractaldb_gen.scenes.layouts.room.kinds import RoomKind
 from fractaldb_gen.scenes.materials import Material
 from fractaldb_gen.scenes.sensors import cameras
-from fractaldb_gen.scenes.sensors.lidar import Lidar, evenly
+from fractaldb_gen.scenes.sensors.lidars import Lidar, evenly
 from fractaldb_gen.shapes import clutter, traffic
 from fractaldb_gen.shapes.furniture import bathroom, beds, fittings, seats, storage, tables
 
@@ -104,7 +108,8 @@ FIRST = Edition(
             evenly(-17.6, 2.4, 64), columns=2648, height=2.18, reach=75.0, origin_is_on_ground=True
         ),
     },
+    check_sensor=refuse_later_settings,
     dice=SharedDice,
     layouts={"room": CrossingRoomLayout, "street": FlatStreetLayout},
-    sensors={"lidar": BrokenRingsSensor},
+    sensors={"depth": HandHeldSensor, "lidar": BrokenRingsSensor},
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations  # the paper's method waits for none of these types
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +14,9 @@ if TYPE_CHECKING:
     from fractaldb_gen.scenes.layouts.room.kinds import RoomKind
     from fractaldb_gen.scenes.materials import Material
     from fractaldb_gen.scenes.sensors.cameras import Camera
-    from fractaldb_gen.scenes.sensors.lidar import Lidar
+    from fractaldb_gen.scenes.sensors.lidars import Lidar, LidarKind
     from fractaldb_gen.scenes.sensors.sensor import Sensor
+    from fractaldb_gen.settings.section import Section
     from fractaldb_gen.shapes.designs import Designs
 
 
@@ -32,6 +34,12 @@ class Edition:
 
     cameras: dict[str, Camera] = field(default_factory=dict)
     lidars: dict[str, Lidar] = field(default_factory=dict)
+
+    lidar_kinds: dict[str, LidarKind] = field(default_factory=dict)
+    """What `--beams any` draws from."""
+
+    check_sensor: Callable[[Section], None] | None = None
+    """It refuses those of a sensor's settings that came after this edition."""
 
     plain_view: float = math.inf
     """An object with so many points gets a box, however little of it they span."""

@@ -5,7 +5,9 @@ and `yes`, and takes `10.000` for ten.
 """
 
 import difflib
-from collections.abc import Iterable, Mapping
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any, NamedTuple, TypeVar
 
@@ -28,6 +30,7 @@ NAME_LIST = "^[^A-Z]+$"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NOTHING = {"", "~", "null"}
 _MAX_DIGITS = 30  # 1e999999999 as a whole number would fill the memory
+_RANGE_MARK = re.compile(r"\.\.|:|\bto\b|(?<=\d)-| - ")  # as in 1..2, 1:2, 1 to 2 and 1-2
 
 
 class Description(NamedTuple):
@@ -36,18 +39,20 @@ class Description(NamedTuple):
     kind: inspect.Type  # apart from None
     help: str
     nested: Any = None  # the struct that it is, or may be in place of a `kind`
+    read: Callable[[Any], Any] | None = None  # gives a name, or the struct that a file holds
 
 
 def describe(annotation: Any) -> Description:
     """A setting's type and help text, from its annotation."""
     kind = inspect.type_info(annotation)
-    text = ""
+    text, read = "", None
     if isinstance(kind, inspect.Metadata):
         text = (kind.extra_json_schema or {}).get("description", "")
+        read = (kind.extra or {}).get("read")
         kind = kind.type
     kinds = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
     nested = [kind.cls for kind in kinds if isinstance(kind, inspect.StructType)]
-    return Description(kinds[0], text, *nested)
+    return Description(kinds[0], text, nested[0] if nested else None, read)
 
 
 def section_at(parent: type[msgspec.Struct], name: str) -> Any:
@@ -162,14 +167,17 @@ def _canonical(key: Any) -> str:
 
 
 def _parse_value(annotation: Any, value: Any, key: str) -> Any:
-    kind, _, nested = describe(annotation)
+    kind, _, nested, read = describe(annotation)
+    if read and isinstance(value, str | os.PathLike):
+        return read(value)
     if isinstance(kind, inspect.StructType) or (nested and isinstance(value, Mapping | nested)):
         return _parse_section(nested, value, key)
     _check_text(value, key)
     try:
-        return msgspec.convert(_interpret(value, kind, key), annotation)
+        parsed = msgspec.convert(_interpret(value, kind, key), annotation)
     except msgspec.ValidationError:
         raise UsageError(f"{key} must be {_expected(kind)}, not {value!r:.60}.") from None
+    return tuple(sorted(parsed)) if parsed and isinstance(kind, inspect.TupleType) else parsed
 
 
 def _check_text(value: Any, key: str) -> None:
@@ -193,8 +201,10 @@ def _parse_section(section: type[S], value: Any, key: str) -> S | None:
 
 def _interpret(value: Any, kind: inspect.Type, key: str) -> Any:
     """What a value means for a setting of this kind. If nothing, it is left to be refused."""
-    if hasattr(value, "item"):  # a NumPy scalar
-        value = value.item()
+    if hasattr(value, "tolist"):  # of NumPy
+        value = value.tolist()
+    if isinstance(kind, inspect.TupleType):
+        return _interpret_range(value, kind.item_types[0], key)
     is_number = isinstance(kind, inspect.IntType | inspect.FloatType)
     if is_number and isinstance(value, float):
         value = str(value)
@@ -221,6 +231,20 @@ def _interpret(value: Any, kind: inspect.Type, key: str) -> Any:
     if is_number:
         return _parse_number(word, key, whole=isinstance(kind, inspect.IntType))
     return value
+
+
+def _interpret_range(value: Any, kind: inspect.Type, key: str) -> Any:
+    """A pair of numbers is a range, and one number stands for both its ends.
+
+    A comma parts them only within brackets, since 0,6 may be one number.
+    """
+    if value is None or str(value).strip().lower() in _NOTHING:
+        return None
+    if isinstance(value, str):
+        text = value.strip()
+        value = text[1:-1].split(",") if text[0] + text[-1] == "[]" else _RANGE_MARK.split(text)
+    ends = list(value) if isinstance(value, list | tuple) else [value]
+    return [_interpret(end, kind, key) for end in (2 * ends if len(ends) == 1 else ends)]
 
 
 def _parse_number(text: str, key: str, *, whole: bool) -> int | float | str:
@@ -250,6 +274,8 @@ def _expected(kind: inspect.Type) -> str:
         return " or ".join(map(str, kind.values))
     if isinstance(kind, inspect.VarTupleType):
         return f"{_expected(kind.item_type)}, or a list of such"
+    if isinstance(kind, inspect.TupleType):
+        return f"{_expected(kind.item_types[0])}, or a range of such as LOW..HIGH"
     if isinstance(kind, inspect.DateType):
         return "a date as YYYY-MM-DD"
     if isinstance(kind, inspect.StrType):

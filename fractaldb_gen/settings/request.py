@@ -1,6 +1,8 @@
 """What a command asks for: a preset or a config, with the changes that its options make."""
 
+import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from fractaldb_gen.core.errors import UsageError
@@ -22,7 +24,21 @@ def read_settings(
         raise UsageError("Give either a preset or a config, such as --preset paper.")
     if isinstance(config, Mapping):
         return dict(config), None
-    return read_config(local_path(config))
+    path = local_path(config)
+    tree, published = read_config(path)
+    return _with_files_beside(tree, path.parent), published
+
+
+def _with_files_beside(tree: Tree, folder: Path) -> Tree:
+    """A config's calibration file is looked for beside it, and then in the current folder."""
+    scenes = tree.get("scenes")
+    if not isinstance(scenes, dict):
+        return tree
+    for key in ("camera", "beams"):
+        name = scenes.get(key)
+        if isinstance(name, str) and "." in name and os.path.isfile(folder / name):
+            scenes = scenes | {key: folder / name}
+    return tree | {"scenes": scenes}
 
 
 def make_request(

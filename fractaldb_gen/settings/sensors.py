@@ -1,10 +1,63 @@
 """The settings that each sensor owns."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
+from msgspec.structs import replace
 
+from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.paths import PathLike
+from fractaldb_gen.settings.calibration import Beams, Intrinsics, intrinsics_of, read_beams
+from fractaldb_gen.settings.calibration.beams import Columns
+from fractaldb_gen.settings.calibration.documents import name_or_file
 from fractaldb_gen.settings.section import Section
+
+CameraName = Literal[
+    "any",
+    "kinect1",
+    "kinect2",
+    "azure-kinect",
+    "realsense",
+    "d415",
+    "d435",
+    "d455",
+    "l515",
+    "zed",
+    "apple",
+]
+LidarName = Literal["any", "kitti", "nuscenes", "waymo", "vlp16", "os0", "os1", "xt32", "mid360"]
+
+
+def _read_camera(given: PathLike) -> str | Intrinsics:
+    """A depth image's unit moves no simulated point, and so is kept out of the digest."""
+    found = name_or_file(given, "camera", get_args(CameraName))
+    return found if isinstance(found, str) else replace(intrinsics_of(found), depth_scale=None)
+
+
+def _read_lidar(given: PathLike) -> str | Beams:
+    found = name_or_file(given, "LiDAR", get_args(LidarName))
+    return found if isinstance(found, str) else read_beams(found)
+
+
+Camera = Annotated[
+    CameraName | Intrinsics,
+    Meta(
+        description="The depth camera. A file is ROS's YAML, or Open3D's or BOP's JSON. "
+        "With any, each scene draws one.",
+        extra={"read": _read_camera},
+    ),
+]
+Lidar = Annotated[
+    LidarName | Beams,
+    Meta(
+        description="The LiDAR. A file is Velodyne's YAML, Ouster's JSON or Hesai's CSV. "
+        "With any, each scene draws one.",
+        extra={"read": _read_lidar},
+    ),
+]
+Height = Annotated[float, Meta(ge=0.02, le=100)]
+Pitch = Annotated[float, Meta(ge=-90, le=90)]
+Distance = Annotated[float, Meta(ge=0.01, le=1000)]
 
 
 class IdealSettings(Section, frozen=True):
@@ -15,24 +68,53 @@ class IdealSettings(Section, frozen=True):
     ] = 0.0
 
 
-class DepthSettings(Section, frozen=True):
+class DeviceSettings(Section, frozen=True):
+    """How one device is mounted, and how well it sees. None leaves that to it, or to the layout."""
+
+    sensor_height: Annotated[
+        tuple[Height, Height] | None,
+        Meta(description="Metres above the ground or the table, or a range such as 0.4..0.8."),
+    ] = None
+    pitch: Annotated[
+        tuple[Pitch, Pitch] | None,
+        Meta(description="Degrees downward, up to 90, or a range such as 20..60."),
+    ] = None
+    min_range: Annotated[
+        Distance | None, Meta(description="Nothing nearer returns, in m. By default the device's.")
+    ] = None
+    max_range: Annotated[
+        Distance | None, Meta(description="Nothing farther returns, in m. By default the device's.")
+    ] = None
+    sensor_noise: Annotated[
+        Annotated[float, Meta(ge=0, le=0.1)] | None,
+        Meta(description="Standard deviation of a range of 1 m, in m. By default the device's."),
+    ] = None
+
+
+class DepthSettings(DeviceSettings, frozen=True):
     """Of a depth camera."""
 
-    camera: Annotated[
-        Literal["any", "kinect1", "kinect2", "realsense"],
-        Meta(description="The depth camera. With any, each scene draws one."),
-    ] = "any"
+    camera: Camera = "any"
 
 
-class ScanSettings(DepthSettings, frozen=True):
+class ScanSettings(Section, frozen=True):
     """Of a depth camera whose views are fused."""
 
+    camera: Camera = "any"
     views: Annotated[int, Meta(ge=1, le=256, description="Views that a scan fuses.")] = 10
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.camera, str):
+            raise UsageError(
+                "A scan takes only its camera's range and noise, which no calibration has. "
+                "Give the camera's name, or choose the sensor depth."
+            )
 
-class LidarSettings(Section, frozen=True):
-    """Of a spinning LiDAR."""
 
-    beams: Annotated[
-        Literal["kitti", "nuscenes", "waymo"], Meta(description="Whose LiDAR to simulate.")
-    ] = "kitti"
+class LidarSettings(DeviceSettings, frozen=True):
+    """Of a LiDAR that sees all round."""
+
+    beams: Lidar = "kitti"
+    columns: Annotated[
+        Columns | None, Meta(description="Shots of each laser in a sweep. By default the device's.")
+    ] = None

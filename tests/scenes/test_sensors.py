@@ -21,14 +21,14 @@ PRESETS = ["depth", "scan", "lidar"]
 AHEAD = np.eye(3, 4)
 
 
-def returns_of(boxes, noise, rays=None):
+def returns_of(boxes, noise, rays=None, reflectances=None):
     """The points and things that a camera at the origin reports of some plain boxes."""
     rays = rays or pinhole(10, 10, 20_000)
     hits = cast(
         Meshes.of([BOX] * len(boxes)), box_maps(np.array(boxes, float)), rays, AHEAD, np.inf
     )
     out = np.empty((rays.size, 4), np.float32)
-    measure(1, hits, rays, AHEAD, noise, out)
+    measure(1, hits, rays, AHEAD, noise, out, reflectances)
     return out[:, :3], out[:, 3]
 
 
@@ -38,6 +38,17 @@ def wall_at(depth, yaw=0.0):
 
 def points_of(db, scene, name):
     return scene.points[scene.segments == db.segment_names.index(name)]
+
+
+@pytest.mark.parametrize(
+    ("reflectance", "distance", "kept"),
+    [(0.02, 2, 0.2), (0.08, 2, 0.8), (0.08, 50, 0.23), (0.4, 50, 1)],
+)
+def test_a_faint_material_loses_rays_and_more_from_afar(reflectance, distance, kept):
+    noise = Noise(1.0, 99.0, 0.0, faintest=0.1, fading=1e-4)
+    of_faces = np.full(len(BOX.faces), reflectance, np.float32)
+    _, things = returns_of([wall_at(distance)], noise, pinhole(1, 1, 9999), of_faces)
+    assert (things == 0).mean() == pytest.approx(kept, abs=0.02)
 
 
 @pytest.mark.parametrize("z", [1, 3, 5])
@@ -171,7 +182,7 @@ def test_a_sweep_has_its_datasets_beams(tmp_path, beams, lasers, lowest, highest
     x, y, z = (scene.points - scene.viewpoints).T
     elevation, azimuth = np.degrees(np.arctan2(z, np.hypot(x, y))), np.arctan2(y, x)
     assert (elevation.min(), elevation.max()) == pytest.approx((lowest, highest), abs=0.8)
-    assert np.histogram(azimuth, 36)[0].min() > 300
+    assert np.histogram(azimuth, 36)[0].min() > 100  # a dark car may be near
     in_wedge = np.sort(elevation[abs(azimuth - 1.6) < 0.1])
     assert lasers * 0.9 <= 1 + (np.diff(in_wedge) > 0.12).sum() <= lasers
     per_ring = np.histogram(np.hypot(x, y), [10, 20, 30, 40])[0]

@@ -10,7 +10,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.scenes.edition import Edition
-from fractaldb_gen.scenes.materials import Finishes, finishes_of
+from fractaldb_gen.scenes.materials import Finishes, finishes_of, reflectances_of
 from fractaldb_gen.scenes.sensors.casting import Hits
 from fractaldb_gen.scenes.sensors.returns import LOST
 from fractaldb_gen.scenes.world import World
@@ -94,7 +94,12 @@ def colours(seen: Sighting) -> Array:
 
 def intensity(seen: Sighting) -> Array:
     """The material's reflectance, less at a slant and far away."""
-    reflectance = seen.finishes.reflectances.take(seen.finishes.of_faces).take(seen.faces)
+    return weakened(seen, reflectances_of(seen.world, seen.edition.materials, seen.key))
+
+
+def weakened(seen: Sighting, of_faces: Array) -> Array:
+    """What each point's angle and range leave of its face's reflectance."""
+    reflectance = of_faces.take(seen.faces)
     facing = seen.of_points(lambda hits: hits.facing).astype(np.float64)
     ranges = seen.of_points(lambda hits: hits.ranges).astype(np.float64)
     slant = _AT_GRAZING + (1 - _AT_GRAZING) * facing

@@ -1,18 +1,32 @@
 """One frame of a depth camera, as in SUN RGB-D."""
 
-from fractaldb_gen.core.angles import cos_sin
+from functools import cached_property
+
+from fractaldb_gen.core.angles import DEGREE, QUARTER_TURN, cos_sin
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.scenes.sensors.cameras import draw_camera, looking_at, pinhole
+from fractaldb_gen.scenes.sensors.aiming import CLEARANCE, Sight, aimed_at, as_mounted
+from fractaldb_gen.scenes.sensors.cameras import (
+    HAND_HEIGHTS,
+    UNKNOWN_NOISE,
+    Camera,
+    Lens,
+    draw_camera,
+    looking_at,
+)
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
-from fractaldb_gen.scenes.world import World
+from fractaldb_gen.scenes.sensors.tuning import check_range, tuned
+from fractaldb_gen.scenes.world import Vantage, World
 from fractaldb_gen.settings.sensors import DepthSettings
 
 _RAYS_PER_POINT = 1.3  # enough, most often, for one frame to do
 _FARTHEST = 5.0  # metres from what the camera is aimed at
 _CANDIDATES = 3  # views, of which the fullest is taken
+_ROLL = 0.04  # radians
+_IN_HAND = Vantage(0.0, HAND_HEIGHTS, (1.5, _FARTHEST), (0.0, 33 * DEGREE), HAND_HEIGHTS)
 
 
 class DepthSensor(SimulatedSensor):
@@ -20,22 +34,81 @@ class DepthSensor(SimulatedSensor):
 
     own: DepthSettings
 
-    def station(self, dice: Dice, world: World) -> Station | None:
-        objects = world.surface.boxes[: len(world.surface.rows)]
-        subjects = [dice.count(0, len(objects) - 1) for _ in range(_CANDIDATES)]
-        views = [looking_at(dice, world, subject, _FARTHEST) for subject in subjects]
-        if not any(views):
-            return None
-        view = max(
-            filter(None, views), key=lambda view: _interest(objects, view.x, view.y, view.yaw)
-        )
+    @cached_property
+    def cameras(self) -> dict[str, Camera]:
+        """Those that a scene may have, with the range and the noise that the settings give."""
+        asked, known = self.own.camera, self.edition.cameras
+        if not isinstance(asked, str):
+            known = {"that camera": Camera(Lens.calibrated(asked), UNKNOWN_NOISE)}
+        elif asked != "any":
+            known = {asked: known[asked]}
+        return {name: one._replace(noise=tuned(one.noise, self.own)) for name, one in known.items()}
 
-        dice = dice.of("camera")
-        camera = draw_camera(self.edition.cameras, self.own.camera, dice)
-        rays = pinhole(camera.across, camera.up, round(_RAYS_PER_POINT * self.settings.points))
-        noise = camera.noise.scaled(dice.between(1, 2))  # its figures are for a bright, flat board
-        noise = noise._replace(flying=dice.between(0, 0.7))  # some drivers filter these out
-        return Station(view, [View(0.0, 0.0, 0.0, 0.0, view.pitch, view.roll)], rays, noise)
+    def check_settings(self) -> None:
+        super().check_settings()
+        noises = [camera.noise for camera in self.cameras.values()]
+        near, far = min(noise.near for noise in noises), max(noise.far for noise in noises)
+        check_range(near, far, self.own)
+        if self.own.sensor_height and self.own.pitch:
+            height, pitch = self.own.sensor_height[1], self.own.pitch[0]
+            if height < CLEARANCE * near * cos_sin(pitch * DEGREE)[1]:
+                raise UsageError(
+                    f"The camera sees nothing nearer than {near:g} m, so from {height:g} m up and "
+                    f"{pitch:g} degrees down it is blind. Raise --sensor-height, or lower --pitch "
+                    "or --min-range."
+                )
+
+    def station(self, dice: Dice, world: World) -> Station | None:
+        of_camera = dice.of("camera")
+        camera = self.draw_camera(of_camera)
+        if world.vantage or self.own.sensor_height or self.own.pitch:
+            view = self._mounted(dice, world, camera)
+        else:
+            view = hand_held(dice, world)
+        return self.station_at(view, camera, of_camera) if view else None
+
+    def draw_camera(self, dice: Dice) -> Camera:
+        """One of `cameras`."""
+        name = "any" if len(self.cameras) > 1 else next(iter(self.cameras))
+        return draw_camera(self.cameras, name, dice)
+
+    def station_at(self, view: View, camera: Camera, dice: Dice) -> Station:
+        """A frame from a view in the world."""
+        rays = camera.lens.rays(round(_RAYS_PER_POINT * self.settings.points))
+        noise = camera.noise
+        if self.own.sensor_noise is None:
+            noise = noise.scaled(dice.between(1, 2))  # its figures are for a bright, flat board
+        if self.own.sensor_noise != 0:  # some drivers filter flying points out
+            noise = noise._replace(flying=max(noise.flying, dice.between(0, 0.7)))
+        return Station.at(view, rays, noise)
+
+    def _mounted(self, dice: Dice, world: World, camera: Camera) -> View | None:
+        usual = world.vantage or _IN_HAND
+        if self.own.sensor_height:  # the usual pitches suit the usual heights only
+            usual = usual._replace(pitches=(0.0, QUARTER_TURN))
+        vantage = as_mounted(usual, self.own)
+        sight = Sight(*camera.lens.angles(), camera.noise.near, camera.noise.far)
+        subjects = _subjects(dice, world, 1 if world.vantage else _CANDIDATES)
+        tilts = not self.own.pitch
+        views = [aimed_at(dice, world, one, vantage, sight, tilts=tilts) for one in subjects]
+        view = _fullest(views, world)
+        return view._replace(roll=dice.within(_ROLL)) if view else None
+
+
+def hand_held(dice: Dice, world: World) -> View | None:
+    """As a person would frame some of the objects."""
+    subjects = _subjects(dice, world, _CANDIDATES)
+    return _fullest([looking_at(dice, world, subject, _FARTHEST) for subject in subjects], world)
+
+
+def _subjects(dice: Dice, world: World, count: int) -> list[int]:
+    return [dice.count(0, len(world.surface.rows) - 1) for _ in range(count)]
+
+
+def _fullest(views: list[View | None], world: World) -> View | None:
+    objects = world.surface.boxes[: len(world.surface.rows)]
+    found = filter(None, views)
+    return max(found, key=lambda view: _interest(objects, view.x, view.y, view.yaw), default=None)
 
 
 @kernel

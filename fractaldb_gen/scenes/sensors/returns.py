@@ -41,6 +41,8 @@ class Noise(NamedTuple):
     dropout: float = 0.0  # the share of rays that are lost at random
     least_facing: float = 0.0  # rays are lost more and more often as cos(a) falls below this
     dark: float = 0.0  # the share of things that are dark or shiny, and so lose most rays
+    faintest: float = 0.0  # or else materials decide: one whose reflectance is less than
+    fading: float = 0.0  # faintest + fading range^2 loses rays in proportion
     flying: float = 0.0  # the share of rays at an edge that land between its two sides
     even_within: float = 0.0  # nearer surfaces are thinned to the density at this range
 
@@ -50,8 +52,19 @@ class Noise(NamedTuple):
         return self._replace(**{term: factor * getattr(self, term) for term in terms})
 
 
-def measure(key: int, hits: Hits, rays: Rays, pose: Array, noise: Noise, out: Floats) -> None:
-    """Fill `out`, (rays, 4), with each ray's point and its thing. It spoils `hits.things`."""
+def measure(
+    key: int,
+    hits: Hits,
+    rays: Rays,
+    pose: Array,
+    noise: Noise,
+    out: Floats,
+    reflectances: Floats | None = None,
+) -> None:
+    """Fill `out`, (rays, 4), with each ray's point and its thing. It spoils `hits.things`.
+
+    With the `reflectances` of the world's faces, those decide what is dark.
+    """
     true_ranges, things, facing = hits.ranges, hits.things, hits.facing
     ahead = rays.directions[1]  # a point's depth is so much of its range
     words = _words(draw(key, _RAYS), len(things))
@@ -59,7 +72,11 @@ def measure(key: int, hits: Hits, rays: Rays, pose: Array, noise: Noise, out: Fl
     spread = (noise.constant, noise.linear, noise.square, noise.grazing)
     ranges = _with_errors(words, true_ranges, facing, ahead, warps, *spread, noise.step)
 
-    kept = _reflectances(draw(key, _THINGS), things, noise.dark, noise.dropout)
+    if reflectances is None:
+        kept = _kept_by_thing(draw(key, _THINGS), things, noise.dark, noise.dropout)
+    else:
+        strength = (noise.faintest, noise.fading, noise.dropout)
+        kept = _kept_by_material(reflectances, hits.drawn, hits.met, true_ranges, *strength)
     if noise.flying:
         _fly_at_edges(words, true_ranges, facing, rays.columns, noise.flying, ranges, things)
     limits = (noise.near, noise.far, noise.least_facing, noise.even_within)
@@ -217,7 +234,27 @@ def _bands(key: int, length: int, reach: float) -> Array:
 
 
 @kernel
-def _reflectances(key: int, things: Array, dark: float, dropout: float) -> Floats:
+def _kept_by_material(
+    reflectances: Floats,
+    drawn: Array,
+    met: Floats,
+    ranges: Floats,
+    faintest: float,
+    fading: float,
+    dropout: float,
+) -> Floats:
+    """For each ray, the share of such rays that its face returns from so far."""
+    kept = np.empty(len(met), np.float32)
+    for ray in range(len(met)):
+        kept[ray] = reflectances[np.uint32(drawn[np.uint32(met[ray])])]
+    for ray in range(len(met)):  # apart from the look-ups, this takes vectors
+        needed = np.float32(faintest) + np.float32(fading) * ranges[ray] * ranges[ray]
+        kept[ray] = min(kept[ray] / needed, np.float32(1 - dropout))
+    return kept
+
+
+@kernel
+def _kept_by_thing(key: int, things: Array, dark: float, dropout: float) -> Floats:
     """For each ray, the share of such rays that its thing returns."""
     last = 0
     for thing in things:

@@ -34,7 +34,7 @@ def point_columns(points: int) -> Columns:
     }
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=48)
 def shuffle_twice(split_key: int, size: int) -> Array:
     """A split's order of range(size), twice over, so that each scene can enter it anywhere."""
     return np.tile(shuffled(draw(split_key, -1), size), 2)

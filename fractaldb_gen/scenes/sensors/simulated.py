@@ -12,6 +12,7 @@ from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.random import below, draw, subkey
+from fractaldb_gen.scenes.materials import reflectances_of
 from fractaldb_gen.scenes.placement import Placement, filling
 from fractaldb_gen.scenes.sensors.attributes import Exposure, Maker, Sighting, colours, normals
 from fractaldb_gen.scenes.sensors.casting import cast
@@ -26,7 +27,6 @@ from fractaldb_gen.shapes.meshes import Meshes
 _STATION, _FRAMES, _FINISHES = 1, 2, 3  # draws of a scene's key
 _FEWEST_POINTS = 500
 _TRIES = 4  # stations in one world
-_LEAST_RETURNS = 0.1  # of the rays. With fewer, the sensor faces the sky or is against something.
 _SHAKE = 0.01  # radians that a sensor turns by between frames
 
 
@@ -35,6 +35,9 @@ class SimulatedSensor(Sensor):
 
     takes_one_frame: ClassVar[bool] = False
     """Whether a scene has fewer points instead, and so is of any length."""
+
+    least_returns: ClassVar[float] = 0.1
+    """Of the rays. With fewer, the sensor faces the sky or is against something."""
 
     makers: ClassVar[dict[str, Maker]] = {"normals": normals, "colours": colours}
     """By the name of the attribute."""
@@ -53,6 +56,8 @@ class SimulatedSensor(Sensor):
         """A random way to take the world. None if there was no room to stand."""
 
     def check_settings(self) -> None:
+        if self.edition.check_sensor:
+            self.edition.check_sensor(self.own)
         if self.settings.points < _FEWEST_POINTS:
             raise UsageError(
                 f"{self.settings.points} points are too few to see an object by. "
@@ -89,7 +94,12 @@ class SimulatedSensor(Sensor):
         maps = box_maps(boxes)
         things = np.empty(len(out["points"]), np.int16)
         frames_key = subkey(key, _FRAMES, attempt)
-        exposures = self._expose(frames_key, surface.meshes, maps, station, out["points"], things)
+        reflectances = None
+        if station.noise.faintest:
+            reflectances = reflectances_of(world, self.edition.materials, draw(key, _FINISHES))
+        exposures = self._expose(
+            frames_key, surface.meshes, maps, reflectances, station, out["points"], things
+        )
         if not exposures:
             return None
 
@@ -117,6 +127,7 @@ class SimulatedSensor(Sensor):
         key: int,
         meshes: Meshes,
         maps: Array,
+        reflectances: Floats | None,
         station: Station,
         points: Floats,
         things: Array,
@@ -133,13 +144,13 @@ class SimulatedSensor(Sensor):
             hits = []
             for n, pose in enumerate(station.poses(shake=dice.within(_SHAKE))):
                 hits.append(cast(meshes, maps, rays, pose, noise.far))
-                measure(subkey(key, frame, n), hits[n], rays, pose, noise, returns[n])
+                measure(subkey(key, frame, n), hits[n], rays, pose, noise, returns[n], reflectances)
             start = below(subkey(key, frame, -1), len(order) // 2)
             shuffle = order[start : start + len(order) // 2]
             new = _choose(returns.reshape(-1, 4), shuffle, points[taken:], things[taken:])
             taken += new
             exposures.append(Exposure(hits, shuffle, new))
-            if taken < len(points) and new < _LEAST_RETURNS * len(shuffle):
+            if taken < len(points) and new < self.least_returns * len(shuffle):
                 return []
             if self.takes_one_frame:
                 break

@@ -14,7 +14,7 @@ from fractaldb_gen.scenes.world import turned
 
 
 class View(NamedTuple):
-    """Where a grid of rays starts and points. At yaw 0 it looks along +y."""
+    """Where a grid of rays starts and points, in metres and radians. At yaw 0 it looks along +y."""
 
     x: float
     y: float
@@ -22,6 +22,7 @@ class View(NamedTuple):
     yaw: float
     pitch: float = 0.0  # downward
     roll: float = 0.0
+    spin: float = 0.0  # a last turn, to the left about its own up, as a LiDAR's head makes
 
 
 class Station(NamedTuple):
@@ -32,6 +33,11 @@ class Station(NamedTuple):
     rays: Rays
     noise: Noise
 
+    @classmethod
+    def at(cls, view: View, rays: Rays, noise: Noise) -> "Station":
+        """One view in the world. The scene's origin is there, with y level and ahead, and z up."""
+        return cls(View(*view[:4]), [view._replace(x=0.0, y=0.0, z=0.0, yaw=0.0)], rays, noise)
+
     def framed(self, boxes: Array) -> Array:
         """The world's boxes in the scene's frame."""
         return _in_frame(boxes, *self.origin[:4])
@@ -39,8 +45,8 @@ class Station(NamedTuple):
     def poses(self, shake: float = 0.0) -> list[Array]:
         """Each view's right, ahead, up and origin as columns, once it is turned by `shake`."""
         return [
-            _pose(x, y, z, turned(yaw + shake), pitch, roll)
-            for x, y, z, yaw, pitch, roll in self.views
+            _pose(x, y, z, turned(yaw + shake), pitch, roll, spin)
+            for x, y, z, yaw, pitch, roll, spin in self.views
         ]
 
 
@@ -60,7 +66,9 @@ def _in_frame(boxes: Array, x: float, y: float, z: float, yaw: float) -> Array:
 
 
 @kernel
-def _pose(x: float, y: float, z: float, yaw: float, pitch: float, roll: float) -> Array:
+def _pose(
+    x: float, y: float, z: float, yaw: float, pitch: float, roll: float, spin: float
+) -> Array:
     cos, sin = cos_sin(yaw)
     level, down = cos_sin(pitch)
     upright, aside = cos_sin(roll)
@@ -73,4 +81,9 @@ def _pose(x: float, y: float, z: float, yaw: float, pitch: float, roll: float) -
         pose[axis, 1] = ahead[axis]
         pose[axis, 2] = upright * up[axis] - aside * right[axis]
         pose[axis, 3] = (x, y, z)[axis]
+    if spin:
+        cos, sin = cos_sin(spin)
+        for axis in range(3):
+            across, along = pose[axis, 0], pose[axis, 1]
+            pose[axis, 0], pose[axis, 1] = cos * across + sin * along, cos * along - sin * across
     return pose
