@@ -7,7 +7,7 @@ from fractaldb_gen.core.errors import FractalError, UsageError
 _MODULES_OF_EXTRAS = {
     "cluster": ["distributed"],
     "detect": ["onnxruntime"],
-    "import": ["laspy", "mapbox_earcut", "pypcd4", "tinyobjloader", "trimesh"],
+    "import": ["PIL", "laspy", "mapbox_earcut", "pypcd4", "tinyobjloader", "trimesh"],
     "preview": ["matplotlib", "plotly", "tensorboardX"],
     "remote": ["aiohttp", "fsspec", "platformdirs", "tenacity"],
     "train": ["onnx", "onnxscript", "scipy", "torch"],

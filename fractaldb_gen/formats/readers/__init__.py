@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 MESH_ENDINGS = (".off", ".obj", ".stl", ".glb", ".gltf")
 """The kinds of file that scanners do not write."""
 
+IMAGE_ENDINGS = (".png", ".tif", ".tiff")
+"""Those of depth images. They are not in the table, since beside a shape they are its textures."""
+
 READERS: Choices[Callable[[Path, "Hints"], "Geometry"]] = Choices(
     "file ending",
     {
@@ -28,6 +31,7 @@ READERS: Choices[Callable[[Path, "Hints"], "Geometry"]] = Choices(
         ".pcd": f"{__name__}.pcd:read",
         ".las": f"{__name__}.las:read",
         ".laz": f"{__name__}.las:read",
+        ".e57": f"{__name__}.e57:read",
         ".bin": f"{__name__}.kitti:read",
         ".npy": f"{__name__}.npy:read",
         ".xyz": f"{__name__}.xyz:read",

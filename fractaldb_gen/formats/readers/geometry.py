@@ -1,7 +1,8 @@
 """What a mesh or a point cloud is once it has been read, and the checks that hold for any file."""
 
+import contextlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,14 @@ from fractaldb_gen.formats import headings
 from fractaldb_gen.formats.readers import READERS, attributes
 from fractaldb_gen.formats.readers.attributes import FileAttributes, Types
 
+MAX_POINTS = 50_000_000  # a compressed file's size says little about its points
+
+_EXTRAS = {"rosbags": "ros", "pye57": "e57"}  # by library, if it is not in `import`
+
+
+class BlankError(UsageError):
+    """A scan shows next to nothing, as a sensor's first frames may."""
+
 
 class Hints(NamedTuple):
     """What the user says of a file, since not every file can say it."""
@@ -21,6 +30,10 @@ class Hints(NamedTuple):
     columns: tuple[str, ...] = ()  # of a table or an array that does not name its own
     class_property: str | None = None  # that holds the points' classes, if not `label`
     attributes: bool = False  # whether colours and the like are wanted
+    unit: str | None = None  # that the points of a depth image are to have
+    camera: str | None = None  # of a depth image: a calibration file, or a device's name
+    depth_step: float | None = None  # the millimetres in a depth of 1
+    grids: bool = False  # whether an array may be a sensor's frame
 
     def find_classes(self, names: Sequence[str]) -> str | None:
         """Which of a file's properties holds the points' classes."""
@@ -53,6 +66,8 @@ class Geometry:
     unit_doubt: str | None = None  # what it declares instead, if metres are then no safe default
     declared: type = np.float64  # the header's type of coordinates, though text may be finer
     has_return: Mask | None = None  # by row of the file, if some rows were left out
+    from_camera: bool = False  # whether it has x right, y down and z ahead
+    depth_step: float | None = None  # the metres that a depth of 1 was taken for
 
     def only(self, kept: Mask) -> "Geometry":
         """A cloud without some of its points."""
@@ -101,6 +116,12 @@ def check_width(found: int, hints: Hints) -> None:
         raise ValueError(f"it has {found} columns, and --columns names {len(hints.columns)}")
 
 
+def check_count(points: int) -> None:
+    """Refuse a compressed file whose header promises too many."""
+    if points > MAX_POINTS:
+        raise ValueError(f"it has {points:,} points, and the limit is {MAX_POINTS:,}")
+
+
 def read_geometry(path: Path, hints: Hints | None = None) -> Geometry:
     """The finite float64 points and the triangles of a file, or a UsageError that names it."""
     ending = path.suffix.lower()
@@ -108,19 +129,30 @@ def read_geometry(path: Path, hints: Hints | None = None) -> Geometry:
         raise UsageError(f"{path} has none of the endings {', '.join(READERS)}.")
     if path.is_file() and not path.stat().st_size:
         raise UsageError(f"{path} is empty.")
+    with naming_faults(path, ending[1:].upper()), warnings.catch_warnings():
+        # NumPy only warns at text that is no number, and gives the numbers before it.
+        warnings.filterwarnings("error", "string or file could not be read", DeprecationWarning)
+        return checked(READERS[ending](path, hints or Hints()))
+
+
+@contextlib.contextmanager
+def naming_faults(source: object, kind: str, advice: str = "") -> Iterator[None]:
+    """Make a UsageError of whatever goes wrong while `source` is read as a `kind`."""
     try:
-        with warnings.catch_warnings():
-            # NumPy only warns at text that is no number, and gives the numbers before it.
-            warnings.filterwarnings("error", "string or file could not be read", DeprecationWarning)
-            return _checked(READERS[ending](path, hints or Hints()))
-    except (UsageError, OSError, MemoryError):
+        yield
+    except BlankError as error:
+        raise BlankError(f"{source} cannot be read as {kind}: {error}.") from None
+    except (UsageError, MemoryError):
         raise
     except ModuleNotFoundError as error:
-        advice = "Install the extra: fractaldb-gen[import]."
-        raise UsageError(f"Reading {path} needs {error.name}. {advice}") from None
+        library = (error.name or "").partition(".")[0]
+        advice = f"Install the extra: fractaldb-gen[{_EXTRAS.get(library, 'import')}]."
+        raise UsageError(f"Reading {source} needs {library}. {advice}") from None
     except Exception as error:  # parsers fail in every way on broken files
+        if isinstance(error, OSError) and error.errno:
+            raise  # the system's, and not a decoder's
         reason = " ".join(str(error).split()).strip(".!") or type(error).__name__
-        raise UsageError(f"{path} cannot be read as {ending[1:].upper()}: {reason}.") from None
+        raise UsageError(f"{source} cannot be read as {kind}: {reason}. {advice}".strip()) from None
 
 
 def check_corners(corners: Array, points: Array) -> None:
@@ -129,7 +161,8 @@ def check_corners(corners: Array, points: Array) -> None:
         raise ValueError("a face names a vertex that is not there")
 
 
-def _checked(geometry: Geometry) -> Geometry:
+def checked(geometry: Geometry) -> Geometry:
+    """With float64 points, and only the finite ones."""
     geometry = replace(geometry, points=np.asarray(geometry.points, np.float64))
     if not np.isfinite(geometry.points).all():
         if len(geometry.faces):
@@ -139,8 +172,8 @@ def _checked(geometry: Geometry) -> Geometry:
 
     points = geometry.points
     if points.ndim != 2 or points.shape[1] != 3 or not len(points):
-        raise ValueError("it has no points in 3D")
+        raise BlankError("it has no points in 3D")
     if (points[1:] == points[:-1]).all():
-        raise ValueError("all its points are the same")
+        raise BlankError("all its points are the same")
     check_corners(geometry.faces, points)
     return geometry

@@ -9,9 +9,7 @@ import numpy as np
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.readers import attributes, las_units, text
 from fractaldb_gen.formats.readers.attributes import FileAttributes
-from fractaldb_gen.formats.readers.geometry import Geometry, Hints, PointLabels
-
-MAX_POINTS = 50_000_000  # a compressed file's size says little about its points
+from fractaldb_gen.formats.readers.geometry import Geometry, Hints, PointLabels, check_count
 
 
 def read(path: Path, hints: Hints) -> Geometry:
@@ -19,8 +17,7 @@ def read(path: Path, hints: Hints) -> Geometry:
     data = io.BytesIO(sources.read_bytes(path))
     with laspy.open(data, laz_backend=laspy.LazBackend.Lazrs) as reader:
         promised = reader.header.point_count
-        if promised > MAX_POINTS:
-            raise ValueError(f"it has {promised:,} points, and the limit is {MAX_POINTS:,}")
+        check_count(promised)
         cloud = reader.read()
     text.check_row_count(promised, len(cloud.points))
     metres, doubt = las_units.declared_by(cloud.header)

@@ -1,11 +1,13 @@
-"""A NumPy array with a row for each point."""
+"""A NumPy array: a row for each point, a grid of points (H, W, 3 or more), or a depth image."""
 
 import io
 from pathlib import Path
 
 import numpy as np
 
+from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.formats import sources
+from fractaldb_gen.formats.readers import depth
 from fractaldb_gen.formats.readers.geometry import (
     Geometry,
     Hints,
@@ -20,7 +22,22 @@ _MAX_COLUMNS = 12  # a wider array more likely has a column for each point
 def read(path: Path, hints: Hints) -> Geometry:
     array = np.lib.format.read_array(io.BytesIO(sources.read_bytes(path)), allow_pickle=False)
     if array.dtype.names:
-        return from_records(array, hints)
+        return depth.organised(from_records(array, hints), array.shape[-1])
+    if not hints.grids:
+        return _rows(array, hints)
+    widest = max(_MAX_COLUMNS, len(hints.columns))
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[:, :, 0]
+    if array.ndim == 3 and 3 <= array.shape[2] <= widest:
+        if array.dtype == np.uint8:
+            raise ValueError(depth.COLOUR)
+        return depth.organised(_rows(array.reshape(-1, array.shape[2]), hints), array.shape[1])
+    if array.ndim == 2 and min(array.shape) > widest and array.dtype.kind in "fiu":
+        return depth.from_file(array, path, hints)
+    return _rows(array, hints)
+
+
+def _rows(array: Array, hints: Hints) -> Geometry:
     widest = max(min(_MAX_COLUMNS, len(array)), len(hints.columns))
     has_rows = array.ndim == 2 and 3 <= array.shape[1] <= widest
     if not has_rows or array.dtype.kind not in "fiu":

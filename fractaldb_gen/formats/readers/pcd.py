@@ -9,7 +9,7 @@ import numpy as np
 from pypcd4 import PointCloud
 
 from fractaldb_gen.formats import sources
-from fractaldb_gen.formats.readers import text
+from fractaldb_gen.formats.readers import depth, text
 from fractaldb_gen.formats.readers.geometry import Geometry, Hints, from_records
 
 _HEADER_END = re.compile(rb"[\r\n][ \t]*DATA[ \t]+(\w+)[ \t]*(\r\n|\r|\n)")
@@ -23,7 +23,7 @@ def read(path: Path, hints: Hints) -> Geometry:
     if not found:
         raise ValueError("it has no header that ends in a DATA line")
     body = data[found.end() :]
-    header = _read_header(data[: found.end()])
+    header, width = _read_header(data[: found.end()])
     layout = zip(header["FIELDS"], header["TYPE"], header["SIZE"], strict=True)
     types = {name: np.dtype(f"u{size}") for name, kind, size in layout if kind == "U"}
     if found[1] == b"ascii":
@@ -33,11 +33,14 @@ def read(path: Path, hints: Hints) -> Geometry:
     lines = "".join(f"{key} {' '.join(words)}\n" for key, words in header.items())
     cloud = PointCloud.from_fileobj(io.BytesIO(lines.encode() + body))
     text.check_row_count(cloud.metadata.points, cloud.pc_data.size)
-    return from_records(cloud.pc_data, hints, types)
+    return depth.organised(from_records(cloud.pc_data, hints, types), width)
 
 
-def _read_header(data: bytes) -> dict[str, list[str]]:
-    """The lines that give the points' layout. pypcd4 refuses some others that PCL writes."""
+def _read_header(data: bytes) -> tuple[dict[str, list[str]], int]:
+    """The lines that give the points' layout, and the points in a row, or 0.
+
+    pypcd4 refuses some other lines that PCL writes.
+    """
     lines = (line.split() for line in text.tidy(data).decode().splitlines())
     header = {key.upper(): words for key, *words in lines}
     fields = header.get("FIELDS", [])
@@ -54,4 +57,6 @@ def _read_header(data: bytes) -> dict[str, list[str]]:
 
     stored = [count != "0" for count in header["COUNT"]]  # PCL writes padding of no bytes
     layout = {key: list(itertools.compress(header[key], stored)) for key in _FOR_EACH_FIELD}
-    return layout | {"WIDTH": points, "POINTS": points, "DATA": header["DATA"]}
+    layout |= {"WIDTH": points, "POINTS": points, "DATA": header["DATA"]}
+    width = "".join(header.get("WIDTH", []))
+    return layout, int(width) if width.isdigit() else 0
