@@ -88,10 +88,13 @@ def evaluate(model: Path, data: str, as_json: bool, **arguments: Any) -> None:
 @shared.min_score("Leave out boxes of a lower score. By default 0.3 when printing, and 0 in files.")
 @shared.device
 def detect(**arguments: Any) -> None:
-    """Find the objects in each SCAN, and print them. It needs the `detect` extra."""
+    """Find the objects in each SCAN, and print them. It needs the `detect` extra.
+
+    A SCAN is a cloud, a depth image with --camera, or a ROS bag.
+    """
     from fractaldb_gen.predict.boxes import detect
 
-    detect(**arguments, show=click.echo)
+    detect(**arguments, show=click.echo, progress=meters.progress())
 
 
 COMMANDS = [detect, train, evaluate]

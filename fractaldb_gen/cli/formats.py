@@ -51,8 +51,10 @@ def import_() -> None:
 
 
 def _add_import_command(name: str, section: type[Section]) -> None:
+    source_type = options.PATH if name == "scans" else options.EXISTING_FOLDER  # a bag is a file
+
     @import_.command(name, help=section.__doc__)
-    @click.argument("source", type=options.EXISTING_FOLDER)
+    @click.argument("source", type=source_type)
     @click.option("--out", metavar="DIR", type=options.PATH, required=True, help="A new dataset.")
     @options.workers
     @options.from_settings(section)

@@ -7,7 +7,7 @@ import click
 
 from fractaldb_gen.cli import meters, options
 from fractaldb_gen.settings import parsing
-from fractaldb_gen.settings.imports import ScanImport, Unit, Up
+from fractaldb_gen.settings.imports import ScanImport, ScanUp, Unit
 from fractaldb_gen.settings.training import Training
 
 data = click.argument("data")
@@ -41,10 +41,11 @@ scans = options.together(
     ),
     click.option(
         "--up",
-        type=click.Choice(get_args(Up), case_sensitive=False),
-        help="The axis within 35 degrees of up. By default z, unless a scan clearly lies.",
+        type=click.Choice(get_args(ScanUp), case_sensitive=False),
+        help="The axis within 35 degrees of up, or `camera` for an optical frame. By default z, "
+        "unless a scan clearly lies.",
     ),
-    options.from_settings(ScanImport, "columns"),
+    options.from_settings(ScanImport, "columns", "camera", "depth_step", "topic", "every"),
     click.option(
         "--no-check", "check", flag_value=False, default=True, help="Never turn or refuse."
     ),

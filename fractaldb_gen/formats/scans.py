@@ -6,6 +6,9 @@
 
 Our frame is in metres, with z up, near the origin. In a file's frame, a box's centre and size go
 along the file's axes, and its yaw turns counter-clockwise about the file's up axis.
+
+A camera's frame has no up axis, so it is levelled. There a box's size is its own length, width and
+height, and its yaw turns about the floor's up, from the image's right.
 """
 
 from collections.abc import Sequence
@@ -18,10 +21,21 @@ from fractaldb_gen.core import axes
 from fractaldb_gen.core import boxes as box_math
 from fractaldb_gen.core.arrays import Array, Floats, Mask, reuse_freed_memory
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.detection.levelling import Level, level_of_camera
 from fractaldb_gen.formats import headings, sheets
 from fractaldb_gen.formats.headings import METRES_IN
+from fractaldb_gen.formats.readers import IMAGE_ENDINGS, READERS, bags, images
 from fractaldb_gen.formats.readers.attributes import FileAttributes
-from fractaldb_gen.formats.readers.geometry import Geometry, Hints, PointLabels, read_geometry
+from fractaldb_gen.formats.readers.bags import Message
+from fractaldb_gen.formats.readers.geometry import (
+    BlankError,
+    Geometry,
+    Hints,
+    PointLabels,
+    checked,
+    naming_faults,
+    read_geometry,
+)
 from fractaldb_gen.formats.surfaces import filled_in
 
 # In metres.
@@ -34,27 +48,42 @@ _NEAR = 100.0  # a scan this near the origin stays there, since its sensor may b
 _GLANCE = 10_000  # points
 _DECIMALS = 4
 
+ScanSource = Path | Message
+"""Where one scan is. Either has a `stem`, and names itself as text."""
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """How a file's coordinates become ours: turned upright, scaled, and moved by -`offset`."""
+    """How a file's coordinates become ours: turned upright, scaled, and moved by -`offset`.
+
+    A camera's are scaled, and then taken into its `level`.
+    """
 
     metres: Array  # float64 (3,): in a unit along each of the file's axes
     up: str
     offset: Array  # float64 (3,), in metres along our axes
+    level: Level | None = None
 
     @property
     def turn(self) -> Array:
         """(3, 3): the matrix that takes a direction in the file to ours."""
-        return axes.to_upright(np.eye(3), self.up).T
+        return self.level.axes if self.level else axes.to_upright(np.eye(3), self.up).T
 
     def points_from_file(self, points: Array) -> Floats:
         """(points, 3) in our frame."""
         metres = axes.to_upright(points * self.metres, self.up)
+        return self.placed(metres)
+
+    def placed(self, metres: Array) -> Floats:
+        """The same, of points that are already scaled and turned by `up`."""
+        if self.level:
+            return self.level.points_from_scan(metres)
         return np.ascontiguousarray(metres - self.offset, np.float32)
 
     def points_to_file(self, points: Array) -> Array:
         """(points, 3) in the file's frame, as float64."""
+        if self.level:
+            points = points @ self.level.axes + self.level.origin
         return axes.from_upright(points + self.offset, self.up) / self.metres
 
     def boxes_from_file(self, boxes: Array) -> Floats:
@@ -81,28 +110,45 @@ class Scan:
     declares_unit: bool
     sides: Array  # (3,): its extent in metres
     attributes: FileAttributes = field(default_factory=FileAttributes)  # if they were asked for
+    depth_step: float | None = None  # the metres in a depth of 1, if it was a depth image
+
+
+def scans_in(path: Path, topic: str | None, camera: str | None) -> Sequence[ScanSource]:
+    """A bag's messages, or else the file itself."""
+    if bags.is_bag(path):
+        return bags.messages_of(path, topic, camera)
+    if path.is_dir():
+        raise UsageError(
+            f"{path} is a folder, and no ROS 2 bag, which has a metadata.yaml. Give its files."
+        )
+    return [path]
 
 
 def read_scan(
-    path: Path,
+    source: ScanSource,
     unit: str | None = None,
     up: str | None = None,
     *,
     columns: str | None = None,
     class_property: str | None = None,
     attributes: bool = False,
+    camera: str | None = None,
+    depth_step: float | None = None,
 ) -> Scan:
-    """Read a cloud, or a mesh's surface, from a file of any kind in `readers.READERS`.
+    """Read a cloud, or a mesh's surface, from a file, a depth image or a bag's message.
 
     `unit` is "m", "cm", "mm" or "ft". None means the unit that the file declares or else metres,
     and then refuses more readily what may be another.
-    `up` is "x", "y", "z", "-x", "-y" or "-z". None means z, unless the format prescribes one.
+    `up` is "x", "y", "z", "-x", "-y", "-z" or "camera". None means z, unless the file says.
     `columns`, such as "id,x,y,z", names those of a table or an array that does not name its own.
     With `attributes`, any colours, normals, intensity and rings are read too.
+    A depth image needs its `camera`, and `depth_step` is the millimetres in its depth of 1.
     A file that is broken, or whose size makes no sense in the unit, raises a UsageError.
     """
     reuse_freed_memory()
-    geometry = read_geometry(path, Hints(headings.from_option(columns), class_property, attributes))
+    named = headings.from_option(columns)
+    hints = Hints(named, class_property, attributes, unit, camera, depth_step, grids=True)
+    geometry = _read(source, hints)
     if not len(geometry.faces):
         x, y, z = geometry.points.T
         geometry = geometry.only((x != 0) | (y != 0) | (z != 0))  # 0 0 0 is a ray that met nothing
@@ -110,22 +156,41 @@ def read_scan(
     if has_return is None:
         has_return = np.ones(len(geometry.points), bool)
 
-    up = up or geometry.up or "z"
-    scale = metres_per_unit(geometry, unit, path)
+    from_camera = up == "camera" if up else geometry.from_camera
+    up = "z" if from_camera else up or geometry.up or "z"
+    scale = metres_per_unit(geometry, unit, source)
     metres = axes.to_upright(geometry.points * scale, up)
     sides = np.array([np.ptp(column) for column in metres.T])
-    _check_span(metres, sides, unit, bool(geometry.metres), path)
-    frame = Frame(scale, up, _offset(metres))
+    _check_span(metres, sides, unit, geometry, source)
+    if from_camera:
+        frame = Frame(scale, up, np.zeros(3), level_of_camera(metres))
+    else:
+        frame = Frame(scale, up, _offset(metres))
     labels, found = geometry.labels, geometry.attributes.turned(frame.turn)
     if len(geometry.faces):
         metres, vertices = filled_in(metres, geometry.faces)
         labels = labels and labels._replace(values=labels.values[vertices])
         found = found.at(vertices)
-    points = np.ascontiguousarray(metres - frame.offset, np.float32)
-    return Scan(points, frame, labels, has_return, bool(geometry.metres), sides, found)
+    points, declares_unit = frame.placed(metres), bool(geometry.metres)
+    return Scan(points, frame, labels, has_return, declares_unit, sides, found, geometry.depth_step)
 
 
-def metres_per_unit(geometry: Geometry, unit: str | None, path: Path) -> Array:
+def _read(source: ScanSource, hints: Hints) -> Geometry:
+    if isinstance(source, Message):
+        return source.read(hints)
+    ending = source.suffix.lower()
+    if ending in READERS:
+        return read_geometry(source, hints)
+    if ending in (".jpg", ".jpeg"):
+        raise UsageError(f"{source} is a colour image. Depths come in a PNG or a TIFF of 16 bits.")
+    if ending not in IMAGE_ENDINGS:
+        endings = ", ".join([*READERS, *IMAGE_ENDINGS, *bags.ENDINGS])
+        raise UsageError(f"{source} has none of the endings {endings}.")
+    with naming_faults(source, "depths"):
+        return checked(images.read(source, hints))
+
+
+def metres_per_unit(geometry: Geometry, unit: str | None, path: ScanSource) -> Array:
     """(3,) along a file's axes: as it declares, as the user says, or else 1."""
     if geometry.unit_doubt and not unit:
         raise UsageError(f"{path} {geometry.unit_doubt}. {unit_advice(None)}")
@@ -175,8 +240,9 @@ def unit_advice(unit: str | None) -> str:
 
 
 def _check_span(
-    metres: Array, sides: Array, unit: str | None, is_declared: bool, path: Path
+    metres: Array, sides: Array, unit: str | None, geometry: Geometry, path: ScanSource
 ) -> None:
+    is_declared = bool(geometry.metres)
     span = sides.max()
     if span < MIN_SPAN:
         finding = f"spans only {span:.2g} m, and a scan spans at least {MIN_SPAN} m."
@@ -190,7 +256,9 @@ def _check_span(
     else:
         return
     advice = "It declares its unit." if is_declared else unit_advice(unit)
-    raise UsageError(f"{path} {finding} {advice}")
+    if geometry.depth_step:
+        advice = f"A depth of 1 was taken as {1000 * geometry.depth_step:g} mm. Give --depth-step."
+    raise (BlankError if span < MIN_SPAN else UsageError)(f"{path} {finding} {advice}")
 
 
 def sides_text(sides: Array) -> str:

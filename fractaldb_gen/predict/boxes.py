@@ -1,14 +1,20 @@
 """`detect`: print the boxes in each scan, and write them as files or as a page."""
 
+import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.detection.detector import Detector
-from fractaldb_gen.formats.scans import unit_text
-from fractaldb_gen.predict.findings import Findings, Reading, find
+from fractaldb_gen.formats.scans import ScanSource, unit_text
+from fractaldb_gen.predict.findings import Findings, Reading, bag_of, find, for_each
 from fractaldb_gen.predict.results import drafts_for
 from fractaldb_gen.store import files
 from fractaldb_gen.training.loading import predictor
@@ -25,42 +31,64 @@ def detect(
     min_score: float | None = None,
     device: str | None = None,
     threads: int | None = None,
-    **reading: Any,
+    progress: Progress = SILENT,
+    **options: Any,
 ) -> None:
-    """`reading` has the fields of `Reading`. `show` gets the text about each scan as it is done."""
+    """`options` are the fields of `Reading`. `show` gets the text about each scan as it is done."""
+    reading = Reading.of(**options)
     with predictor(model, device, threads) as detector:
         if not isinstance(detector, Detector):
             raise UsageError(f"{model} gives points their classes. `votenet predict` applies it.")
-
-        def shown(path: Path) -> Findings:
-            findings = find(detector, path, Reading(**reading), min_score or 0)
-            show(_report(findings, _LIKELY if min_score is None else min_score))
-            return findings
-
-        scans = list(dict.fromkeys(scans))
+        sources = reading.sources(scans)
+        look = partial(find, detector, reading=reading, min_score=min_score or 0)
+        least = _LIKELY if min_score is None else min_score
+        results = _shown(for_each(sources, look, progress), least, show)
         if to is None:
-            for path in scans:
-                shown(path)
+            for _ in results:
+                pass
         elif to.suffix.lower() == ".html":
-            _write_page(scans, shown, to)
+            _write_page(results, len(sources), to)
         else:
-            with drafts_for(to, scans, ".txt") as drafts:
-                for path in scans:
-                    shown(path).write(drafts)
+            with drafts_for(to, sources, ".txt") as drafts:
+                for findings in results:
+                    findings.write(drafts)
     if to:
         show(f"Wrote {to}.")
 
 
-def _write_page(scans: Sequence[Path], look: Callable[[Path], Findings], to: Path) -> None:
+def _shown(
+    results: Iterator[Findings], least: float, show: Callable[[str], None]
+) -> Iterator[Findings]:
+    """Show each file's boxes as they pass. Of a bag, show the first message's, and then a tally."""
+    for bag, group in itertools.groupby(results, lambda findings: bag_of(findings.source)):
+        names: Counter[str] = Counter()
+        for count, findings in enumerate(group, 1):
+            if bag is None or count == 1:
+                show(_report(findings, least))
+            names.update(itertools.compress(findings.names, findings.found.scores >= least))
+            yield findings
+        if bag:
+            means = ", ".join(f"{each / count:.2g} {name}" for name, each in names.most_common())
+            show(f"{bag}: {count:,} scans, with on average {means or 'no object'}.")
+
+
+def _write_page(results: Iterator[Findings], count: int, to: Path) -> None:
     from fractaldb_gen.preview import page
 
-    if len(scans) > page.MOST_SCANS:
-        raise UsageError(f"A page holds {page.MOST_SCANS} scans. Give fewer, or a folder as --to.")
+    if count > page.MOST_SCANS:
+        raise UsageError(
+            f"A page holds {page.MOST_SCANS} scans, and there are {count:,}. Give fewer, thin a "
+            "bag with --every, or give a folder as --to."
+        )
     entries = [
-        page.scan_entry(one.path.name, one.scan.points, one.found, one.names)
-        for one in map(look, scans)
+        page.scan_entry(_title(one.source), one.scan.points, one.found, one.names)
+        for one in results
     ]
     files.replace(to, page.html_of(entries).encode())
+
+
+def _title(source: ScanSource) -> str:
+    return source.name if isinstance(source, Path) else source.stem
 
 
 def _report(findings: Findings, least: float) -> str:
@@ -70,9 +98,14 @@ def _report(findings: Findings, least: float) -> str:
     remarks = [f"{count} object{'' if count == 1 else 's'} with a score from {least:g}"]
     if findings.was_turned:
         remarks.append(f"its {findings.scan.frame.up} axis was taken as up")
-    if findings.tilt:
+    if findings.scan.frame.level:
+        pitch = math.degrees(math.asin(np.clip(-findings.scan.frame.turn[2, 2], -1, 1)))
+        remarks.append(
+            f"the camera looks {abs(pitch):.0f} degrees {'up' if pitch < -0.5 else 'down'}"
+        )
+    elif findings.tilt:
         remarks.append(f"it is tilted by {findings.tilt:.0f} degrees")
-    lines = [f"{findings.path}: {'; '.join(remarks)}"]
+    lines = [f"{findings.source}: {'; '.join(remarks)}"]
 
     metres = findings.scan.frame.metres
     decimals = 2 if metres.min() > 0.1 else 0

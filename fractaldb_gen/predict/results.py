@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.formats.scans import ScanSource
 
 
 @contextlib.contextmanager
-def drafts_for(folder: Path, scans: Sequence[Path], ending: str) -> Iterator[Path]:
+def drafts_for(folder: Path, scans: Sequence[ScanSource], ending: str) -> Iterator[Path]:
     """A folder to write `<stem><ending>` in for each scan. Its files move when the block ends."""
-    scan_of: dict[Path, Path] = {}
+    scan_of: dict[Path, ScanSource] = {}
     for scan in scans:
         target = folder / f"{scan.stem}{ending}"
         check_free(target)

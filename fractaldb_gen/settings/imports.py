@@ -16,6 +16,7 @@ from fractaldb_gen.settings.dataset import (
 from fractaldb_gen.settings.section import Section
 
 Up = Literal["x", "y", "z", "-x", "-y", "-z"]
+ScanUp = Literal[Up, "camera"]
 Unit = Literal["m", "cm", "mm", "ft"]
 
 MOST_POINTS_KEPT = 1_000_000
@@ -48,7 +49,22 @@ class ScanImport(Import, frozen=True):
         Unit | None,
         Meta(description="The unit of the clouds and boxes. By default as they declare, or m."),
     ] = None
-    up: Annotated[Up, Meta(description="The files' up axis.")] = "z"
+    up: Annotated[
+        ScanUp | None,
+        Meta(description="The files' up axis, or `camera` for an optical frame. By default z."),
+    ] = None
+    camera: Annotated[
+        str | None,
+        Meta(description="The camera of depth images: a calibration file, or a device's name."),
+    ] = None
+    depth_step: Annotated[
+        Annotated[float, Meta(ge=0.01, le=100)] | None,
+        Meta(description="The mm in a depth of 1, such as 0.2 for TUM's images. By default 1."),
+    ] = None
+    topic: Annotated[
+        str | None, Meta(description="The topic of a bag, if several of them hold scans.")
+    ] = None
+    every: Annotated[int, Meta(ge=1, description="Take every Nth message of a bag.")] = 1
     points: Annotated[
         Annotated[int, Meta(ge=16, le=10**7)] | None,
         Meta(description=f"Most points kept of a scan. By default {MOST_POINTS_KEPT:,}."),

@@ -51,6 +51,8 @@ _KITTI_VALIDATION = "08"
 
 def find_scans(source: Path, settings: ScanImport) -> FoundScans:
     """The scans of a source in Pointcept's layout, in SemanticKITTI's, or in any other."""
+    if source.is_file():
+        return scan_folders.sort_files([source], source.parent, settings)
     files = list(sources.walk(source))
     if coordinates := [path for path in files if path.name == "coord.npy"]:
         return _pointcept(coordinates, files, source, settings)

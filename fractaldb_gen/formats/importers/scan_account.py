@@ -23,10 +23,19 @@ def what_was_read(
 ) -> Iterator[str]:
     """A line each for the clouds, the boxes, the classes and the attributes, with sizes."""
     scans = survey.scans
-    endings = _tally(scan.files.cloud.suffix.lower() for scan in scans)
+    endings = _tally(scan.files.ending for scan in scans)
     units = _first_few(list(dict.fromkeys(_unit(scan, settings) for scan in scans)))
     size = sides_text(np.median([scan.sides for scan in scans], axis=0))
-    yield f"Clouds: {endings}, in {units}, with {settings.up} up. The median one is {size} m."
+    ups = dict.fromkeys(
+        "levelled from a camera's frame" if scan.up == "camera" else f"with {scan.up} up"
+        for scan in scans
+    )
+    yield f"Clouds: {endings}, in {units}, {' or '.join(ups)}. The median one is {size} m."
+    if topics := {scan.files.message.topic.name for scan in scans if scan.files.message}:
+        thinning = f", one message in {settings.every:,}" if settings.every > 1 else ""
+        yield f"Bags: {_first_few(sorted(topics))}{thinning}."
+    if steps := {scan.depth_step for scan in scans if scan.depth_step}:
+        yield f"A depth of 1 is {_first_few([f'{1000 * step:g} mm' for step in sorted(steps)])}."
 
     if names:
         formats = _tally(f"read as {scan.read_as}" for scan in scans if scan.names)
@@ -58,6 +67,8 @@ def what_was_left_out(
 ) -> Iterator[str]:
     """Of the files that were read."""
     scans = survey.scans
+    if blank := survey.blank:
+        yield f"Left out {len(blank):,} messages that show nothing, such as {blank[0].source}."
     if rows := sum(scan.rows_left_out for scan in scans):
         yield f"Left out {rows:,} rows that are no points: NaN, 0 0 0, or ends of a PLY's edges."
     if meshes := [scan.files.cloud for scan in scans if scan.is_filled_in]:

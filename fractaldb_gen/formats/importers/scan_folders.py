@@ -1,16 +1,20 @@
 """Find the scans in a source: each cloud, the file of its boxes, and its split."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.formats import headings, sources
+from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.importers import splits
 from fractaldb_gen.formats.importers.scan_roles import find_clouds, route
 from fractaldb_gen.formats.labels import calibration, labelcloud_settings, point_classes
 from fractaldb_gen.formats.labels.point_classes import PointClasses
+from fractaldb_gen.formats.readers import IMAGE_ENDINGS, bags
+from fractaldb_gen.formats.readers.bags import Message
+from fractaldb_gen.formats.scans import ScanSource
 from fractaldb_gen.settings.imports import ScanImport
 
 _LISTS_FOLDER = "imagesets"  # KITTI's and OpenPCDet's lists of the scans of each split
@@ -21,6 +25,7 @@ _HELPING_FILES = (point_classes.FILE_NAME, labelcloud_settings.FILE_NAME)
 _TILTS_ENDING = ".rotations.json"  # `detect` writes it beside the boxes of a tilted scan
 _OTHER_FOLDERS = {"aux_lidar", "ego_pose", "oxts", "planes", "pose", "poses", "radar"}
 _OTHER_FILES = ("calib.txt", "classes.txt", "classes.json", "poses.txt")
+_TUM_LISTS = ("accelerometer.txt", "depth.txt", "groundtruth.txt", "rgb.txt")
 
 _UNREAD_LABELS = {
     "frame_pointcloud_map.json": "Supervisely's episodes",
@@ -31,11 +36,28 @@ _UNREAD_LABELS = {
 class ScanFiles(NamedTuple):
     """The files of one scan."""
 
-    cloud: Path
+    cloud: Path  # or the bag
     name: str
     labels: Path | None = None  # of boxes
     point_labels: Path | None = None  # if the cloud does not hold them itself
     attributes: Mapping[str, Path] = {}  # likewise: a NumPy file for each
+    message: Message | None = None
+
+    @property
+    def source(self) -> ScanSource:
+        return self.message or self.cloud
+
+    @property
+    def ending(self) -> str:
+        """The kind of its file, such as ".ply", or of its message."""
+        return self.message.topic.kind if self.message else self.cloud.suffix.lower()
+
+    @property
+    def recording(self) -> Path | None:
+        """The bag or the folder that it is a frame of."""
+        if self.message:
+            return self.cloud
+        return self.cloud.parent if self.ending in IMAGE_ENDINGS else None
 
 
 class FoundScans(NamedTuple):
@@ -55,19 +77,29 @@ def sort_files(files: list[Path], source: Path, settings: ScanImport) -> FoundSc
                 f"{path} belongs to {kind}, whose boxes cannot be read. Export a label file for "
                 "each cloud, or remove this one to import the clouds alone."
             )
-    content = [path for path in files if not _is_helping(path, source)]
+    content = [path for path in bags.with_whole_bags(files) if not _is_helping(path, source)]
     candidates = [path for path in content if not _is_other(path, source)]
-    labels_of = find_clouds(candidates, source, len(headings.from_option(settings.columns)))
-    used = {*labels_of, *labels_of.values()}
+    labels_of = find_clouds(candidates, source, settings)
+    scans = [_files_of(scan, labels) for scan, labels in labels_of.items()]
+    used = {path for scan in scans for path in (scan.cloud, scan.labels)}
     unread = [path for path in content if path not in used]
 
-    scans = [ScanFiles(cloud, cloud.stem, labels) for cloud, labels in labels_of.items()]
     lists = [path for path in files if path.parent.name.lower() == _LISTS_FOLDER]
     groups = groups_by_folder(scans, source)
     if not groups["val"]:
         groups = _groups_by_list(groups, lists) or groups
+    for group in groups.values():
+        group[:] = [
+            scan for scan in group if not (scan.message and scan.message.number % settings.every)
+        ]
     by_split, notes = choose_splits(groups, settings)
     return FoundScans(by_split, find_point_classes(files), notes, unread)
+
+
+def _files_of(scan: ScanSource, labels: Path | None) -> ScanFiles:
+    if isinstance(scan, Message):
+        return ScanFiles(scan.topic.bag, scan.stem, labels, message=scan)
+    return ScanFiles(scan, scan.stem, labels)
 
 
 def _is_helping(path: Path, source: Path) -> bool:
@@ -78,6 +110,8 @@ def _is_helping(path: Path, source: Path) -> bool:
 
 
 def _is_other(path: Path, source: Path) -> bool:
+    if path.name in _TUM_LISTS and path.with_name("depth").is_dir():
+        return True
     return path.name.lower() in _OTHER_FILES or not _OTHER_FOLDERS.isdisjoint(route(path, source))
 
 
@@ -119,16 +153,39 @@ def choose_splits(
         notes.append(f"Left out {len(groups['unlisted']):,} scans in no list, such as {example}.")
 
     if missing := _lacking_boxes(train + val, settings):
-        example = missing[0].cloud
-        notes.append(f"Left out {len(missing):,} scans with no label file, such as {example}.")
+        first = missing[0].source
+        notes.append(f"Left out {len(missing):,} scans with no label file, such as {first}.")
         train, val = ([scan for scan in scans if scan.labels] for scans in (train, val))
     if not train and not val:
         raise UsageError("The source has no scan for training or validation.")
     if not val:
-        train, val = splits.hold_out(train)
+        train, val, rule = _hold_out(train)
         if val:
-            notes.append("There is no val/ folder: every fifth scan is for validation.")
+            notes.append(f"There is no val/ folder: {rule} is for validation.")
     return {"train": train, "val": val}, notes
+
+
+def _hold_out(scans: list[ScanFiles]) -> tuple[list[ScanFiles], list[ScanFiles], str]:
+    """The training scans, a fifth for validation, and the rule in words.
+
+    Neighbouring frames are all but the same, so whole recordings are held out, or their ends.
+    """
+    by_recording = defaultdict(list)
+    for scan in scans:
+        by_recording[scan.recording].append(scan)
+    train, val = splits.hold_out(by_recording.pop(None, []))
+    rules = ["every fifth scan"] if val else []
+    kept, held_out = splits.hold_out(list(by_recording.values()))
+    if held_out:
+        rules.append("every fifth recording")
+    elif kept:
+        cuts = [(frames, len(splits.hold_out(frames)[0])) for frames in kept]
+        kept = [frames[:cut] for frames, cut in cuts]
+        held_out = [frames[cut:] for frames, cut in cuts]
+        rules.append("the last fifth of each recording")
+    train += itertools.chain(*kept)
+    val += itertools.chain(*held_out)
+    return train, val, ", and ".join(rules)
 
 
 def _lacking_boxes(scans: list[ScanFiles], settings: ScanImport) -> list[ScanFiles]:
@@ -139,9 +196,9 @@ def _lacking_boxes(scans: list[ScanFiles], settings: ScanImport) -> list[ScanFil
     if settings.unlabelled == "omit":
         return missing
     raise UsageError(
-        f"{len(missing):,} of {len(scans):,} scans have no label file, such as {missing[0].cloud}. "
-        "If nobody has labelled them, give --unlabelled omit. If they hold no object, give "
-        "--unlabelled empty, or add an empty label file for each."
+        f"{len(missing):,} of {len(scans):,} scans have no label file, such as "
+        f"{missing[0].source}. If nobody has labelled them, give --unlabelled omit. If they hold "
+        "no object, give --unlabelled empty, or add an empty label file for each."
     )
 
 
@@ -164,7 +221,7 @@ def _groups_by_list(by_folder: Groups, lists: list[Path]) -> Groups | None:
     if not {"train", "val"} <= paths.keys():
         return None
     scans = by_folder["train"] + by_folder[None]
-    stems = {scan.cloud.stem for scan in scans}
+    stems = {scan.name for scan in scans}
     split_of: dict[str, str] = {}
     for split in ("train", "val"):
         for _, stem in sources.read_lines(paths[split]):
@@ -176,5 +233,5 @@ def _groups_by_list(by_folder: Groups, lists: list[Path]) -> Groups | None:
     groups: Groups = defaultdict(list)
     groups["test"] = by_folder["test"]
     for scan in scans:
-        groups[split_of.get(scan.cloud.stem, "unlisted")].append(scan)
+        groups[split_of.get(scan.name, "unlisted")].append(scan)
     return groups

@@ -48,7 +48,11 @@ def import_scans(
     for cloud, name, *_ in all_scans:
         if not sources.is_plain_text(name):
             raise UsageError(f"{str(cloud)!r} has a name that is not plain UTF-8 text. Rename it.")
+    if any(topic.is_packed for topic in {one.message.topic for one in all_scans if one.message}):
+        workers = 1
     survey = survey_scans(all_scans, settings, classes, Workers(workers), progress)
+    blank = {scan.source for scan in survey.blank}
+    scans = {split: [one for one in scans[split] if one.source not in blank] for split in scans}
     scenes = _scene_settings(scans, survey, settings)
     notes += _check_empty_boxes(survey)
     notes += scan_account.what_was_left_out(survey, scenes.points, classes)
@@ -102,10 +106,12 @@ def _imported(
         segments = classes.segments(whole.point_labels.values[kept], files.cloud)
     attributes = dict(whole.scan.attributes.at(kept).values)
     if guessed_scale := whole.scan.attributes.guessed_scale:
-        attributes["intensity"] *= guessed_scale / survey.guessed_scales[files.cloud.suffix.lower()]
+        attributes["intensity"] *= guessed_scale / survey.guessed_scales[files.ending]
     points = whole.scan.points.take(kept, axis=0)
     offset = whole.scan.frame.offset
     scan = ImportedScan(name, points, whole.boxes, labels, offset, segments, attributes)
+    if level := whole.scan.frame.level:
+        return scan._replace(rotation=level.axes.T, offset=level.origin)
     return _levelled(scan, find_level(whole.scan.points)) if settings.level else scan
 
 

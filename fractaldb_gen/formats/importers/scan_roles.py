@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.formats import sheets, sources
+from fractaldb_gen.formats import headings, sheets, sources
 from fractaldb_gen.formats.labels import LABEL_ENDINGS, lines
 from fractaldb_gen.formats.labels.base import MAX_BOXES
-from fractaldb_gen.formats.readers import MESH_ENDINGS, READERS
+from fractaldb_gen.formats.readers import IMAGE_ENDINGS, MESH_ENDINGS, READERS, bags, images
+from fractaldb_gen.formats.scans import ScanSource, scans_in
+from fractaldb_gen.settings.imports import ScanImport
 
 CLOUD_ENDINGS = [ending for ending in READERS if ending not in MESH_ENDINGS]
 _ANY_TABLE = (".txt", ".csv")  # endings that do not say what the numbers are
@@ -25,13 +27,21 @@ def route(path: Path, source: Path) -> list[str]:
     return [name.lower() for name in sources.folders_to(path, source)]
 
 
-def find_clouds(files: list[Path], source: Path, width: int) -> dict[Path, Path | None]:
-    """Each cloud, and the file of its boxes if it has one. `width` is that of --columns, or 0."""
+def find_clouds(
+    files: list[Path], source: Path, settings: ScanImport
+) -> dict[ScanSource, Path | None]:
+    """Each cloud, depth image and message of a bag, and the file of its boxes if it has one."""
+    width = len(headings.from_option(settings.columns))
     apart = {path for path in files if set(route(path, source)) & set(_LABEL_FOLDERS)}
     rest = [path for path in files if path not in apart]
     clouds = {path for path in rest if _is_surely_a_cloud(path, width)}
+    if settings.camera:
+        clouds.update(_depth_images(rest, source))
+    held = {
+        path: scans_in(path, settings.topic, settings.camera) for path in rest if path in clouds
+    }
 
-    stems = set(map(_without_endings, clouds))
+    stems = {_without_endings(_place(scan)) for scans in held.values() for scan in scans}
     tables = [p for p in rest if _ending(p) in _ANY_TABLE and _without_endings(p) not in stems]
     kinds = {path: _kind_of_table(path, width) for path in tables}
     long_tables = [path for path in tables if kinds[path] == "points"]
@@ -41,21 +51,50 @@ def find_clouds(files: list[Path], source: Path, width: int) -> dict[Path, Path 
             f"poses do. {_IF_A_CLOUD} If not, move it out of the source."
         )
     clouds.update(long_tables)
+    if not clouds:  # otherwise, images may only go with the clouds
+        clouds.update(_depth_images(rest, source))
     if not clouds:
-        raise UsageError(
-            f"{source} has no cloud ({', '.join(CLOUD_ENDINGS)}) of {_LEAST_ROWS} points or more."
-        )
+        raise UsageError(_why_no_cloud(files, source))
 
-    stems = set(map(_without_endings, clouds))
+    in_order = [scan for path in files if path in clouds for scan in held.get(path, [path])]
+    places = list(map(_place, in_order))
+    stems = set(map(_without_endings, places))
     label_files = [
         path
         for path in files
         if _ending(path) in LABEL_ENDINGS and path not in clouds
         if path in apart or _without_endings(path) in stems or kinds.get(path) == "boxes"
     ]
-    in_order = [path for path in files if path in clouds]
-    labels = _match(label_files, in_order, source)
-    return {cloud: labels.get(cloud) for cloud in in_order}
+    labels = _match(label_files, places, source)
+    return {scan: labels.get(place) for scan, place in zip(in_order, places, strict=True)}
+
+
+def _depth_images(files: list[Path], source: Path) -> list[Path]:
+    """Infrared and masks may have 16 bits too, so if any path says "depth", only those count."""
+    found = [path for path in files if _ending(path) in IMAGE_ENDINGS]
+    named = [
+        path for path in found if "depth" in "/".join([*route(path, source), path.name.lower()])
+    ]
+    for candidates in (named, found):
+        if depths := [path for path in candidates if not images.is_picture(path)]:
+            return depths
+    return []
+
+
+def _why_no_cloud(files: list[Path], source: Path) -> str:
+    endings = ", ".join(CLOUD_ENDINGS)
+    text = f"{source} has no cloud ({endings}) of {_LEAST_ROWS} points or more, bag or depth image."
+    if pictures := [path for path in files if _ending(path) in (*IMAGE_ENDINGS, ".jpg", ".jpeg")]:
+        return f"{text} {pictures[0]} is a colour image or has 8 bits, and depths have 16."
+    return text
+
+
+def _place(scan: ScanSource) -> Path:
+    """Where a message would lie if it were a file, so that its labels are found as a file's."""
+    if isinstance(scan, Path):
+        return scan
+    bag = scan.topic.bag
+    return (bag if bag.is_dir() else bag.parent) / f"{scan.stem}.bag"
 
 
 def _ending(path: Path) -> str:
@@ -69,6 +108,8 @@ def _without_endings(path: Path) -> Path:
 
 
 def _is_surely_a_cloud(path: Path, width: int) -> bool:
+    if bags.is_bag(path):
+        return True
     if _ending(path) != ".npy":
         return _ending(path) in CLOUD_ENDINGS and _ending(path) not in _ANY_TABLE
     try:

@@ -22,7 +22,7 @@ from fractaldb_gen.formats.labels import point_classes
 from fractaldb_gen.formats.labels.base import BoxLabels, from_rows, read_labels
 from fractaldb_gen.formats.labels.point_classes import PointClasses
 from fractaldb_gen.formats.readers.attributes import in_our_scale
-from fractaldb_gen.formats.readers.geometry import PointLabels
+from fractaldb_gen.formats.readers.geometry import BlankError, PointLabels
 from fractaldb_gen.formats.scans import Scan, read_scan, sides_text, unit_advice, unit_text
 from fractaldb_gen.settings.imports import ScanImport
 
@@ -57,6 +57,8 @@ class Findings(NamedTuple):
     files: ScanFiles
     unit: str
     declares_unit: bool
+    up: str  # an axis, or "camera"
+    depth_step: float | None
     sides: Array  # (3,), in metres
     points: int
     rows_left_out: int
@@ -83,6 +85,7 @@ class Survey:
 
     scans: list[Findings]
     whole_sweeps: bool
+    blank: list[ScanFiles]  # messages that show nothing, and are not among the scans
 
     @cached_property
     def names(self) -> Counter[str]:
@@ -103,7 +106,7 @@ class Survey:
         scales: dict[str, int] = {}
         for scan in self.scans:
             if scan.guessed_scale:
-                ending = scan.files.cloud.suffix.lower()
+                ending = scan.files.ending
                 scales[ending] = max(scales.get(ending, 0), scan.guessed_scale)
         return scales
 
@@ -123,12 +126,14 @@ class Survey:
 def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
     """A cloud and its boxes, or a UsageError that names the file at fault."""
     scan = read_scan(
-        files.cloud,
+        files.source,
         settings.unit,
         settings.up,
         columns=settings.columns,
         class_property=settings.class_property,
         attributes=True,
+        camera=settings.camera,
+        depth_step=settings.depth_step,
     )
     if files.attributes:
         in_files = {
@@ -137,7 +142,9 @@ def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
         scan = replace(scan, attributes=in_our_scale(in_files).turned(scan.frame.turn))
     labels = from_rows([], [])
     if files.labels:
-        labels = read_labels(files.labels, settings.up, headings.from_option(settings.box_columns))
+        columns = headings.from_option(settings.box_columns)
+        levelling = scan.frame.turn if scan.frame.level else None
+        labels = read_labels(files.labels, scan.frame.up, columns, levelling)
     boxes = scan.frame.boxes_from_file(labels.boxes)
     if len(boxes):
         _check_sizes(boxes[:, 3:6], scan, files, settings)
@@ -181,13 +188,13 @@ def survey_scans(
 ) -> Survey:
     """Read and check all scans. Each worker holds one at a time."""
 
-    def inspect(rows: range) -> list[Findings]:
+    def inspect(rows: range) -> list[Findings | BlankError]:
         return [_inspect(scans[row], settings, classes) for row in rows]
 
     rows = range(len(scans))
     step = max(1, min(_SCANS_IN_A_TASK, len(scans) // (4 * workers.count)))
     rest = [rows[start : start + step] for start in range(1, len(scans), step)]
-    found: dict[int, Findings] = {}
+    found: dict[int, Findings | BlankError] = {}
     with progress.bar("checking scans", len(scans)) as advance:
         # The first scan is read here, so that the workers inherit its reader's library.
         for tasks in ([rows[:1]], rest):
@@ -195,15 +202,26 @@ def survey_scans(
                 for task, findings in results:
                     found.update(zip(task, findings, strict=True))
                     advance(len(task), "")
-    survey = Survey([found[row] for row in rows], settings.whole_sweeps)
+    sound = [one for row in rows if isinstance(one := found[row], Findings)]
+    if not sound:
+        raise UsageError(f"No message holds a scan. {found[rows[-1]]}")
+    blank = [scans[row] for row in rows if isinstance(found[row], BlankError)]
+    survey = Survey(sound, settings.whole_sweeps, blank)
     _check_views(survey)
     if classes:
         _check_point_labels(survey, classes)
     return survey
 
 
-def _inspect(files: ScanFiles, settings: ScanImport, classes: PointClasses | None) -> Findings:
-    labelled = read_labelled(files, settings)
+def _inspect(
+    files: ScanFiles, settings: ScanImport, classes: PointClasses | None
+) -> Findings | BlankError:
+    try:
+        labelled = read_labelled(files, settings)
+    except BlankError as error:
+        if files.message:  # a user can remove a file, but not a message
+            return BlankError(str(error))  # without the traceback, which holds the frame's arrays
+        raise
     scan, labels, boxes, point_labels = labelled
     highest = -1
     if classes and point_labels:
@@ -213,6 +231,8 @@ def _inspect(files: ScanFiles, settings: ScanImport, classes: PointClasses | Non
         files,
         unit=unit_text(scan.frame.metres),
         declares_unit=scan.declares_unit,
+        up="camera" if scan.frame.level else scan.frame.up,
+        depth_step=scan.depth_step,
         sides=scan.sides,
         points=len(scan.points),
         rows_left_out=len(scan.has_return) - own_points,

@@ -26,6 +26,7 @@ class LabelFile(NamedTuple):
     text: str
     up: str  # the up axis of its cloud
     columns: tuple[str, ...] = ()  # of lines that have no heading, if the user names them
+    levelling: Array | None = None  # (3, 3): what turns a camera's frame upright
 
     def is_json(self, opening: str) -> bool:
         """Whether it is a JSON object, for "{", or a list, for "["."""
@@ -54,9 +55,11 @@ def from_rows(rows: Sequence[Sequence[float]], names: list[str], read_as: str = 
     return BoxLabels(np.array(rows, np.float64).reshape(-1, 7), names, read_as)
 
 
-def read_labels(path: Path, up: str, columns: tuple[str, ...] = ()) -> BoxLabels:
+def read_labels(
+    path: Path, up: str, columns: tuple[str, ...] = (), levelling: Array | None = None
+) -> BoxLabels:
     """The boxes of a file of any kind, or a UsageError that names it."""
-    file = LabelFile(path, sources.read_text(path), up, columns)
+    file = LabelFile(path, sources.read_text(path), up, columns, levelling)
     try:
         for kind in LABEL_READERS:
             if labels := LABEL_READERS[kind](file):

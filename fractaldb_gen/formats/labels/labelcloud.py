@@ -41,7 +41,7 @@ def read(file: LabelFile) -> BoxLabels | None:
     angles = _angles(objects)
     if angles.any() and _unit(file.path.parent, angles) == "degrees":
         angles = np.radians(angles)
-    rows = [_box(one, radians, file.up) for one, radians in zip(objects, angles, strict=True)]
+    rows = [_box(one, radians, file) for one, radians in zip(objects, angles, strict=True)]
     return from_rows(rows, [one.name for one in objects], "labelCloud's JSON")
 
 
@@ -53,25 +53,25 @@ def _angles(objects: list[_Object]) -> Array:
     return np.array([(one.rotations or Vector(0, 0, 0)).array() for one in objects])
 
 
-def _box(one: _Object, radians: Array, up: str) -> list[float]:
+def _box(one: _Object, radians: Array, file: LabelFile) -> list[float]:
     if one.vertices:
-        return _box_of_corners(np.array(one.vertices), up)
+        return _box_of_corners(np.array(one.vertices), file)
     if not (one.centroid and one.dimensions and one.rotations):
         raise ValueError(f"the {one.name} needs a centroid, dimensions and rotations, or vertices")
     size = np.array(msgspec.structs.astuple(one.dimensions))
     return rotations.standing_box(
-        one.centroid.array(), size, rotations.rotation("zyx", radians), up
+        one.centroid.array(), size, rotations.rotation("zyx", radians), file
     )
 
 
-def _box_of_corners(corners: Array, up: str) -> list[float]:
+def _box_of_corners(corners: Array, file: LabelFile) -> list[float]:
     """From corner 0, the length leads to corner 3, the width to 1, and the height to 4."""
     if len(corners) == 8:
         edges = corners[[3, 1, 4]] - corners[0]
         size = np.linalg.norm(edges, axis=1)
         turn = edges.T / size.clip(min=1e-12)
         if np.allclose(turn.T @ turn, np.eye(3), atol=0.02):
-            return rotations.standing_box(corners.mean(axis=0), size, turn, up)
+            return rotations.standing_box(corners.mean(axis=0), size, turn, file)
     raise ValueError(
         "an object's vertices are not the eight corners of a box, in labelCloud's order"
     )

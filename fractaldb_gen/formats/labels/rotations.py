@@ -7,7 +7,7 @@ import numpy as np
 
 from fractaldb_gen.core import axes
 from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.formats.labels.base import MAX_RADIANS
+from fractaldb_gen.formats.labels.base import MAX_RADIANS, LabelFile
 
 MAX_TILT_DEGREES = 30
 
@@ -44,13 +44,16 @@ def from_radians(angles: Vector) -> Array:
     return rotation("xyz", angles.array())
 
 
-def standing_box(centre: Array, size: Array, turn: Array, up: str) -> list[float]:
+def standing_box(centre: Array, size: Array, turn: Array, file: LabelFile) -> list[float]:
     """Seven numbers in the file's frame, for a box whose axes are the columns of `turn`.
 
     A small tilt is dropped, and a box that lies on its side swaps its sizes.
     """
     if not size.min() > 0:
         raise ValueError(f"a box has a side of {size.min():g}")
+    up = file.up
+    if file.levelling is not None:
+        turn = file.levelling @ turn
     # Our axes are the file's in another order, so the box's edges are taken in that order too.
     edges = axes.to_upright(axes.to_upright(turn, up).T, up)
     sides = abs(axes.to_upright(size[None], up)[0])

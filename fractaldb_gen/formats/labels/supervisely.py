@@ -46,15 +46,15 @@ def read(file: LabelFile) -> BoxLabels | None:
         owner = figure.object_key or figure.object_id
         if owner is None or owner not in name_of:
             raise ValueError(f"figure {number} belongs to none of its objects")
-        rows.append(_box(msgspec.json.decode(figure.geometry, type=_Cuboid, strict=False), file.up))
+        rows.append(_box(msgspec.json.decode(figure.geometry, type=_Cuboid, strict=False), file))
         names.append(name_of[owner])
     return from_rows(rows, names, "Supervisely's JSON")
 
 
-def _box(cuboid: _Cuboid, up: str) -> list[float]:
+def _box(cuboid: _Cuboid, file: LabelFile) -> list[float]:
     """A cuboid's front is its y, and ours is x."""
     to_front = rotations.rotation("z", np.array([0, 0, math.pi / 2]))
     turn = rotations.from_radians(cuboid.rotation) @ to_front
     width, length, height = cuboid.dimensions.array()
     size = np.array([length, width, height])
-    return rotations.standing_box(cuboid.position.array(), size, turn, up)
+    return rotations.standing_box(cuboid.position.array(), size, turn, file)

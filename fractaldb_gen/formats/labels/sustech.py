@@ -29,10 +29,10 @@ def read(file: LabelFile) -> BoxLabels | None:
         objects = msgspec.json.decode(file.text, type=_File, strict=False).objs
     else:
         return None
-    rows = [_box(one.psr, file.up) for one in objects]
+    rows = [_box(one.psr, file) for one in objects]
     return from_rows(rows, [one.obj_type for one in objects], "SUSTechPOINTS' JSON")
 
 
-def _box(pose: _Pose, up: str) -> list[float]:
+def _box(pose: _Pose, file: LabelFile) -> list[float]:
     turn = rotations.from_radians(pose.rotation)
-    return rotations.standing_box(pose.position.array(), pose.scale.array(), turn, up)
+    return rotations.standing_box(pose.position.array(), pose.scale.array(), turn, file)
