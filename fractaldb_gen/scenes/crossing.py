@@ -22,7 +22,10 @@ def retreat_needed(mesh: Mesh, box: Box, other: Thing, retreat: Vector) -> float
     if box.z - box.height / 2 > other.box.z + other.box.height / 2 - _CONTACT:
         return 0.0
     boxes = np.array((*box, *other.box), np.float64).reshape(2, 7)
-    return _retreat_needed(*mesh[:2], *other.mesh[:2], boxes, *retreat)
+    fixed = other.mesh
+    return _retreat_needed(
+        mesh.vertices, mesh.triangles, fixed.vertices, fixed.triangles, boxes, *retreat
+    )
 
 
 @kernel

@@ -26,11 +26,30 @@ class Mesh(NamedTuple):
     size: Size = (2.0, 2.0, 2.0)  # of the box that it was made in
     materials: Sequence[tuple[str, int]] = ()  # of each part, with its count of faces, if known
 
+    @property
+    def triangles(self) -> Faces:
+        """Its faces, each from one side only."""
+        return self.faces
+
+
+class TwoSidedMesh(Mesh):
+    """A surface with no known outside. The second half of its faces is the first, reversed."""
+
+    @property
+    def triangles(self) -> Faces:
+        return self.faces[: len(self.faces) // 2]
+
 
 def normalised(vertices: Array, faces: Faces) -> Mesh:
     """The mesh of these vertices, whatever their place and size."""
     in_cube, size = _fill_cube(vertices)
     return Mesh(in_cube, faces, size)
+
+
+def two_sided(vertices: Array, triangles: Faces) -> Mesh:
+    """The same for a surface that may be open, and wound in any way."""
+    faces = np.concatenate([triangles, triangles[:, ::-1]])
+    return TwoSidedMesh(*normalised(vertices, faces))
 
 
 @kernel
@@ -53,26 +72,43 @@ def _fill_cube(vertices: Array) -> tuple[Floats, Size]:
 
 
 class Meshes(NamedTuple):
-    """Several meshes, end to end, for a kernel. A mesh's faces count from its first vertex."""
+    """Several meshes for a kernel. A mesh's faces count from its first vertex.
+
+    They are packed end to end, but for the two-sided ones, which are too large to copy.
+    """
 
     vertices: Floats
     faces: Faces
-    vertex_starts: Integers  # (meshes + 1,)
-    face_starts: Integers
+    vertex_starts: Integers  # (meshes + 1,): rows in `vertices`
+    packed_starts: Integers  # rows in `faces`
+    face_starts: Integers  # among the faces of all meshes, packed or not
+    members: Sequence[Mesh]
+    unpacked: list[int]  # rows in `members`
 
     @classmethod
     def of(cls, meshes: Sequence[Mesh]) -> "Meshes":
-        vertices, faces, *_ = zip(*meshes, strict=True)
-        return cls(
-            np.concatenate(vertices),
-            np.concatenate(faces),
-            np.array([0, *map(len, vertices)]).cumsum(),
-            np.array([0, *map(len, faces)]).cumsum(),
-        )
+        unpacked = [row for row, mesh in enumerate(meshes) if type(mesh) is TwoSidedMesh]
+        if not unpacked:
+            packed = _pack(meshes)
+            return cls(*packed, packed[-1], meshes, unpacked)
+        packed = _pack([_NOTHING if type(mesh) is TwoSidedMesh else mesh for mesh in meshes])
+        return cls(*packed, _starts([mesh.faces for mesh in meshes]), meshes, unpacked)
 
     def joined(self, maps: Array) -> tuple[Array, Faces]:
         """The vertices and faces of one surface, after each mesh's map [A t], (meshes, 3, 4)."""
-        return _join(*self, maps)
+        return _join(*(_pack(self.members) if self.unpacked else self[:4]), maps)
+
+
+_NOTHING = Mesh(np.empty((0, 3), np.float32), np.empty((0, 3), np.int32))
+
+
+def _pack(meshes: Sequence[Mesh]) -> tuple[Floats, Faces, Integers, Integers]:
+    vertices, faces, *_ = zip(*meshes, strict=True)
+    return np.concatenate(vertices), np.concatenate(faces), _starts(vertices), _starts(faces)
+
+
+def _starts(arrays: Sequence[Array]) -> Integers:
+    return np.array([0, *map(len, arrays)]).cumsum()
 
 
 @kernel

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fractaldb_gen.core.arrays import Array, Floats, Integers
+from fractaldb_gen.core.arrays import Array, Floats, Integers, Mask
 from fractaldb_gen.core.jit import inlined, kernel
 from fractaldb_gen.core.lanes import Lanes, lowest, of_width, store, where
 from fractaldb_gen.core.vectors import Vector, cross, dot, minus, times, vector_at
+from fractaldb_gen.scenes.crossing import Triangle
 from fractaldb_gen.shapes.meshes import Faces, Meshes, mapped
 
 _BINS = 2048  # in the table from a slope to the columns or rows that may have it
@@ -23,6 +24,7 @@ load, spread = of_width(_LANES)
 
 _NEAREST = 1e-3  # metres ahead. A surface that is nearer is not seen.
 _ACROSS, _UP = 0, 1
+_FAR_PAST = 2**30  # a column or row beyond any view's
 
 
 class Rays(NamedTuple):
@@ -73,80 +75,208 @@ class Hits(NamedTuple):
         return self.drawn.take(self.met.astype(np.int32))
 
 
+class _Canvas(NamedTuple):
+    """A view in the making. Triangles are numbered from 1 as they are drawn."""
+
+    nearness: Floats  # by ray: 1 / range
+    met: Floats  # by ray: the number of a triangle
+    owners: NDArray[np.int32]  # by triangle
+    faces: NDArray[np.int32]
+    plane_distances: Floats
+
+
 def cast(meshes: Meshes, maps: Array, rays: Rays, pose: Array, reach: float) -> Hits:
     """See each mesh, after its map [A t], from a pose: [right ahead up origin] as columns.
 
     Meshes that lie wholly beyond `reach` are left out.
     """
-    return Hits(*_cast(*meshes, maps, *rays, pose, reach))
+    starts = meshes.face_starts
+    canvas = _blank(rays.size + _LANES, triangles=starts[-1] + 1)
+    to_views, may_be_seen = _into_view(maps, pose, rays.field, reach)
+    drawn = _draw_packed(*meshes[:5], to_views, may_be_seen, rays, canvas)
+    for thing in meshes.unpacked:
+        if may_be_seen[thing]:
+            vertices, faces, *_ = meshes.members[thing]
+            own = (thing, starts[thing], to_views[thing])
+            drawn = _draw_two_sided(vertices, faces, *own, rays, canvas, drawn)
+    return Hits(*_read_off(canvas), canvas.faces[: drawn + 1])
+
+
+def _blank(rays: int, triangles: int) -> _Canvas:
+    """Most triangles are never drawn, so their rows are not cleared."""
+    nearness, met = np.zeros((2, rays), np.float32)
+    owners, faces = np.empty((2, triangles), np.int32)
+    plane_distances = np.empty(triangles, np.float32)
+    owners[0] = faces[0] = plane_distances[0] = 0
+    return _Canvas(nearness, met, owners, faces, plane_distances)
 
 
 @kernel
-def _cast(
+def _into_view(maps: Array, pose: Array, field: Array, reach: float) -> tuple[Array, Mask]:
+    """Each mesh's map into the view's frame, and whether its box may be seen."""
+    to_views = np.empty((len(maps), 3, 4))
+    may_be_seen = np.empty(len(maps), np.bool_)
+    for thing in range(len(maps)):
+        _compose(pose, maps[thing], to_views[thing])
+        may_be_seen[thing] = _may_be_seen(to_views[thing], field, reach)
+    return to_views, may_be_seen
+
+
+@kernel
+def _draw_packed(
     vertices: Floats,
     faces: Faces,
     vertex_starts: Integers,
+    packed_starts: Integers,
     face_starts: Integers,
-    maps: Array,
-    directions: Floats,
-    columns: int,
-    field: Array,
-    spans: Array,
-    pose: Array,
-    reach: float,
-) -> tuple[Floats, NDArray[np.int32], Floats, Floats, NDArray[np.int32]]:
-    nearness = np.zeros(directions.shape[1], np.float32)  # 1 / range
-    met = np.zeros(directions.shape[1], np.float32)  # the number of a drawn triangle, from 1
-    owners = np.zeros(len(faces) + 1, np.int32)
-    drawn_faces = np.zeros(len(faces) + 1, np.int32)
-    plane_distances = np.zeros(len(faces) + 1, np.float32)
-    drawn = 0
-
-    to_view = np.empty((3, 4))
+    to_views: Array,
+    may_be_seen: Mask,
+    rays: Rays,
+    canvas: _Canvas,
+) -> int:
+    """Draw the faces that are turned to the sensor, and count them."""
+    directions, columns, field, spans = rays
+    nearness, met, owners, drawn_faces, plane_distances = canvas
     most_vertices = 0
-    for thing in range(len(maps)):  # np.diff would take 2 seconds to compile
+    for thing in range(len(to_views)):  # np.diff would take 2 seconds to compile
         most_vertices = max(most_vertices, vertex_starts[thing + 1] - vertex_starts[thing])
-    seen = np.empty((most_vertices, 5), np.float32)  # x, y, z and the two slopes
-    for thing in range(len(maps)):
-        _compose(pose, maps[thing], to_view)
-        if not _may_be_seen(to_view, field, reach):
-            continue
-        first = vertex_starts[thing]
-        for i in range(vertex_starts[thing + 1] - first):
-            x, y, z = mapped(to_view, vertices, first + i)
-            seen[i, 0], seen[i, 1], seen[i, 2] = x, y, z
-            seen[i, 3], seen[i, 4] = x / y, z / y
+    seen = np.empty((most_vertices, 5), np.float32)
 
-        for face in range(face_starts[thing], face_starts[thing + 1]):
+    drawn = 0
+    for thing in range(len(to_views)):
+        if not may_be_seen[thing]:
+            continue
+        _project(vertices[vertex_starts[thing] : vertex_starts[thing + 1]], to_views[thing], seen)
+        left_out = face_starts[thing] - packed_starts[thing]
+        for face in range(packed_starts[thing], packed_starts[thing + 1]):
             corners = (faces[face, 0], faces[face, 1], faces[face, 2])
-            a = vector_at(seen, corners[0])
-            b = vector_at(seen, corners[1])
-            c = vector_at(seen, corners[2])
-            normal = cross(minus(b, a), minus(c, a))
-            offset = dot(normal, a)
+            triangle, normal, offset = _triangle(seen, corners)
             if offset >= 0:  # it faces away
                 continue
-            left, right = _span(seen, corners, _ACROSS, field, spans)
-            bottom, top = _span(seen, corners, _UP, field, spans)
-            if left > right or bottom > top:
+            across = _span(seen, corners, _ACROSS, field, spans)
+            up = _span(seen, corners, _UP, field, spans)
+            if across[0] > across[1] or up[0] > up[1]:
                 continue
 
             drawn += 1
-            owners[drawn], drawn_faces[drawn] = thing, face
+            owners[drawn], drawn_faces[drawn] = thing, face + left_out
             plane_distances[drawn] = -offset / math.sqrt(dot(normal, normal))
-            edges = (cross(c, b), cross(a, c), cross(b, a))
             plane = times(normal, 1 / offset)
-            for row in range(bottom, top + 1):
-                for ray in range(row * columns + left, row * columns + right + 1, _LANES):
-                    _draw(edges, plane, drawn, directions, ray, nearness, met)
+            _draw_triangle(triangle, plane, drawn, across, up, directions, columns, nearness, met)
+    return drawn
 
+
+@kernel
+def _draw_two_sided(
+    vertices: Floats,
+    faces: Faces,
+    thing: int,
+    first_face: int,
+    to_view: Array,
+    rays: Rays,
+    canvas: _Canvas,
+    drawn: int,
+) -> int:
+    """Draw one mesh, and count on from `drawn`. Most of a fine one's faces fall between rays."""
+    directions, columns, field, spans = rays
+    nearness, met, owners, drawn_faces, plane_distances = canvas
+    seen = np.empty((len(vertices), 5), np.float32)
+    _project(vertices, to_view, seen)
+    limits = _limits_of_vertices(seen, field, spans)
+
+    half = len(faces) // 2
+    for front in _faces_on_rays(faces[:half], limits):
+        face = front
+        corners = (faces[face, 0], faces[face, 1], faces[face, 2])
+        triangle, normal, offset = _triangle(seen, corners)
+        if offset > 0:  # so its other side faces the sensor
+            face += half
+            triangle, normal, offset = triangle[::-1], times(normal, -1.0), -offset
+        across = _span(seen, corners, _ACROSS, field, spans)
+        up = _span(seen, corners, _UP, field, spans)
+        if offset == 0 or across[0] > across[1] or up[0] > up[1]:
+            continue
+
+        drawn += 1
+        owners[drawn], drawn_faces[drawn] = thing, first_face + face
+        plane_distances[drawn] = -offset / math.sqrt(dot(normal, normal))
+        plane = times(normal, 1 / offset)
+        _draw_triangle(triangle, plane, drawn, across, up, directions, columns, nearness, met)
+    return drawn
+
+
+@kernel
+def _read_off(canvas: _Canvas) -> tuple[Floats, NDArray[np.int32], Floats, Floats]:
+    """The first arrays of `Hits`."""
+    nearness, met, owners, _, plane_distances = canvas
     things = np.empty(len(met) - _LANES, np.int32)
     facing = np.empty(len(things), np.float32)
     for ray in range(len(things)):
         triangle = np.uint32(met[ray])
         things[ray] = owners[triangle]
         facing[ray] = plane_distances[triangle] * nearness[ray]
-    return np.float32(1) / nearness[: len(things)], things, facing, met[: len(things)], drawn_faces
+    return np.float32(1) / nearness[: len(things)], things, facing, met[: len(things)]
+
+
+@inlined
+def _project(vertices: Floats, to_view: Array, seen: Floats) -> None:
+    """Give each vertex a row of `seen`: x, y, z and the two slopes."""
+    for i in range(len(vertices)):
+        x, y, z = mapped(to_view, vertices, i)
+        seen[i, 0], seen[i, 1], seen[i, 2] = x, y, z
+        seen[i, 3], seen[i, 4] = x / y, z / y
+
+
+@inlined
+def _triangle(seen: Floats, corners: tuple[int, int, int]) -> tuple[Triangle, Vector, float]:
+    """Its corners, its normal, and that normal's product with any point of it."""
+    a = vector_at(seen, corners[0])
+    b = vector_at(seen, corners[1])
+    c = vector_at(seen, corners[2])
+    normal = cross(minus(b, a), minus(c, a))
+    return (a, b, c), normal, dot(normal, a)
+
+
+@kernel
+def _limits_of_vertices(seen: Floats, field: Array, spans: Array) -> Array:
+    """(vertices, 2, 2): the first column, or row, that is not before each, and the last not after.
+
+    One that is not ahead of the sensor sets no limit.
+    """
+    limits = np.empty((len(seen), 2, 2), np.int32)
+    for axis in range(2):
+        low, high = field[axis, 0], field[axis, 1]
+        bins_per_slope = _BINS / (high - low)
+        for i in range(len(seen)):
+            slope = seen[i, 3 + axis]
+            if seen[i, 1] < _NEAREST:
+                first, last = -_FAR_PAST, _FAR_PAST
+            elif slope < low:
+                first, last = 0, -1
+            elif slope > high:
+                first, last = _FAR_PAST, _FAR_PAST - 1
+            else:
+                in_bin = np.uint64(min((slope - low) * bins_per_slope, _BINS - 1))
+                first, last = spans[axis, in_bin, 0], spans[axis, in_bin, 1]
+            limits[i, axis, 0], limits[i, axis, 1] = first, last
+    return limits
+
+
+@kernel
+def _faces_on_rays(faces: Faces, limits: Array) -> Integers:
+    """The faces that reach both a column and a row. It has no branch, as none could be foreseen."""
+    found = np.empty(len(faces), np.int64)
+    count = 0
+    for face in range(len(faces)):
+        a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
+        is_reached = True
+        for axis in range(2):
+            first = min(limits[a, axis, 0], limits[b, axis, 0], limits[c, axis, 0])
+            last = max(limits[a, axis, 1], limits[b, axis, 1], limits[c, axis, 1])
+            is_reached &= first <= last
+        found[np.uint64(count)] = face
+        count += is_reached
+    return found[:count]
 
 
 @inlined
@@ -214,6 +344,26 @@ def _span(
     last_bin = np.uint64(min(max((most - low) * bins_per_slope, 0.0), _BINS - 1))
     is_outside = most < low or least > high
     return spans[axis, first_bin, 0], -1 if is_outside else spans[axis, last_bin, 1]
+
+
+@inlined
+def _draw_triangle(
+    triangle: Triangle,
+    plane: Vector,
+    number: int,
+    across: tuple[int, int],
+    up: tuple[int, int],
+    directions: Floats,
+    columns: int,
+    nearness: Floats,
+    met: Floats,
+) -> None:
+    """Let it meet the rays from the first to the last of some columns and rows."""
+    a, b, c = triangle
+    edges = (cross(c, b), cross(a, c), cross(b, a))
+    for row in range(up[0], up[1] + 1):
+        for ray in range(row * columns + across[0], row * columns + across[1] + 1, _LANES):
+            _draw(edges, plane, number, directions, ray, nearness, met)
 
 
 @inlined
