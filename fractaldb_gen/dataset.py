@@ -111,9 +111,10 @@ class Items(Sequence[Item], Generic[Item]):
         self._split = split
         self._reader = stage.reader(split)
         self._table = self._reader.table
+        self._length = self._table.items
 
     def __len__(self) -> int:
-        return self._table.items
+        return self._length
 
     @overload
     def __getitem__(self, index: int) -> Item: ...
@@ -141,9 +142,9 @@ class Items(Sequence[Item], Generic[Item]):
         self._reader.check(self._table.shards_of(rows))
 
     def _row(self, index: int) -> int:
-        if not -len(self) <= operator.index(index) < len(self):
+        if not -self._length <= operator.index(index) < self._length:
             raise IndexError(f"{self._table.name} has {len(self)} items, and no {index}")
-        return int(index) % len(self)
+        return int(index) % self._length
 
     @abstractmethod
     def _item(self, row: int) -> Item: ...
@@ -163,8 +164,12 @@ class InstanceTable(Items[Instance]):
 
     _stage: InstanceStage
 
+    def __init__(self, stage: Stage, split: str) -> None:
+        super().__init__(stage, split)
+        self._length = self._stage.labelled_count(split)
+
     def mesh(self, index: int) -> ImportedMesh | None:
-        """The `vertices` and `triangles` of an imported shape, if it has kept them."""
+        """The `vertices` and `triangles` of a shape that was imported from a mesh."""
         return self._stage.read_mesh(self._split, self._row(index))
 
     def _item(self, row: int) -> Instance:

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from fractaldb_gen.settings.dataset import Categories, ModelPoints
+from fractaldb_gen.settings.dataset import NEWEST_EDITION, Categories, ModelPoints, PartNames
 from fractaldb_gen.settings.imports import Import, Unit, Up
 
 
 class ShapeImport(Import, frozen=True):
-    """Import a folder for each class, of meshes or point clouds. Then run `scenes`."""
+    """Import meshes or point clouds: a file or a folder for each class. Then run `scenes`."""
 
     points: Annotated[
         ModelPoints,
@@ -30,6 +30,23 @@ class ShapeImport(Import, frozen=True):
         Literal["x", "y", "-x", "-y"],
         Meta(description="Which way the shapes face, once they are upright."),
     ] = "x"
-    keep_triangles: Annotated[
-        bool, Meta(description="Store each mesh's triangles beside its points.")
-    ] = False
+    upright: Annotated[
+        str | None,
+        Meta(description="Classes that never lie on another face, with commas between, or all."),
+    ] = None
+    family: Annotated[
+        PartNames | None,
+        Meta(description="Add the classes of these generated families, with commas between."),
+    ] = None
+    clutter: Annotated[
+        str | None,
+        Meta(description="Classes or families that get no box. imported names all of the files."),
+    ] = None
+    edition: Annotated[
+        int,
+        Meta(ge=1, le=NEWEST_EDITION, description="The first keeps only points, as 0.2 did."),
+    ] = NEWEST_EDITION
+
+    @property
+    def keeps_triangles(self) -> bool:
+        return self.edition > 1

@@ -51,7 +51,12 @@ class InstanceSource(ABC):
 
     @abstractmethod
     def rows_of(self, label: int) -> Sequence[int]:
-        """The instances of one category."""
+        """The instances of one category, to be drawn from evenly. A likely one may repeat."""
+
+    @property
+    def clutter_rows(self) -> Sequence[int]:
+        """The same for the shapes of no class, which get no box."""
+        return ()
 
     @abstractmethod
     def labels(self, rows: Integers) -> Integers:

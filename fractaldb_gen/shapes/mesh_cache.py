@@ -14,6 +14,7 @@ class MeshCache(dict[int, Mesh]):
     def __init__(self, make: Callable[[int], Mesh]) -> None:
         self._make = make
         self._bytes = 0
+        self._counted: set[int] = set()  # arrays, as the poses of a shape share their faces
 
     def __reduce__(self) -> tuple[Any, ...]:
         return MeshCache, (self._make,)
@@ -21,7 +22,11 @@ class MeshCache(dict[int, Mesh]):
     def __missing__(self, row: int) -> Mesh:
         if self._bytes > _CACHE_BYTES:
             self.clear()
+            self._counted.clear()
             self._bytes = 0
         mesh = self[row] = self._make(row)
-        self._bytes += mesh.vertices.nbytes + mesh.faces.nbytes
+        for array in mesh.vertices, mesh.faces:
+            if id(array) not in self._counted:
+                self._counted.add(id(array))
+                self._bytes += array.nbytes
         return mesh

@@ -1,6 +1,6 @@
 """Instances: variations of the categories, generated or imported."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from fractaldb_gen.shapes.instances import VERSION, InstanceSource, MixedInstanc
 from fractaldb_gen.shapes.mesh_instances import MeshInstances
 from fractaldb_gen.shapes.meshes import Size
 from fractaldb_gen.shapes.outlines import outline
+from fractaldb_gen.shapes.posed_instances import PosedInstances, Poses
 from fractaldb_gen.stages.categories import CategoryStage
 from fractaldb_gen.stages.stage import Stage, clouds_outside
-from fractaldb_gen.stages.triangles import MESH_COLUMNS, ImportedMesh, mesh_faults
+from fractaldb_gen.stages.triangles import MESH_COLUMNS, POSE_COLUMNS, ImportedMesh, mesh_faults
 from fractaldb_gen.store.cloud_cache import CloudCache
 from fractaldb_gen.store.reader import Reader
 from fractaldb_gen.store.tables import Table
@@ -65,23 +66,29 @@ class InstanceStage(Stage):
                 valid=range(-1, self.category_count),
             ),
         }
-        if self.record.imported == SIZED_SHAPES:
+        if self._has_spans:
             columns["span"] = Column({}, "<f4", "the real longest side, in metres")
-        return columns
+        return columns | POSE_COLUMNS if self.keeps_triangles else columns
 
     def point_columns(self) -> Columns:
         axes = {"point": self.categories.settings.points, "xyz": 3}
         columns = {"points": Column(axes, "<f4", "major points, then noise points")}
         return columns | MESH_COLUMNS if self.keeps_triangles else columns
 
-    @property
+    @cached_property
     def keeps_triangles(self) -> bool:
-        """Whether it was imported with the triangles of its meshes."""
+        """Whether it was imported with the triangles and poses of its shapes, as 0.2 did not."""
         return "triangles" in (self.record.kept or ())
+
+    def labelled_count(self, split: str) -> int:
+        """How many instances have a class. An import's clutter comes after them."""
+        if self.keeps_triangles and self.settings.categories:
+            return len(self.by_split[split])
+        return self.tables[split].items
 
     def read(self, split: str, row: int) -> Arrays:
         if self.keeps_triangles:  # which are read only by `read_mesh`
-            return self.read_stored(split, row, *self.label_columns(split), "points")
+            return self.read_stored(split, row, "category", "noise_category", "points")
         return super().read(split, row)
 
     def read_mesh(self, split: str, row: int) -> ImportedMesh | None:
@@ -159,7 +166,7 @@ class InstanceStage(Stage):
         if self.keeps_triangles:
             yield from mesh_faults(arrays)
         if "span" in arrays:
-            yield "the span is not a length", ~(np.isfinite(arrays["span"]) & (arrays["span"] > 0))
+            yield "the span is not a length", ~(np.isfinite(arrays["span"]) & (arrays["span"] >= 0))
         if not self.is_recipe:
             reach = _IMPORTED_REACH if self.record.imported else 1
             yield from clouds_outside(arrays["points"], reach)
@@ -177,7 +184,11 @@ class InstanceStage(Stage):
                 stored = reader.read(range(table.items), *self.label_columns(split))
                 labels = stored["category"].astype(np.int64)
                 own = (*_caches(reader), *shared, labels, stored.get("span"))
-                sources[split] = StoredInstances(*own)
+                if self.keeps_triangles:
+                    poses = Poses(*(stored[name] for name in Poses._fields))
+                    sources[split] = PosedInstances(*own, partial(self.read_mesh, split), poses)
+                else:
+                    sources[split] = StoredInstances(*own)
             return sources
 
         caches = _caches(self.categories.reader(""))
@@ -192,13 +203,18 @@ class InstanceStage(Stage):
 
     def sample_real_sizes(self) -> list[Size | None]:
         """Of evenly spaced training instances. Generated ones need not have been built."""
-        rows = [n * self.tables["train"].items // _SIZE_SAMPLE for n in range(_SIZE_SAMPLE)]
-        if self.record.imported == SIZED_SHAPES:
+        rows = [n * self.labelled_count("train") // _SIZE_SAMPLE for n in range(_SIZE_SAMPLE)]
+        if self._has_spans:
             return [self.by_split["train"].real_size(row) for row in rows]
         if self.record.imported:
             return []
         catalogue = self.categories.catalogue
         return [catalogue.real_size(row // self.settings.per_category, key=row) for row in rows]
+
+    @property
+    def _has_spans(self) -> bool:
+        """Generated shapes in an import have their real sizes, whether or not the others do."""
+        return self.record.imported == SIZED_SHAPES or "generated" in (self.record.kept or ())
 
     @property
     def _makes_meshes(self) -> bool:

@@ -16,13 +16,17 @@ from fractaldb_gen.scenes.layouts.layout import Layout
 from fractaldb_gen.scenes.placement import Placement
 from fractaldb_gen.scenes.sensors.sensor import Sensor
 from fractaldb_gen.settings.parts import LAYOUTS, SENSORS
+from fractaldb_gen.shapes.instances import InstanceSource
+from fractaldb_gen.shapes.posed_instances import PosedInstances
 from fractaldb_gen.stages.boxed import BoxedStage, Traits
 from fractaldb_gen.stages.instances import InstanceStage
+from fractaldb_gen.stages.triangles import MOST_POSES
 from fractaldb_gen.store.tables import Table
 
 _LAYOUT, _AGAIN = 0, -1  # draws of a scene's key: the layout's, and the key of another attempt
 _ATTEMPTS = 1000
 _MOST_SEGMENTS = 2**15
+_UPRIGHT_LAYOUTS = ("paper", "room", "street")  # of furniture and vehicles, which nobody drops
 
 
 class SceneStage(BoxedStage):
@@ -54,6 +58,15 @@ class SceneStage(BoxedStage):
         keys = {split: stream(self.manifest.seed, "scenes", split) for split in self.splits}
         return {split: sensor_type(self.settings, self.edition, key) for split, key in keys.items()}
 
+    @cached_property
+    def sources(self) -> dict[str, InstanceSource]:
+        """Each split's instances, as the layout is given them."""
+        sources = dict(self.instances.by_split)
+        for split, source in sources.items():
+            if self._has_poses and isinstance(source, PosedInstances):
+                sources[split] = dataclasses.replace(source, tumbles=True)
+        return sources
+
     @property
     def class_count(self) -> int:
         return self.instances.categories_used
@@ -68,7 +81,7 @@ class SceneStage(BoxedStage):
     def label_columns(self, split: str) -> Columns:
         most = self.settings.max_objects
         vector = {"object": most, "xyz": 3}
-        return self.box_columns() | {
+        columns = self.box_columns() | {
             "instances": Column(
                 {"object": most},
                 "<i8",
@@ -79,6 +92,10 @@ class SceneStage(BoxedStage):
             "sizes": Column(vector, "<f4", "twice the scale of the instance; zero past count"),
             "origins": Column(vector, "<f4", "where the instance's origin is; zero past count"),
         }
+        if self._has_poses:
+            meaning = "row in the instance's poses; zero past count"
+            columns["poses"] = Column({"object": most}, "<i4", meaning, valid=range(MOST_POSES))
+        return columns
 
     def cloud_columns(self) -> Columns:
         return self._observed_columns
@@ -162,7 +179,7 @@ class SceneStage(BoxedStage):
         arrays = self.blank(attributes)
         stored = self.placement(labels)
         made = self._make(split, row, arrays, stored)
-        if made is not stored and not made.is_stored_as(stored):
+        if made is not stored and not self._of_shapes(split, made).is_stored_as(stored):
             raise self.changed_generator(f"{split} scene {row} has other boxes than those stored")
         return self.cut(arrays)
 
@@ -179,7 +196,7 @@ class SceneStage(BoxedStage):
         """A scene's placement, cloud and `attributes` from the method alone, stored or not."""
         self.check_generator()
         arrays = self.blank(attributes)
-        return self._make(split, index, arrays), self.cut(arrays)
+        return self._of_shapes(split, self._make(split, index, arrays)), self.cut(arrays)
 
     def faults(self, table: Table, rows: range, arrays: Arrays) -> Faults:
         yield from self.box_faults(arrays)
@@ -221,7 +238,7 @@ class SceneStage(BoxedStage):
     ) -> Placement:
         """A scene's objects, and its points if there is an `out`. `known` may spare the layout."""
         sensor = self.sensors[split]
-        instances = self.instances.by_split[split]
+        instances = self.sources[split]
         key = draw(sensor.split_key, index)
         for _ in range(_ATTEMPTS):
             world = self.layout.around(known, instances) if known and sensor.sees_all else None
@@ -242,6 +259,22 @@ class SceneStage(BoxedStage):
         for name in Placement._fields:
             out[name][:] = table.columns[name].padding
             out[name][used] = np.concatenate([getattr(one, name) for one in placements])
+        source = self.sources[table.split] if self._has_poses else None
+        if isinstance(source, PosedInstances):
+            out["poses"][:] = 0
+            rows = out["instances"][used]
+            out["instances"][used], out["poses"][used] = source.shapes_and_poses(rows)
+
+    @cached_property
+    def _has_poses(self) -> bool:
+        """Whether imported shapes rest on any face that they could rest on."""
+        return self.instances.keeps_triangles and self.settings.layout not in _UPRIGHT_LAYOUTS
+
+    def _of_shapes(self, split: str, made: Placement) -> Placement:
+        """A layout's placement, with rows of the instances' table whatever their poses."""
+        if not self._has_poses:
+            return made
+        return made._replace(instances=made.instances % self.instances.tables[split].items)
 
     def _check_attributes(self) -> None:
         for name in self.stored_attributes:

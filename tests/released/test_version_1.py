@@ -101,7 +101,7 @@ def test_an_unfinished_build_resumes_and_keeps_its_shards(expected, name):
 
 def test_the_same_files_import_to_the_same_datasets(expected):
     scenes = "--n 4 --val 2 --lambda 2 --points 300 --max-objects 10 --recipe-only"
-    run("import", "shapes", "meshes", "--out", "a", "--points", 64, "--up", "y")
+    run("import", "shapes", "meshes", "--out", "a", "--points", 64, "--up", "y", "--edition", 1)
     run("scenes", "--out", "a", *scenes.split())
     assert identity("a") == expected["shapes"]
     run("import", "authors", "authors-files", "--out", "b", "--scene-points", 300, "--recipe-only")

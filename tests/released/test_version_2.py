@@ -93,7 +93,7 @@ def test_an_unfinished_build_resumes_and_keeps_its_shards(expected, tmp_path):
 @pytest.mark.parametrize("name", SHAPES + SCANS)
 def test_the_same_files_import_to_the_same_dataset(expected, name, tmp_path):
     for line in json.loads(Path("imports.json").read_text())[name]:
-        edition = ["--edition", 1] if line.startswith("scenes") else []
+        edition = ["--edition", 1] if line.startswith(("scenes", "import shapes")) else []
         run(*line.split(), *edition, "--out", tmp_path / name)
     found = field_hashes(fractaldb_gen.open(tmp_path / name))
     if name in SCANS:  # which are now stored in format version 3, and so have another digest

@@ -1,4 +1,4 @@
-"""Find the shapes in a source that has a folder for each class, and their splits."""
+"""Find the shapes in a source that has a file or a folder for each class, and their splits."""
 
 import unicodedata
 from pathlib import Path
@@ -11,30 +11,37 @@ from fractaldb_gen.formats.importers import splits
 from fractaldb_gen.formats.importers.models import Model, ModelsBySplit
 from fractaldb_gen.formats.readers import READERS, xyz
 
-_LAYOUTS = "CLASS/FILE, CLASS/train/FILE or train/CLASS/FILE"
+_LAYOUTS = "CLASS.stl, CLASS/FILE, CLASS/train/FILE or train/CLASS/FILE"
 _TEXT_ENDINGS = (".txt", ".csv")  # which notes and lists have too
 _MAIN_ENDINGS = (".off", ".obj", ".ply", ".stl", ".npy")
 
 
 class _Class(NamedTuple):
-    folder: Path
+    folder: Path  # or its one file
+    name: str
     shapes: dict[str | None, list[Path]]  # by split, with None for those in no split's folder
 
 
-def find_shapes(source: Path, progress: Progress) -> tuple[list[str], ModelsBySplit]:
-    """The names of the classes, and the files of each split in the order of their labels."""
+def find_shapes(
+    source: Path, progress: Progress, *, may_share: bool = True
+) -> tuple[list[str], ModelsBySplit]:
+    """The names of the classes, and the files of each split in the order of their labels.
+
+    With `may_share`, a class that has no shape to spare for validation has all in both splits.
+    """
     shapes = _shape_files(source, progress)
     root = _skip_wrappers(source, shapes)
     if root != source:
         progress.note(f"The classes are in {root}.")
     classes = _classes(root, shapes)
     folders = [one.folder for one in classes]
-    names = sources.class_names(folders, [folder.name for folder in folders])
+    names = sources.class_names(folders, [one.name for one in classes])
     if len(classes) == 1:
         progress.note(f"There is one class: {folders[0]}.")
 
     hold_out = not any(one.shapes["val"] for one in classes)
     models: ModelsBySplit = {"train": [], "val": []}
+    in_both = []
     for label, one in enumerate(classes):
         training = one.shapes["train"] + one.shapes[None]
         if not training:
@@ -42,10 +49,17 @@ def find_shapes(source: Path, progress: Progress) -> tuple[list[str], ModelsBySp
         training, validation = (
             splits.hold_out(training) if hold_out else (training, one.shapes["val"])
         )
+        if may_share and hold_out and not validation:
+            validation = training
+            in_both.append(names[label])
         models["train"] += [Model(label, path) for path in training]
         models["val"] += [Model(label, path) for path in validation]
-    if hold_out and models["val"]:
+    if hold_out and models["val"] and len(in_both) < len(classes):
         progress.note("There are no test/ folders: every fifth shape of a class is for validation.")
+    if in_both:
+        progress.note(
+            f"Classes of under five shapes have them in both splits: {', '.join(in_both):.200}."
+        )
     return names, models
 
 
@@ -108,9 +122,11 @@ def _holds_classes(routes: set[tuple[str, ...]]) -> bool:
 def _classes(root: Path, shapes: list[Path]) -> list[_Class]:
     if not shapes:
         raise UsageError(f"{root} has no shape ({', '.join(READERS)}) in the layout {_LAYOUTS}.")
-    for path in shapes:
-        if path.parent == root:
-            raise _wrong_layout(path, "It is in no class's folder.")
+    loose = [path for path in shapes if path.parent == root]
+    if loose == shapes:
+        return [_Class(path, path.stem, {"train": [], "val": [], None: [path]}) for path in loose]
+    if loose:
+        raise _wrong_layout(loose[0], "It is in no class's folder, and other shapes are.")
 
     tops = {sources.folders_to(path, root)[0] for path in shapes}
     if all(map(_split_of, tops)):
@@ -123,7 +139,7 @@ def _classes(root: Path, shapes: list[Path]) -> list[_Class]:
 
 
 def _empty_class(folder: Path) -> _Class:
-    return _Class(folder, {"train": [], "val": [], None: []})
+    return _Class(folder, folder.name, {"train": [], "val": [], None: []})
 
 
 def _classes_in_splits(root: Path, shapes: list[Path]) -> list[_Class]:

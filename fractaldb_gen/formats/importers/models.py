@@ -1,9 +1,9 @@
 """Instances that come from files, one model to a file."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from fractaldb_gen.core.arrays import Arrays
 from fractaldb_gen.formats.importers.writing import ImportedStage
@@ -21,7 +21,17 @@ class Model(NamedTuple):
 ModelsBySplit = dict[str, list[Model]]
 
 
-def instance_settings(models: ModelsBySplit, classes: int) -> Instances:
+class Labelled(Protocol):
+    """Whatever an instance is made from."""
+
+    @property
+    def label(self) -> int: ...
+
+
+Origin = TypeVar("Origin", bound=Labelled)
+
+
+def instance_settings(models: Mapping[str, Sequence[Labelled]], classes: int) -> Instances:
     """Settings for imported instances. Their counts are means, rounded up, and decide nothing."""
     return Instances(
         per_category=math.ceil(len(models["train"]) / classes),
@@ -31,7 +41,9 @@ def instance_settings(models: ModelsBySplit, classes: int) -> Instances:
 
 
 def instances_part(
-    models: ModelsBySplit, read: Callable[[Model], Arrays], kept: Sequence[str] = ()
+    models: Mapping[str, Sequence[Origin]],
+    read: Callable[[Origin], Arrays],
+    kept: Sequence[str] = (),
 ) -> ImportedStage:
     """The stage of instances, where `read` gives the "points" of each, and any other arrays."""
 

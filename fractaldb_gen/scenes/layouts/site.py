@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
@@ -34,6 +34,7 @@ _STOCK = 64  # meshes of each design, which all datasets share
 _STOCK_KEY = stream(0, "stock")
 _TRIES = 12  # to find one of the wanted height
 _STRETCH = 0.06  # of a real size, along each axis
+_CLUTTER_SHARE = 0.3  # of the objects' places go to the dataset's own clutter, if it has any
 
 
 class Piece(NamedTuple):
@@ -100,10 +101,19 @@ class Site(World):
         return Piece(mesh, mesh.size, self._clutter)
 
     def _instance(self, label: int | None, kind: str, heights: Heights) -> Piece | None:
-        """At its real size if it has one, or else at a size that things of this kind have."""
+        """At its real size if it has one, or else at a size that things of this kind have.
+
+        At times it is one of the dataset's shapes that have no class, and then it is clutter.
+        """
         rows = () if label is None else self.instances.rows_of(label)
         if label is None or not len(rows):
             return None
+        clutter = () if kind in self.flat_kinds else self.instances.clutter_rows
+        if clutter and self.dice.chance(_CLUTTER_SHARE):
+            return self._sized(clutter, self._clutter, kind, heights)._replace(row=-1)
+        return self._sized(rows, label, kind, heights)
+
+    def _sized(self, rows: Sequence[int], segment: int, kind: str, heights: Heights) -> Piece:
         for _ in range(_TRIES):
             row = int(self.dice.choice(rows))
             size = self.instances.real_size(row)
@@ -119,7 +129,7 @@ class Site(World):
         elif not self.instances.is_imported:
             depth, width, height = (side * (1 + self.dice.within(_STRETCH)) for side in size)
             size = (depth, width, height)
-        return Piece(mesh, size, label, row)
+        return Piece(mesh, size, segment, row)
 
     @functools.cached_property
     def _labels(self) -> dict[str, int]:
