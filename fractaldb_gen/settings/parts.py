@@ -22,6 +22,7 @@ FAMILIES = PartTable(
         ),
         "traffic": ("fractaldb_gen.shapes.traffic:Traffic", TrafficSettings),
         "goods": ("fractaldb_gen.shapes.workplaces.goods:Goods", Section),
+        "freight": ("fractaldb_gen.shapes.workplaces.freight:Freight", Section),
     },
 )
 
@@ -32,6 +33,10 @@ LAYOUTS = PartTable(
         "room": ("fractaldb_gen.scenes.layouts.room.layout:RoomLayout", SiteSettings),
         "street": ("fractaldb_gen.scenes.layouts.street:StreetLayout", SiteSettings),
         "table": ("fractaldb_gen.scenes.layouts.workplaces.table:TableLayout", SiteSettings),
+        "warehouse": (
+            "fractaldb_gen.scenes.layouts.workplaces.warehouse:WarehouseLayout",
+            SiteSettings,
+        ),
     },
 )
 

@@ -93,7 +93,7 @@ def test_presets_are_the_documented_ones():
     presets = {n: parsing.parse(Settings, config.read_preset(n)) for n in config.preset_names()}
     paper = Settings(None, None, None, Categories(), Instances(recipe_only=True), Scenes())
     of_fractals = {"paper", "paper-100k", "demo", "tiny", "contrastive"}
-    assert set(presets) == of_fractals | {"depth", "scan", "lidar", "tabletop"}
+    assert set(presets) == of_fractals | {"depth", "scan", "lidar", "tabletop", "warehouse"}
     assert presets["paper"] == paper
     assert presets["demo"] == msgspec.structs.replace(paper, scenes=Scenes(200, 50))
     assert presets["paper-100k"].scenes == Scenes(100_000, recipe_only=True)

@@ -1,7 +1,7 @@
 """The tables and warehouses of edition 2, and the goods in them."""
 
 from fractaldb_gen.scenes.edition import Edition
-from fractaldb_gen.shapes.workplaces import desktop, goods
+from fractaldb_gen.shapes.workplaces import desktop, freight, goods
 
 
 def revise(edition: Edition) -> Edition:
@@ -19,5 +19,12 @@ def revise(edition: Edition) -> Edition:
             "table pen": desktop.pen,
             "table keyboard": desktop.keyboard,
             "table laptop": desktop.laptop,
+            "warehouse pallet": freight.pallet,
+            "warehouse crate": freight.crate,
+            "warehouse load": freight.load,
+            "warehouse drum": freight.drum,
+            "warehouse forklift": freight.forklift,
+            "warehouse trolley": freight.trolley,
+            "warehouse person": edition.designs["person"],
         },
     )

@@ -6,17 +6,17 @@ from fractaldb_gen.core.vectors import cross, minus, vector_at
 from fractaldb_gen.shapes.meshes import Faces, Mesh
 
 _LEVEL = 0.95  # of the way from a box's middle to its top or bottom: a lid may be sunk a little
-_BROAD = 0.5  # of a footprint
+_BROAD, _WHOLE = 0.5, 0.7  # shares of a footprint. A circle has 0.78.
 
 
 def has_flat_top(mesh: Mesh) -> bool:
-    """Whether most of the top of its box is surface, as with a carton, a tin or a pallet."""
+    """Whether nearly all the top of its box is surface, as with a carton or a drum."""
     share, _ = _flat_end(mesh.vertices, mesh.faces, 1.0, 0.0, 0.0)
-    return share >= _BROAD
+    return share >= _WHOLE
 
 
 def bears_at(mesh: Mesh, x: float, y: float) -> bool:
-    """Whether it `has_flat_top`, and that is under this place in its cube."""
+    """Whether much of the top of its box is surface, and so is this place in its cube."""
     share, is_covered = _flat_end(mesh.vertices, mesh.faces, 1.0, x, y)
     return share >= _BROAD and is_covered
 

@@ -1,13 +1,13 @@
 """Small things on a table, on a shelf or in a bin: apart, side by side, and stacked."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fractaldb_gen.core.angles import QUARTER_TURN, cos_sin
 from fractaldb_gen.scenes.layouts.site import Piece, near, rule, standing
 from fractaldb_gen.scenes.layouts.workplaces import supports
 from fractaldb_gen.scenes.layouts.workplaces.contact import bears_at, sits_on_its_middle
-from fractaldb_gen.scenes.layouts.workplaces.distractors import Lookalikes
 from fractaldb_gen.scenes.layouts.workplaces.supports import Support
 from fractaldb_gen.scenes.layouts.workplaces.workplace import (
     Workplace,
@@ -47,21 +47,20 @@ class TableRoom(Workplace):
     """A room with one support for small things."""
 
     scenery = ("floor", "wall", "ceiling", "support", "clutter")
-    kinds = Goods.kinds
 
     stacks: list[list[Thing]] = field(default_factory=list)
     """What stands on the support, each from the bottom up."""
 
     def any_object(self) -> Piece | None:
         """Generated goods come as often as on real tables, and any other classes evenly."""
-        dice, instances = self.dice, self.instances
+        dice, classes = self.dice, self.classes
         kind = dice.weighted(_GOODS)
-        label: int | None
-        if instances.is_imported or not self._labels:
-            label = dice.count(0, instances.class_count - 1)
-        else:
-            label = self.label_for(kind)
-        return self.instance(label, like=Goods.design_of(kind))
+        labels: Sequence[int] = classes.called(kind)
+        if self.instances.is_imported or not labels:
+            labels = range(self.instances.class_count)
+        elif dice.chance(self.own.stand_ins):
+            labels = classes.called_none_of(Goods.kinds) or labels
+        return self.instance(dice.choice(labels), like=Goods.design_of(kind))
 
     def stack(self, piece: Piece) -> bool:
         """Put a thing on another, perhaps overhanging it, with its centre over all below."""
@@ -71,7 +70,8 @@ class TableRoom(Workplace):
         depth, width, height = piece.size
         is_too_large = depth * width > 2.5 * below.depth * below.width
         is_too_tall = top_of(below) + height - bottom_of(stack[0].box) > _LARGEST
-        if len(stack) == _HIGHEST_STACK or is_too_large or is_too_tall:
+        would_topple = below.height > 3.5 * min(below.depth, below.width)
+        if len(stack) == _HIGHEST_STACK or is_too_large or is_too_tall or would_topple:
             return False
 
         play = 0.55 if len(stack) == 1 else 0.15
@@ -124,14 +124,15 @@ class TableLayout(WorkplaceLayout):
         half_floor = (dice.between(1.8, 3.2), dice.between(1.8, 3.2))
         ceiling = dice.between(2.5, 3.1)
         room = TableRoom(
-            instances, half_floor, ceiling, self.settings, self.own, self.edition, dice
+            *(instances, half_floor, ceiling, self.settings, self.own, self.edition, dice),
+            classes=self.classes_of(instances),
         )
         support = dice.weighted(_SUPPORTS)(room)
 
         count = min(dice.count(*dice.weighted(_COUNTS)), self.settings.max_objects)
         pieces = [piece for _ in range(count) if (piece := room.any_object())]
         if instances.is_imported:
-            _mix_in_distractors(room, pieces, self.lookalikes(instances))
+            _mix_in_distractors(room, pieces)
         _lay_out(room, support, [piece for piece in pieces if max(piece.size) <= _LARGEST])
         _stand_on_floor(room, support, [piece for piece in pieces if max(piece.size) > _LARGEST])
         _clutter(room, support)
@@ -141,13 +142,13 @@ class TableLayout(WorkplaceLayout):
 
 
 @rule("distractors")
-def _mix_in_distractors(room: TableRoom, pieces: list[Piece], lookalikes: Lookalikes) -> None:
+def _mix_in_distractors(room: TableRoom, pieces: list[Piece]) -> None:
     """Unlabelled goods, from which a detector learns that not every thing is one of the user's."""
     dice = room.dice
     for _ in range(dice.count(0, 6)):
         kind = dice.weighted(_GOODS)
         piece = room.pick(Goods.design_of(kind))
-        if not lookalikes.include(kind, piece.size):
+        if not room.classes.resemble(kind, piece.size):
             pieces.insert(dice.count(0, len(pieces)), piece)
 
 

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.scenes.layouts.layout import Layout, RealSizes
-from fractaldb_gen.scenes.layouts.site import ANY_HEIGHT, Piece, Site, standing
-from fractaldb_gen.scenes.layouts.workplaces.distractors import Lookalikes
+from fractaldb_gen.scenes.layouts.site import ANY_HEIGHT, Heights, Piece, Site, standing
+from fractaldb_gen.scenes.layouts.workplaces.classes import KnownClasses
 from fractaldb_gen.scenes.world import Box
 from fractaldb_gen.settings.layouts import SiteSettings
 from fractaldb_gen.shapes.assembly import Range
@@ -22,19 +22,17 @@ _SEAM = 0.002  # metres by which walls overlap, so that no ray passes between th
 class Workplace(Site):
     """A rectangular hall, whose objects are chosen by their labels."""
 
-    def label_for(self, kind: str) -> int | None:
-        """The class of this name, if there is one, or at times another that stands in for it."""
-        if self._has_other_classes and self.dice.chance(self.own.stand_ins):
-            return self._other_label()
-        return self._labels.get(kind)
+    kinds = ()
 
-    def instance(self, label: int | None, like: str) -> Piece | None:
+    classes: KnownClasses = field(kw_only=True)
+
+    def instance(self, label: int | None, like: str, heights: Heights = ANY_HEIGHT) -> Piece | None:
         """One of a class. If it has no real size, it gets one that the design `like` has."""
-        return self._instance(label, like, ANY_HEIGHT)
+        return self._instance(label, like, heights)
 
     def unlabelled(self, design: str) -> Piece | None:
         """Clutter, unless the dataset has a class that is named as the design's last word."""
-        if design.rpartition(" ")[2] in self.instances.labels_by_name:
+        if self.classes.called(design.rpartition(" ")[2]):
             return None
         return self.pick(design)
 
@@ -59,7 +57,7 @@ class WorkplaceLayout(Layout):
     """It takes its designs from one family, and has room for objects up to some size."""
 
     own: SiteSettings = field(init=False)
-    _lookalikes: list[Lookalikes] = field(default_factory=list, init=False)  # one for each split
+    _classes: list[KnownClasses] = field(default_factory=list, init=False)  # one for each split
 
     family: ClassVar[type[WorkplaceFamily]]
     longest: ClassVar[float]  # metres
@@ -79,13 +77,13 @@ class WorkplaceLayout(Layout):
                 "if the shapes were imported in the wrong unit, import them with the right --unit."
             )
 
-    def lookalikes(self, instances: InstanceSource) -> Lookalikes:
+    def classes_of(self, instances: InstanceSource) -> KnownClasses:
         """They are found once, as that takes longer than a scene does."""
-        for known in self._lookalikes:
+        for known in self._classes:
             if known.instances is instances:
                 return known
-        self._lookalikes.append(Lookalikes(instances))
-        return self._lookalikes[-1]
+        self._classes.append(KnownClasses(instances))
+        return self._classes[-1]
 
 
 def top_of(box: Box) -> float:
