@@ -39,22 +39,25 @@ def _read_lidar(given: PathLike) -> str | Beams:
     return found if isinstance(found, str) else read_beams(found)
 
 
-Camera = Annotated[
-    CameraName | Intrinsics,
-    Meta(
-        description="The depth camera. A file is ROS's YAML, or Open3D's or BOP's JSON. "
-        "With any, each scene draws one.",
-        extra={"read": _read_camera},
-    ),
-]
-Lidar = Annotated[
-    LidarName | Beams,
-    Meta(
-        description="The LiDAR. A file is Velodyne's YAML, Ouster's JSON or Hesai's CSV. "
-        "With any, each scene draws one.",
-        extra={"read": _read_lidar},
-    ),
-]
+def _read_scanning_camera(given: PathLike) -> str:
+    found = name_or_file(given, "camera", get_args(CameraName))
+    if not isinstance(found, str):
+        raise UsageError(
+            "A scan takes only its camera's range and noise, which no calibration has. "
+            "Give the camera's name, or choose the sensor depth."
+        )
+    return found
+
+
+_CAMERA_HELP = (
+    "The depth camera. A file, for depth only, is ROS's YAML, or Open3D's or BOP's JSON. "
+    "With any, each scene draws one."
+)
+_LIDAR_HELP = (
+    "The LiDAR. A file is Velodyne's YAML, Ouster's JSON or Hesai's CSV. "
+    "With any, each scene draws one."
+)
+
 Height = Annotated[float, Meta(ge=0.02, le=100)]
 Pitch = Annotated[float, Meta(ge=-90, le=90)]
 Distance = Annotated[float, Meta(ge=0.01, le=1000)]
@@ -94,27 +97,26 @@ class DeviceSettings(Section, frozen=True):
 class DepthSettings(DeviceSettings, frozen=True):
     """Of a depth camera."""
 
-    camera: Camera = "any"
+    camera: Annotated[
+        CameraName | Intrinsics, Meta(description=_CAMERA_HELP, extra={"read": _read_camera})
+    ] = "any"
 
 
 class ScanSettings(Section, frozen=True):
     """Of a depth camera whose views are fused."""
 
-    camera: Camera = "any"
+    camera: Annotated[
+        CameraName, Meta(description=_CAMERA_HELP, extra={"read": _read_scanning_camera})
+    ] = "any"
     views: Annotated[int, Meta(ge=1, le=256, description="Views that a scan fuses.")] = 10
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.camera, str):
-            raise UsageError(
-                "A scan takes only its camera's range and noise, which no calibration has. "
-                "Give the camera's name, or choose the sensor depth."
-            )
 
 
 class LidarSettings(DeviceSettings, frozen=True):
     """Of a LiDAR that sees all round."""
 
-    beams: Lidar = "kitti"
+    beams: Annotated[
+        LidarName | Beams, Meta(description=_LIDAR_HELP, extra={"read": _read_lidar})
+    ] = "kitti"
     columns: Annotated[
         Columns | None, Meta(description="Shots of each laser in a sweep. By default the device's.")
     ] = None

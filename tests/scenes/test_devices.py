@@ -142,6 +142,17 @@ def test_a_pitched_lidar_keeps_its_rings_about_its_own_axis(tmp_path):
     assert height_over(db, scene, "road") == pytest.approx(4, abs=0.3)
 
 
+def test_a_lidar_from_a_file_has_its_lasers(tmp_path):
+    (tmp_path / "angles.csv").write_text("Channel,Elevation,Azimuth\n1,1,2\n2,-20,0\n3,-4,-2")
+    asked = {"scenes.beams": tmp_path / "angles.csv", "scenes.columns": 4000}
+    simulated("lidar", tmp_path / "db", FEW | asked | {"scenes.recipe_only": False})
+    (tmp_path / "angles.csv").unlink()
+    run("verify", tmp_path / "db", "--deep")
+    scene = fractaldb_gen.open(tmp_path / "db").scenes()[0]
+    assert abs(degrees_up(scene.points) - np.take([-20, -4, 1], scene.rings)).max() < 0.8
+    assert 3000 < (scene.rings == 0).sum() <= 4000
+
+
 def test_staggered_lasers_point_to_the_left_of_their_columns():
     rays = Lidar((-1.0, 1.0), columns=360, azimuths=(0.0, 4.25)).sector(Dice(0))
     x, y, _ = rays.directions[:, : rays.size].reshape(3, 2, -1)
@@ -181,6 +192,7 @@ def test_any_lidar_is_another_in_each_scene(tmp_path):
         ("depth", "pitch=100", "at most 90"),
         ("depth", "camera=missing.yaml", "missing.yaml: No such file"),
         ("lidar", "beams=vlp", "Did you mean vlp16"),
+        ("scan", "camera=camera.yaml", "Give the camera's name"),
         ("scan", "pitch=10", "means nothing to the sensor scan"),
     ],
 )

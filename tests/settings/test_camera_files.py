@@ -1,6 +1,7 @@
 import json
 import struct
 
+import numpy as np
 import pytest
 
 from fractaldb_gen.core.errors import UsageError
@@ -86,7 +87,7 @@ def test_a_wrong_file_is_refused_with_its_cause(tmp_path, content, cause):
 def test_an_image_of_another_size_is_refused_unless_a_name_is_scaled_to_it(tmp_path):
     with pytest.raises(UsageError, match=r"640 x 480 pixels, and this one has 848 x 480"):
         read(tmp_path, ROS_FILE, (848, 480))
-    assert intrinsics_of("D435", (848, 480)).fx == pytest.approx(427, abs=1)
+    assert intrinsics_of("D435", (848, 480)).fx == pytest.approx(424)
     with pytest.raises(UsageError, match="another shape"):
         intrinsics_of("d435", (640, 480))
     with pytest.raises(UsageError, match="Did you mean d435"):
@@ -102,3 +103,8 @@ def test_slopes_undo_a_distortion():
     row = 230 + 600 * (y * radial + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y)
     camera = Intrinsics(640, 480, 600, 600, 330, 230, (k1, k2, p1, p2))
     assert camera.slopes(column, row) == pytest.approx((x, y))
+
+
+def test_a_pixel_that_no_ray_reaches_has_no_slopes():
+    x, _ = Intrinsics(640, 480, 300, 300, 320, 240, (-0.35,)).slopes([400, 639], [240, 479])
+    assert np.isnan(x).tolist() == [False, True]

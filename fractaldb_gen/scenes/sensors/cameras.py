@@ -44,8 +44,7 @@ class Lens(NamedTuple):
         """A distortion moves its edges, but does not bend them."""
         columns = np.array([-0.5, camera.width - 0.5, camera.cx, camera.cx])
         rows = np.array([camera.cy, camera.cy, camera.height - 0.5, -0.5])
-        with np.errstate(all="ignore"):
-            across, down = camera.slopes(columns, rows)
+        across, down = camera.slopes(columns, rows)
         lens = cls(*across[:2].tolist(), *(-down[2:]).tolist())
         is_upright = lens.left < lens.right and lens.bottom < lens.top
         if not (is_upright and all(abs(slope) < _STEEPEST for slope in lens)):
@@ -109,11 +108,11 @@ REALSENSE = Camera(
 )
 
 
-def draw_camera(cameras: dict[str, Camera], name: object, dice: Dice) -> Camera:
+def draw_camera(cameras: dict[str, Camera], name: str, dice: Dice) -> Camera:
     """The camera with this name, or a random one for "any"."""
     if name == "any":
         name = dice.weighted({name: camera.share for name, camera in cameras.items()})
-    return cameras[str(name)]
+    return cameras[name]
 
 
 def pinhole(across: float, up: float, count: int) -> Rays:

@@ -2,7 +2,6 @@
 
 import struct
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.settings.calibration.documents import (
+    Fields,
     mapping,
     mapping_in,
     name_or_file,
@@ -21,7 +21,6 @@ from fractaldb_gen.settings.calibration.documents import (
 from fractaldb_gen.settings.calibration.intrinsics import NOMINAL, Intrinsics
 
 Size = tuple[int, int]  # width and height
-Fields = dict[str, Any]
 
 _FISHEYES = ("equidistant", "fisheye", "kannala")
 _SAME_SHAPE = 0.01  # 848 x 480 is as wide as 1280 x 720 to within this share

@@ -18,6 +18,8 @@ from fractaldb_gen.core.paths import PathLike, local_path
 MAX_BYTES = 16 * 2**20  # BOP has an entry for each image
 MAX_YAML_BYTES = 2**18  # which is read far more slowly
 
+Fields = dict[str, Any]
+
 
 def name_or_file(given: PathLike, kind: str, names: Collection[str]) -> str | Path:
     """Which of a `kind` of device's `names` was given, be it as VLP-16 or vlp16, or which file."""
@@ -53,7 +55,7 @@ def reading(path: Path) -> Iterator[bytes]:
         raise UsageError(f"{path}: {str(error).rstrip('.')}.") from None
 
 
-def mapping_in(data: bytes) -> dict[str, Any]:
+def mapping_in(data: bytes) -> Fields:
     """Of JSON, or of the first document in YAML, whose values stay text. Empty if it has none."""
     import yaml
 
@@ -72,7 +74,7 @@ def mapping_in(data: bytes) -> dict[str, Any]:
     return document if isinstance(document, dict) else {}
 
 
-def mapping(value: Any, name: str) -> dict[str, Any]:
+def mapping(value: Any, name: str) -> Fields:
     if not isinstance(value, dict):
         raise ValueError(f"{name} must be a mapping")
     return value
