@@ -170,6 +170,7 @@ def test_what_is_too_large_for_a_table_stands_on_the_floor(tmp_path):
     heights = collections.defaultdict(list)
     for world in worlds(db, 20):
         assert_nothing_crosses(db, world)
+        assert_nothing_floats(db, world)
         for thing in loose(db, world):
             heights[db.segment_names[thing.segment]].append(bottom(thing))
     assert max(heights["pallet"]) < 1e-6
@@ -213,10 +214,13 @@ def test_a_users_pallet_takes_the_pallets_places_and_other_classes_the_loads(tmp
     pairs = collections.Counter()
     for world in worlds(db, 4):
         assert_nothing_crosses(db, world)
+        assert_nothing_floats(db, world)
         things = loose(db, world)
         for box in (thing.box for thing in things if thing.row < 0):
             assert not (box.depth > 1.15 and box.height < 0.17), "an unlabelled pallet"
         for thing in things:
+            if db.segment_names[thing.segment] == "EuroPallet":
+                assert top_at(*thing.mesh[:2], 0.5, 0.5) == pytest.approx(1), "it is upside down"
             for under in below(thing, things):
                 pairs[db.segment_names[thing.segment], db.segment_names[under.segment]] += 1
     assert pairs["motor", "EuroPallet"] > 10

@@ -21,6 +21,12 @@ def bears_at(mesh: Mesh, x: float, y: float) -> bool:
     return share >= _BROAD and is_covered
 
 
+def is_broadest_on_top(mesh: Mesh) -> bool:
+    """Whether it has as much surface at its top as at its bottom, as a pallet in use has."""
+    top, bottom = (_flat_end(mesh.vertices, mesh.faces, end, 0.0, 0.0)[0] for end in (1.0, -1.0))
+    return top >= bottom
+
+
 def sits_on_its_middle(mesh: Mesh) -> bool:
     """Whether it touches the ground under its centre, and so needs nothing under its corners."""
     _, is_covered = _flat_end(mesh.vertices, mesh.faces, -1.0, 0.0, 0.0)

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 
 from fractaldb_gen.core.angles import QUARTER_TURN
 from fractaldb_gen.scenes.layouts.site import ANY_HEIGHT, Heights, Piece, near
-from fractaldb_gen.scenes.layouts.workplaces.contact import bears_at, has_flat_top
+from fractaldb_gen.scenes.layouts.workplaces.contact import (
+    bears_at,
+    has_flat_top,
+    is_broadest_on_top,
+)
 from fractaldb_gen.scenes.layouts.workplaces.workplace import Workplace, top_of
 from fractaldb_gen.scenes.world import Box, Thing
 from fractaldb_gen.shapes.workplaces.freight import Freight
@@ -16,6 +20,7 @@ OVERHANG = 0.03  # metres by which anything may reach past the pallet or the pil
 _PLACES = (*Freight.kinds, "forklift", "trolley")  # which a class of that name takes
 _CARGO = {"load": 7, "crate": 3, "drum": 1}
 _FLAT = (0.0, 0.3)  # the heights of a pallet that is not on its edge
+_TRIES = 12
 _SMALL = 0.25  # metres. A narrower thing could fall between a pallet's boards.
 _USERS_SHARE = 0.6  # of all cargo, if the dataset's other classes are what it is for
 
@@ -40,7 +45,12 @@ class Warehouse(Workplace):
         return None if is_mistaken else piece
 
     def pallet(self) -> Piece | None:
-        return self.named("pallet", _FLAT)
+        """With its deck up, though an imported one could rest on any face."""
+        for _ in range(_TRIES):
+            piece = self.named("pallet", _FLAT)
+            if not piece or not self.instances.is_imported or is_broadest_on_top(piece.mesh):
+                break
+        return piece
 
     def cargo(self, headroom: float = math.inf) -> Piece | None:
         """A load, a crate or a drum, or one of the classes that have no place of their own."""
@@ -58,7 +68,7 @@ class Warehouse(Workplace):
         Returns the load, if it is one.
         """
         box, deck = pallet.box, top_of(pallet.box)
-        for _ in range(4 if box.height <= _FLAT[1] else 0):
+        for _ in range(_TRIES if box.height <= _FLAT[1] else 0):
             piece = self.cargo(ceiling - deck)
             if not piece or deck + piece.size[2] > ceiling:
                 continue

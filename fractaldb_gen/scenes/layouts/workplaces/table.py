@@ -36,8 +36,8 @@ _CLUTTER = {
 }
 _FURNITURE = ("chair", "cabinet", "bookshelf", "dresser", "sofa", "plant")
 
-_LARGEST = 0.65  # metres. A thing with a longer side stands on the floor.
-_TALLEST_CLUTTER = 0.55
+_LARGEST = 0.5  # metres. A thing with a longer side stands on the floor.
+_TALLEST = 0.55  # of a stack, or of clutter
 _HIGHEST_STACK = 3  # things
 _TRIES = 8
 
@@ -69,7 +69,7 @@ class TableRoom(Workplace):
         below, mesh = stack[-1].box, stack[-1].mesh
         depth, width, height = piece.size
         is_too_large = depth * width > 2.5 * below.depth * below.width
-        is_too_tall = top_of(below) + height - bottom_of(stack[0].box) > _LARGEST
+        is_too_tall = top_of(below) + height - bottom_of(stack[0].box) > _TALLEST
         would_topple = below.height > 3.5 * min(below.depth, below.width)
         if len(stack) == _HIGHEST_STACK or is_too_large or is_too_tall or would_topple:
             return False
@@ -198,7 +198,7 @@ def _clutter(room: TableRoom, support: Support) -> None:
         if not piece:
             continue
         depth, width, height = piece.size
-        scale = min(1.0, _TALLEST_CLUTTER / height)
+        scale = min(1.0, _TALLEST / height)
         size = (scale * depth, scale * width, scale * height)
         for _ in range(3):
             x = support.x + dice.within((support.depth - size[0]) / 2)
