@@ -1,5 +1,6 @@
 """Edition 1, of release 0.2. Nothing that it names may change."""
 
+from fractaldb_gen.editions.superseded import traffic
 from fractaldb_gen.editions.superseded.dice import SharedDice
 from fractaldb_gen.editions.superseded.rooms import CrossingRoomLayout
 from fractaldb_gen.editions.superseded.sensors import (
@@ -14,7 +15,7 @@ from fractaldb_gen.scenes.layouts.room.kinds import RoomKind
 from fractaldb_gen.scenes.materials import Material
 from fractaldb_gen.scenes.sensors import cameras
 from fractaldb_gen.scenes.sensors.lidars import Lidar, evenly
-from fractaldb_gen.shapes import clutter, traffic
+from fractaldb_gen.shapes import clutter
 from fractaldb_gen.shapes.furniture import bathroom, beds, fittings, seats, storage, tables
 
 _DYES = (0xE8E6E0, 0x8C8C90, 0x26262A, 0xB0302C, 0x2C4A8C, 0x3C7048, 0xD8B440)

@@ -26,3 +26,8 @@ class FurnitureSettings(Section, frozen=True):
 
 class TrafficSettings(Section, frozen=True):
     """Of what moves in streets."""
+
+    traffic_classes: Annotated[
+        Literal["kitti", "nuscenes"],
+        Meta(description="Whose classes to make. Streets have the rest as clutter."),
+    ] = "kitti"

@@ -1,0 +1,1 @@
+"""What moves and stands in streets, at real sizes. Lengths are in metres."""
