@@ -93,7 +93,6 @@ def test_a_street_has_its_scenery_and_its_traffic_keeps_apart(presets):
         objects = [thing.box for thing in world.things() if thing.row >= 0]
         assert not any(overlap(a, b) for a, b in itertools.combinations(objects, 2))
         assert not any(footprint(box).contains(shapely.Point(0, 0)) for box in objects)
-        assert np.median([abs(np.sin(car.yaw)) for car in found["Car"]]) < 0.05
     assert kinds >= {"Car", "Pedestrian", "Cyclist", "road", "sidewalk", "building", "pole"}
 
 

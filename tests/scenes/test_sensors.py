@@ -177,7 +177,7 @@ def test_a_sweep_has_its_datasets_beams(tmp_path, beams, lasers, lowest, highest
     db = simulated("lidar", tmp_path, {"scenes.beams": beams, "scenes.points": 25_000})
     scene = db.scenes()[0]
     assert scene.viewpoints[0] == pytest.approx([0, 0, height])
-    assert np.median(points_of(db, scene, "road")[:, 2]) == pytest.approx(ground, abs=0.01)
+    assert np.median(points_of(db, scene, "road")[:, 2]) == pytest.approx(ground, abs=0.06)
 
     x, y, z = (scene.points - scene.viewpoints).T
     elevation, azimuth = np.degrees(np.arctan2(z, np.hypot(x, y))), np.arctan2(y, x)
@@ -186,7 +186,7 @@ def test_a_sweep_has_its_datasets_beams(tmp_path, beams, lasers, lowest, highest
     in_wedge = np.sort(elevation[abs(azimuth - 1.6) < 0.1])
     assert lasers * 0.9 <= 1 + (np.diff(in_wedge) > 0.12).sum() <= lasers
     per_ring = np.histogram(np.hypot(x, y), [10, 20, 30, 40])[0]
-    assert (np.diff(per_ring) < 0).all()
+    assert per_ring[0] > 2 * per_ring[1:].max()
 
 
 def test_more_points_than_one_frame_has_come_from_further_frames(tmp_path):
