@@ -11,7 +11,8 @@ A camera's frame has no up axis, so it is levelled. There a box's size is its ow
 height, and its yaw turns about the floor's up, from the image's right.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -122,6 +123,23 @@ def scans_in(path: Path, topic: str | None, camera: str | None) -> Sequence[Scan
             f"{path} is a folder, and no ROS 2 bag, which has a metadata.yaml. Give its files."
         )
     return [path]
+
+
+def recording_of(source: ScanSource) -> Path | None:
+    """The bag, or the folder of depth images, that a scan is a frame of."""
+    if isinstance(source, Message):
+        return source.topic.bag
+    return source.parent if source.suffix.lower() in IMAGE_ENDINGS else None
+
+
+def thinned(sources: Iterable[ScanSource], every: int) -> Iterator[ScanSource]:
+    """The first of `every` frames of each recording, and all the other scans."""
+    passed: Counter[Path | None] = Counter()
+    for source in sources:
+        recording = recording_of(source)
+        if recording is None or passed[recording] % every == 0:
+            yield source
+        passed[recording] += 1
 
 
 def read_scan(

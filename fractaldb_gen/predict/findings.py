@@ -16,7 +16,7 @@ from fractaldb_gen.detection.detector import Detections, Detector
 from fractaldb_gen.detection.refusals import LyingCloudError, UnlikeCloudError
 from fractaldb_gen.formats.readers.bags import Message
 from fractaldb_gen.formats.readers.geometry import BlankError
-from fractaldb_gen.formats.scans import Scan, ScanSource, read_scan, scans_in, write_boxes
+from fractaldb_gen.formats.scans import Scan, ScanSource, read_scan, scans_in, thinned, write_boxes
 from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.imports import ScanImport
 
@@ -51,7 +51,7 @@ class Reading(NamedTuple):
     def sources(self, paths: Sequence[Path]) -> list[ScanSource]:
         """The files, with each bag's messages in its place."""
         held = (scans_in(path, self.topic, self.camera) for path in dict.fromkeys(paths))
-        return [scan for scans in held for scan in scans[:: self.every]]
+        return list(thinned(itertools.chain.from_iterable(held), self.every))
 
     def scan(self, source: ScanSource) -> Scan:
         return read_scan(

@@ -64,7 +64,9 @@ class ScanImport(Import, frozen=True):
     topic: Annotated[
         str | None, Meta(description="The topic of a bag, if several of them hold scans.")
     ] = None
-    every: Annotated[int, Meta(ge=1, description="Take every Nth message of a bag.")] = 1
+    every: Annotated[
+        int, Meta(ge=1, description="Take every Nth message of a bag, or depth image of a folder.")
+    ] = 1
     points: Annotated[
         Annotated[int, Meta(ge=16, le=10**7)] | None,
         Meta(description=f"Most points kept of a scan. By default {MOST_POINTS_KEPT:,}."),

@@ -32,8 +32,7 @@ def what_was_read(
     )
     yield f"Clouds: {endings}, in {units}, {' or '.join(ups)}. The median one is {size} m."
     if topics := {scan.files.message.topic.name for scan in scans if scan.files.message}:
-        thinning = f", one message in {settings.every:,}" if settings.every > 1 else ""
-        yield f"Bags: {_first_few(sorted(topics))}{thinning}."
+        yield f"Topics: {_first_few(sorted(topics))}."
     if steps := {scan.depth_step for scan in scans if scan.depth_step}:
         yield f"A depth of 1 is {_first_few([f'{1000 * step:g} mm' for step in sorted(steps)])}."
 

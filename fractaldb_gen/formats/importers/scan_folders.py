@@ -12,9 +12,9 @@ from fractaldb_gen.formats.importers import splits
 from fractaldb_gen.formats.importers.scan_roles import find_clouds, route
 from fractaldb_gen.formats.labels import calibration, labelcloud_settings, point_classes
 from fractaldb_gen.formats.labels.point_classes import PointClasses
-from fractaldb_gen.formats.readers import IMAGE_ENDINGS, bags
+from fractaldb_gen.formats.readers import bags
 from fractaldb_gen.formats.readers.bags import Message
-from fractaldb_gen.formats.scans import ScanSource
+from fractaldb_gen.formats.scans import ScanSource, recording_of, thinned
 from fractaldb_gen.settings.imports import ScanImport
 
 _LISTS_FOLDER = "imagesets"  # KITTI's and OpenPCDet's lists of the scans of each split
@@ -52,13 +52,6 @@ class ScanFiles(NamedTuple):
         """The kind of its file, such as ".ply", or of its message."""
         return self.message.topic.kind if self.message else self.cloud.suffix.lower()
 
-    @property
-    def recording(self) -> Path | None:
-        """The bag or the folder that it is a frame of."""
-        if self.message:
-            return self.cloud
-        return self.cloud.parent if self.ending in IMAGE_ENDINGS else None
-
 
 class FoundScans(NamedTuple):
     """What a source holds."""
@@ -88,10 +81,9 @@ def sort_files(files: list[Path], source: Path, settings: ScanImport) -> FoundSc
     groups = groups_by_folder(scans, source)
     if not groups["val"]:
         groups = _groups_by_list(groups, lists) or groups
+    kept = set(thinned(labels_of, settings.every))
     for group in groups.values():
-        group[:] = [
-            scan for scan in group if not (scan.message and scan.message.number % settings.every)
-        ]
+        group[:] = [scan for scan in group if scan.source in kept]
     by_split, notes = choose_splits(groups, settings)
     return FoundScans(by_split, find_point_classes(files), notes, unread)
 
@@ -172,7 +164,7 @@ def _hold_out(scans: list[ScanFiles]) -> tuple[list[ScanFiles], list[ScanFiles],
     """
     by_recording = defaultdict(list)
     for scan in scans:
-        by_recording[scan.recording].append(scan)
+        by_recording[recording_of(scan.source)].append(scan)
     train, val = splits.hold_out(by_recording.pop(None, []))
     rules = ["every fifth scan"] if val else []
     kept, held_out = splits.hold_out(list(by_recording.values()))

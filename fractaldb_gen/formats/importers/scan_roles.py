@@ -35,6 +35,8 @@ def find_clouds(
     apart = {path for path in files if set(route(path, source)) & set(_LABEL_FOLDERS)}
     rest = [path for path in files if path not in apart]
     clouds = {path for path in rest if _is_surely_a_cloud(path, width)}
+    if settings.topic or not clouds:  # clouds beside a bag have most likely come out of it
+        clouds.update(filter(bags.is_bag, rest))
     if settings.camera:
         clouds.update(_depth_images(rest, source))
     held = {
@@ -108,8 +110,6 @@ def _without_endings(path: Path) -> Path:
 
 
 def _is_surely_a_cloud(path: Path, width: int) -> bool:
-    if bags.is_bag(path):
-        return True
     if _ending(path) != ".npy":
         return _ending(path) in CLOUD_ENDINGS and _ending(path) not in _ANY_TABLE
     try:

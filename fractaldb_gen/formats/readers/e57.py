@@ -25,6 +25,7 @@ _SCALED = {  # by our column: the field, where its limits are, and the field tha
 def read(path: Path, hints: Hints) -> Geometry:
     from pye57 import E57, libe57
 
+    path.stat()  # the system says best why a path is not there
     try:
         with E57(str(path)) as file:
             headers = [file.get_header(number) for number in range(file.scan_count)]

@@ -56,6 +56,14 @@ def test_among_many_bags_whole_ones_are_for_validation(tmp_path):
     assert list(imported(tmp_path / "in", tmp_path / "out")[1]) == ["e_000000", "e_000001"]
 
 
+def test_a_bag_beside_clouds_is_read_only_with_a_topic(tmp_path):
+    drive(raw.Recorder("ros1"), tmp_path / "in/drive", 1)
+    np.save(tmp_path / "in/a.npy", POINTS)
+    assert imported(tmp_path / "in", tmp_path / "one")[0] == {"a": 60}
+    both = imported(tmp_path / "in", tmp_path / "two", "--topic", "points")[0]
+    assert both == {"a": 60, "drive_000000": 20}
+
+
 @pytest.mark.parametrize("kind", ["ros1", "mcap"])
 def test_a_label_file_has_its_messages_name(tmp_path, kind):
     drive(raw.Recorder(kind), tmp_path / "in/drive")

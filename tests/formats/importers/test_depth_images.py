@@ -162,6 +162,13 @@ def test_a_bop_scene_gives_its_depths_each_with_its_own_scale(tmp_path):
     assert [scene.points[:, 2].max() for scene in db.scenes()] == pytest.approx([0.08] * 8, 0.05)
 
 
+def test_a_folder_of_images_is_thinned(tmp_path, camera):
+    source = write_files(tmp_path / "in", {f"{n}.png": PNG for n in (8, 9, 10)})
+    options = "--camera", camera, "--every", 2
+    run("import", "scans", source, *options, "--out", tmp_path / "out")
+    assert [one.name for one in fractaldb_gen.open(tmp_path / "out").scenes()] == ["8", "10"]
+
+
 def test_images_beside_clouds_are_no_scans_without_a_camera(tmp_path):
     source = write_files(tmp_path / "in", {"a.npy": POINTS, "a.png": PNG})
     run("import", "scans", source, "--out", tmp_path / "out")
