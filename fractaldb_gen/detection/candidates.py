@@ -71,7 +71,6 @@ def _uncovered(boxes: Array, labels: Integers, by_x: Integers, near: Integers) -
 
 def blended(kept: Candidates, found: Candidates) -> Candidates:
     """Each kept candidate as the mean of all that were found of its object, by their confidence."""
-    found = found.take(found.objectness > MIN_OBJECTNESS)
     boxes = np.empty_like(kept.boxes)
     weights = np.zeros((len(boxes), len(found.boxes)))
     _blend(kept.boxes, found.boxes, found.objectness.astype(np.float64), boxes, weights)

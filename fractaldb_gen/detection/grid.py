@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.jit import kernel
-from fractaldb_gen.detection.candidates import Candidates, blended, suppress
+from fractaldb_gen.detection.candidates import MIN_OBJECTNESS, Candidates, blended, joined, suppress
 from fractaldb_gen.detection.detector import Detector
 from fractaldb_gen.detection.overview import VERDICTS, further_middles, overview
+from fractaldb_gen.detection.supports import supports
 from fractaldb_gen.detection.tiles import Tiling
 
 Picture = NDArray[np.uint8]
@@ -20,6 +21,7 @@ SLICES = 24
 UNDER_FLOOR = 1.5  # slices, since no floor is quite flat
 MULTIPLE = 16  # of the cells along a picture's side: a network halves it four times
 
+_TIERS = (0, 3, 7, 12)  # slices up, where stacked things have their bottoms
 _TILE, _MARGIN = 208, 20  # cells
 _FLOOR_AROUND = 12  # cells of bare floor that are shown around what stands on it
 _BORDER = 4  # cells around the points, for an object of which only an edge is seen
@@ -30,11 +32,30 @@ class Grid(NamedTuple):
 
     cell: float
     slice_height: float
+    stacked: bool = False  # whether things stand on tables and on each other
+
+    @property
+    def heights(self) -> tuple[float, float]:
+        """The lowest and the highest that a picture shows, from its floor."""
+        return -UNDER_FLOOR * self.slice_height, (SLICES - UNDER_FLOOR) * self.slice_height
+
+    @property
+    def tiers(self) -> Array:
+        """The heights at which each place of a picture can have a box's bottom."""
+        return self.slice_height * np.array(_TIERS if self.stacked else _TIERS[:1])
+
+    @property
+    def tiling(self) -> Tiling:
+        return Tiling(_TILE * self.cell, _MARGIN * self.cell)
+
+    def floors(self, points: Floats) -> list[float]:
+        """Those of the pictures that show a levelled cloud."""
+        return supports(points, self.slice_height, self.heights[1]) if self.stacked else [0.0]
 
     def picture(self, points: Floats, corner: Array, shape: tuple[int, int]) -> Picture:
         """Of the points, in so many cells from the x and y of `corner` on. The floor is z = 0."""
         picture = np.zeros((*shape, SLICES), np.uint8)
-        start = np.array([*corner, -UNDER_FLOOR * self.slice_height], np.float32)
+        start = np.array([*corner, self.heights[0]], np.float32)
         per_metre = np.reciprocal(np.array([self.cell, self.cell, self.slice_height], np.float32))
         _fill(points, start, per_metre, picture)
         return picture
@@ -105,12 +126,23 @@ class GridDetector(Detector):
 
     @property
     def tiling(self) -> Tiling:
-        return Tiling(_TILE * self.grid.cell, _MARGIN * self.grid.cell)
+        return self.grid.tiling
 
     def look(self, points: Floats) -> Candidates:
+        by_floor = [self._look_from(floor, points) for floor in self.grid.floors(points)]
+        return suppress(joined(by_floor, len(self.class_names)))  # blending may have made twins
+
+    def _look_from(self, floor: float, points: Floats) -> Candidates:
+        if self.grid.stacked:
+            lowest, highest = self.grid.heights
+            points = points - np.array([0, 0, floor], np.float32)
+            points = points[(lowest < points[:, 2]) & (points[:, 2] < highest)]
+        if not len(points):
+            return joined([], len(self.class_names))
         corner, shape = self.grid.around(points)
         found = self.propose(self.grid.picture(points, corner, shape))
+        found = found.take(found.objectness > MIN_OBJECTNESS)
         boxes = found.boxes.astype(np.float64)
-        boxes[:, :2] += corner
+        boxes[:, :3] += [*corner, floor]
         found = found._replace(boxes=boxes)
         return blended(suppress(found), found)

@@ -75,7 +75,7 @@ def find_level(points: Array, *, steepest: float = _STEEPEST, along_walls: bool 
 
     Its x stays as near to the cloud's as it can, unless it is to run `along_walls`.
     """
-    sample = fair_sample(points, _SAMPLE).astype(np.float64)
+    sample = sample_of(points)
     centres, normals, shares = flat_patches(sample)
     up = _likeliest_up(normals, shares, steepest)
     axes = _axes_with(up if _is_borne_out(up, sample, normals, shares) else _Z)
@@ -90,7 +90,7 @@ def level_of_camera(points: Array) -> Level:
 
     The camera may look anywhere from a little upward to straight down. x stays to its right.
     """
-    sample = fair_sample(points, _SAMPLE).astype(np.float64)
+    sample = sample_of(points)
     centres, normals, shares = flat_patches(sample)
     fan = np.array(
         [
@@ -128,6 +128,22 @@ def _on_floor(axes: Array, sample: Array, centres: Array, normals: Array, shares
     floor = _floor(np.sort(_along(sample, up)), _along(centres[is_level], up), shares[is_level])
     middle = np.median(sample[::16], axis=0, keepdims=True)  # float32 cannot hold map coordinates
     return Level(axes, middle[0] + (floor - _along(middle, up)) * up)
+
+
+def level_surfaces(sample: Array, thickness: float, least_share: float) -> list[float]:
+    """The heights at which a levelled cloud has level patches, with the fullest first."""
+    centres, normals, shares = flat_patches(sample)
+    is_level = _are_level(normals, _Z)
+    heights = centres[is_level, 2]
+    in_layer, on_it = _layers(heights, shares[is_level], thickness)
+    fullest = np.argsort(-on_it, kind="stable")[: np.count_nonzero(on_it > least_share)]
+    means = in_layer @ heights / in_layer.sum(axis=1)
+    return [float(mean) for mean in means[fullest]]
+
+
+def sample_of(points: Array) -> Array:
+    """As many of the points as show a cloud's surfaces."""
+    return fair_sample(points, _SAMPLE).astype(np.float64)
 
 
 def fair_sample(points: Array, most: int) -> Array:
@@ -249,8 +265,7 @@ def _floor(heights: Array, level_heights: Array, shares: Array) -> float:
     count = len(heights)
     layer = _LAYER * _height(heights)
     beneath = np.searchsorted(heights, level_heights - layer) / count
-    in_layer = abs(level_heights[:, None] - level_heights) <= layer / 2
-    on_it = np.where(in_layer, shares, 0).sum(axis=1)
+    in_layer, on_it = _layers(level_heights, shares, layer)
     can_be_floor = (beneath <= _MOST_BENEATH) & (on_it > np.maximum(beneath, _LEAST_FLOOR))
     if can_be_floor.any():
         return float(np.median(level_heights[in_layer[np.argmax(on_it * can_be_floor)]]))
@@ -258,6 +273,12 @@ def _floor(heights: Array, level_heights: Array, shares: Array) -> float:
     crowd = math.ceil(_LEAST_LAYER * count)
     is_crowded = heights[crowd:] - heights[:-crowd] <= layer
     return float(heights[np.argmax(is_crowded)] if is_crowded.any() else heights[0])
+
+
+def _layers(heights: Array, shares: Array, thickness: float) -> tuple[Mask, Array]:
+    """For each level patch: which others are in its layer, and their share of the points."""
+    in_layer = abs(heights[:, None] - heights) <= thickness / 2
+    return in_layer, np.where(in_layer, shares, 0).sum(axis=1)
 
 
 def _along(vectors: Array, direction: Array) -> Array:

@@ -112,6 +112,10 @@ class Training(Section, frozen=True):
         _Length | None,
         Meta(description="Side of its crops, or of VoteNet's tiles, in m. Likewise."),
     ] = None
+    stacked: Annotated[
+        bool | None,
+        Meta(description="Whether its things stand on tables and on each other. Likewise."),
+    ] = None
 
 
 FIRST_RECIPE: dict[str, Any] = {
@@ -126,7 +130,7 @@ FIRST_RECIPE: dict[str, Any] = {
 
 RECIPE = (
     *("learning_rate", "heading_weight", "offset_gain", "optimiser", "voxel", "unet"),
-    *("cell", "slice_height", "crop"),
+    *("cell", "slice_height", "crop", "stacked"),
     *FIRST_RECIPE,
 )
 """A run that resumes keeps its own values of these, whatever the defaults have become."""

@@ -20,7 +20,7 @@ def grid_of(settings: Training) -> Grid:
     """The grid of a run whose settings have been fitted to its data."""
     assert settings.cell
     assert settings.slice_height
-    return Grid(settings.cell, settings.slice_height)
+    return Grid(settings.cell, settings.slice_height, bool(settings.stacked))
 
 
 class TopDown(Backbone):

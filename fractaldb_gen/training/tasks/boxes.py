@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fractaldb_gen.core.arrays import Array, Mask
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.detection.candidates import Candidates, suppress
 from fractaldb_gen.detection.detector import Detector
@@ -69,7 +70,9 @@ class Sizes(NamedTuple):
     large: float  # a quarter are larger
     longest: float  # but for one in fifty
     top: float  # the highest that an object reaches above the floor, but for one in fifty
+    tall: float  # the greatest height of one, likewise
     scene: float  # the longer side of a wide scene
+    raised: float  # the share of the objects that are high above the floor, or on another
 
 
 def sizes_of(split: Split) -> Sizes:
@@ -79,12 +82,22 @@ def sizes_of(split: Split) -> Sizes:
         raise UsageError(f"{split.data.place} has nothing in its {split.name} split.")
     stride = max(1, len(scenes) // _MEASURED_SCENES)
     in_turn = (scenes[row] for first in range(stride) for row in range(first, len(scenes), stride))
-    boxes, spans = [], []
+    boxes, spans, on_others = [], [], []
     for scene in islice((scene for scene in in_turn if len(scene.boxes)), _MEASURED_SCENES):
         boxes.append(find_level(scene.points).boxes_from_scan(scene.boxes))
+        on_others.append(_are_on_others(scene.boxes))
         low, high = np.quantile(fair_sample(scene.points, 1000)[:, :2], [0.01, 0.99], axis=0)
         spans.append((high - low).max())
     _, _, z, length, width, height, _ = np.concatenate(boxes).T
     small, large, longest = np.quantile(np.maximum(length, width), [0.1, 0.75, 0.98]).tolist()
-    top = np.quantile(z + height / 2, 0.98)
-    return Sizes(small, large, longest, float(top), float(np.quantile(spans, 0.9)))
+    top, tall = np.quantile([z + height / 2, height], 0.98, axis=1).tolist()
+    raised = np.concatenate(on_others) | (z - height / 2 > 2 * height)
+    return Sizes(small, large, longest, top, tall, float(np.quantile(spans, 0.9)), raised.mean())
+
+
+def _are_on_others(boxes: Array) -> Mask:
+    """Which boxes have their bottom about at another's top, and their centre over it."""
+    x, y, z, length, width, height, _ = boxes.T
+    is_over = np.hypot(x[:, None] - x, y[:, None] - y) < np.minimum(length, width) / 2
+    gaps = (z - height / 2)[:, None] - (z + height / 2)
+    return np.asarray((is_over & (abs(gaps) < height / 4)).any(axis=1))

@@ -17,13 +17,15 @@ from fractaldb_gen.core.arrays import Array, Arrays
 
 # The numbers that describe a box. Lengths are in steps, which are the sides of places.
 _OFFSET = slice(0, 2)  # from the middle of the place to the centre
-_BOTTOM = 2
+_BOTTOM = 2  # from the place's tier
 _SIZE = 3  # the logarithm of the footprint's mean side
 _HEIGHT = 4  # a logarithm too
 _STRETCH = slice(5, 7)
 _OUTLINE, _AXIS, _FRONT = slice(7, 9), slice(9, 11), slice(11, 13)  # of 4, 2 and 1 times the yaw
 _NUMBERS = 13
 
+_ON_THE_FLOOR = np.zeros(1)
+_TIER_SPREAD = 1 / 8  # of the height of the highest
 _USUAL_SIDE = 3  # steps
 _LEAST_NEARNESS = 0.3  # of a place that learns a box
 _BOX_WEIGHT, _OBJECTNESS_WEIGHT = 0.5, 0.7
@@ -49,28 +51,46 @@ def split(values: Tensor, dim: int) -> Outputs:
     return Outputs(*values.split(part_sizes(values.shape[dim] - sum(part_sizes(0))), dim))
 
 
-def targets(boxes: Array, labels: Array, side: int, step: float) -> Arrays:
-    """For a crop of `side` x `side` places. Each learns the box whose centre it is nearest to."""
+def targets(
+    boxes: Array, labels: Array, side: int, step: float, tiers: Array = _ON_THE_FLOOR
+) -> Arrays:
+    """For a crop of `side` x `side` places in each tier. Each learns the box nearest to it."""
     middles = np.indices((side, side)).reshape(2, -1).T + 0.5
     if not len(boxes):  # then one far away is learnt nowhere
         boxes, labels = np.array([[-9 * step, 0, 0, step, step, step, 0]]), np.zeros(1, np.int64)
-    offsets = boxes[:, None, :2] / step - middles
-    away = offsets[..., 0] ** 2 + offsets[..., 1] ** 2  # (boxes, places)
-    nearest = away.min(axis=1, keepdims=True)
-    spreads = np.maximum(0.7, np.sqrt(boxes[:, 3:4] * boxes[:, 4:5]) / (5 * step))
-    nearness = np.exp((nearest - away) / (2 * spreads**2)) * (nearest <= 1)
+    across = _nearness_across(boxes / step, middles)
+    nearness = (across[:, :, None] * _nearness_up(boxes, tiers)[:, None]).reshape(len(boxes), -1)
 
     owners, own_nearness = nearness.argmax(axis=0), nearness.max(axis=0)
     own_nearness[own_nearness < _LEAST_NEARNESS] = 0
     totals = np.bincount(owners, own_nearness, len(boxes))  # so that each box weighs the same
     numbers = _encoded(boxes, step)[owners]
-    numbers[:, _OFFSET] -= middles
+    numbers[:, _OFFSET] -= middles.repeat(len(tiers), axis=0)
+    numbers[:, _BOTTOM] -= np.tile(tiers / step, len(middles))
     return {
         "box": numbers.astype(np.float32),
         "label": labels[owners].astype(np.int64),
         "nearness": own_nearness.astype(np.float32),
         "weight": (own_nearness / totals[owners].clip(1e-6)).astype(np.float32),
     }
+
+
+def _nearness_across(boxes: Array, middles: Array) -> Array:
+    """(boxes, places): 1 at the place of a box's centre, and less around it. All are in steps."""
+    offsets = boxes[:, None, :2] - middles
+    away = offsets[..., 0] ** 2 + offsets[..., 1] ** 2
+    nearest = away.min(axis=1, keepdims=True)
+    spreads = np.maximum(0.7, np.sqrt(boxes[:, 3:4] * boxes[:, 4:5]) / 5)
+    nearness: Array = np.exp((nearest - away) / (2 * spreads**2)) * (nearest <= 1)
+    return nearness
+
+
+def _nearness_up(boxes: Array, tiers: Array) -> Array:
+    """(boxes, tiers): the same for a box's bottom."""
+    away = (boxes[:, 2:3] - boxes[:, 5:6] / 2 - tiers) ** 2
+    spread = _TIER_SPREAD * tiers[-1] or 1
+    nearness: Array = np.exp((away.min(axis=1, keepdims=True) - away) / (2 * spread**2))
+    return nearness
 
 
 def _encoded(boxes: Array, step: float) -> Array:

@@ -29,6 +29,8 @@ from fractaldb_gen.training.tasks.grid.samples import Crops, WholeScenes
 _CELLS_IN_AN_OBJECT = 24  # along a large one
 _LEAST_CELLS_IN_AN_OBJECT = 2.5  # along a small one
 _HEADROOM = 1.25  # the height of a picture, in tall objects
+_STACK = 1.5  # tall objects that a picture shows above a table or a shelf
+_LEAST_RAISED = 0.05  # of the objects, for a stacked grid
 _CROP = 1.6  # its side, in long objects
 _LEAST_CROP, _MOST_CROP = 64, 128  # cells
 _NEAR_ENOUGH = 2  # the ratio of two cells within which trained weights keep their own
@@ -45,8 +47,10 @@ class GridNet(BoxNetwork, GridDetector):
     def __init__(self, settings: Training, labels: Labels) -> None:
         super().__init__(settings, labels)
         rows = sum(head.part_sizes(len(labels.class_names)))
-        self.last = nn.Linear(self.backbone_net.channels, rows)
-        head.split(self.last.bias.detach(), 0).objectness.fill_(_FIRST_OBJECTNESS)
+        self.tiers = len(self.grid.tiers)
+        self.last = nn.Linear(self.backbone_net.channels, self.tiers * rows)
+        biases = self.last.bias.detach().view(self.tiers, rows)
+        head.split(biases, 1).objectness.fill_(_FIRST_OBJECTNESS)
         self.judge_net = Judge()
 
     @classmethod
@@ -54,7 +58,8 @@ class GridNet(BoxNetwork, GridDetector):
         sizes = sizes_of(split)
         grid = _grid_for(sizes)
         if start and start.cell and 1 / _NEAR_ENOUGH < start.cell / grid.cell < _NEAR_ENOUGH:
-            grid = grid_of(start)
+            is_alike = start.stacked or not grid.stacked
+            grid = grid_of(start) if is_alike else grid
         cell = settings.cell or grid.cell
         crop = settings.crop or np.clip(
             min(_CROP * sizes.longest, sizes.scene), _LEAST_CROP * cell, _MOST_CROP * cell
@@ -64,6 +69,7 @@ class GridNet(BoxNetwork, GridDetector):
             cell=cell,
             slice_height=settings.slice_height or grid.slice_height,
             crop=max(1, round(crop / cell / MULTIPLE)) * MULTIPLE * cell,
+            stacked=grid.stacked if settings.stacked is None else settings.stacked,
         )
 
     @classmethod
@@ -92,8 +98,10 @@ class GridNet(BoxNetwork, GridDetector):
         return self._outputs(by_crop.reshape(len(crops), side * side, -1))
 
     def _outputs(self, features: Tensor) -> head.Outputs:
+        """For each tier of each place."""
         with torch.autocast(features.device.type, enabled=False):
-            return head.split(self.last(features.float()), -1)
+            by_tier = self.last(features.float()).unflatten(-1, (self.tiers, -1))
+        return head.split(by_tier.flatten(-3, -2), -1)
 
     def loss(self, outputs: tuple[head.Outputs, Tensor], batch: Batch) -> dict[str, Tensor]:
         parts, verdicts = outputs
@@ -105,7 +113,9 @@ class GridNet(BoxNetwork, GridDetector):
         """The fields of `Candidates` for one picture, as an exported file computes them."""
         places, features = self.backbone_net({"picture": picture[None]})
         parts = self._outputs(features[0])
-        boxes = head.decoded(parts.box, places[0], STRIDE * self.grid.cell)
+        lifts = places.new_tensor([(0, 0, tier) for tier in self.grid.tiers.tolist()])
+        places = (places[0, :, None] + lifts).flatten(0, 1)
+        boxes = head.decoded(parts.box, places, STRIDE * self.grid.cell)
         return boxes, parts.objectness[:, 0].sigmoid(), parts.class_scores.softmax(-1)
 
     def propose(self, picture: Picture) -> Candidates:
@@ -138,13 +148,17 @@ class GridNet(BoxNetwork, GridDetector):
 
     def adapt(self, weights: Weights, labels: Labels | None) -> tuple[Weights, str]:
         """The last layer keeps all but the classes that the other run did not have."""
-        shared = self.labels.shared_with(labels) if labels else {}
+        assert labels, "only our own runs have this backbone"
+        shared = self.labels.shared_with(labels)
+        old_rows = sum(head.part_sizes(len(labels.class_names)))
         rewritten = {}
         for name, fresh in self.last.state_dict(prefix="last.").items():
-            *of_boxes, old_classes = head.split(weights[name], 0)
-            classes = head.split(fresh, 0).class_scores.clone()
-            classes[list(shared)] = old_classes[list(shared.values())]
-            rewritten[name] = torch.cat([*of_boxes, classes])
+            old = weights[name].unflatten(0, (-1, old_rows))
+            old = old[torch.arange(self.tiers).clamp(max=len(old) - 1)]  # a new tier copies one
+            *of_boxes, old_classes = head.split(old, 1)
+            classes = head.split(fresh.unflatten(0, (self.tiers, -1)), 1).class_scores.clone()
+            classes[:, list(shared)] = old_classes[:, list(shared.values())]
+            rewritten[name] = torch.cat([*of_boxes, classes], 1).flatten(0, 1)
         report = f"The last layer keeps {len(shared)} of {len(self.class_names)} classes."
         return weights | rewritten, report
 
@@ -152,4 +166,6 @@ class GridNet(BoxNetwork, GridDetector):
 def _grid_for(sizes: Sizes) -> Grid:
     cell = min(sizes.large / _CELLS_IN_AN_OBJECT, sizes.small / _LEAST_CELLS_IN_AN_OBJECT)
     cell = max(cell, sizes.longest / _MOST_CROP)
-    return Grid(cell, max(cell, _HEADROOM * sizes.top / SLICES))
+    stacked = bool(sizes.raised > _LEAST_RAISED)
+    top = min(sizes.top, _STACK * sizes.tall) if stacked else sizes.top
+    return Grid(cell, max(cell, _HEADROOM * top / SLICES), stacked)

@@ -1,15 +1,17 @@
 """Crops of levelled scenes to train on, and whole scenes to score."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from fractaldb_gen.core.arrays import Array, Floats
+from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.inside import hold_at_least
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.dataset import Scene, SceneTable
-from fractaldb_gen.detection.levelling import Level, find_level
+from fractaldb_gen.detection.levelling import Level, find_level, sample_of
+from fractaldb_gen.detection.tiles import LEAST_POINTS
 from fractaldb_gen.loaders.base import SceneLoader
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.backbones.top_down import STRIDE, TopDown, grid_of
@@ -21,6 +23,8 @@ from fractaldb_gen.training.tasks.grid.judge import judge_sample, log_uniform
 from fractaldb_gen.training.tasks.limits import limited
 
 _CROPS = 2  # of each scene, which takes longer to make than a crop
+_LEVELLED = 16_384  # points, among which a floor is sought
+_ONE_TILE = 0.9  # the share of them near a crop from which the whole scene's floor serves
 _ASKEW = 0.2  # of the crops, whose walls are not along the axes
 _ANYWHERE = 0.1  # of the crops, which are not aimed at an object
 _FEWEST_KEPT = 0.15  # of a scene's points
@@ -28,6 +32,13 @@ _GROWTH, _STRETCH = 0.08, 0.08  # logarithms
 _MOST_NOISE = 0.3  # cells
 _FLOOR_ERROR = 0.25  # slices
 _LEAST_POINTS = 3  # in a box that is learnt
+
+
+class _Site(NamedTuple):
+    """A levelled frame, and the floors of the pictures that detecting would take in it."""
+
+    level: Level
+    floors: Array
 
 
 class WholeScenes(SceneLoader):
@@ -62,36 +73,68 @@ class Crops(SceneLoader):
     def sample(self, index: int, key: int) -> Sample:
         scene = self.scene(index, key)
         random = np.random.default_rng(key % 2**64)
-        level = find_level(scene.points, along_walls=True)
-        crops = collate([self._crop(random, scene, level) for _ in range(_CROPS)], TopDown)
-        return crops | judge_sample(random, scene.points, level, self.grid.cell)
+        whole = self._site(scene.points[:_LEVELLED])  # they are shuffled
+        crops = collate([self._crop(random, scene, whole) for _ in range(_CROPS)], TopDown)
+        return crops | judge_sample(random, scene.points, whole.level, self.grid.cell)
 
-    def _crop(self, random: Generator, scene: Scene, level: Level) -> Sample:
+    def _site(self, points: Floats) -> _Site:
+        level = find_level(points, along_walls=True)
+        return _Site(level, np.array(self.grid.floors(level.points_from_scan(sample_of(points)))))
+
+    def _site_around(self, aim: Array, scene: Scene, whole: _Site) -> _Site:
+        """A wide scene is levelled tile by tile, as it is for detecting."""
+        points = scene.points[:_LEVELLED]
+        reach = self.grid.tiling.side / 2
+        is_near = (abs(points[:, 0] - aim[0]) < reach) & (abs(points[:, 1] - aim[1]) < reach)
+        is_own_tile = LEAST_POINTS <= is_near.sum() < _ONE_TILE * len(points)
+        return self._site(points.compress(is_near, axis=0)) if is_own_tile else whole
+
+    def _crop(self, random: Generator, scene: Scene, whole: _Site) -> Sample:
         augment = self.settings.augment
-        boxes = level.boxes_from_scan(scene.boxes)
-        if len(boxes) and random.random() > _ANYWHERE:
-            rarities = 1 / np.bincount(scene.labels)[scene.labels]  # each class has one chance
-            aim = boxes[random.choice(len(boxes), p=rarities / rarities.sum()), :3]
-        else:
-            aim = level.points_from_scan(random.choice(scene.points, 1))[0]
+        aim = _draw_aim(random, scene)
+        level, floors = self._site_around(aim, scene, whole)
+        [aim] = level.points_from_scan(aim[None])
+        lowest, highest = self.grid.heights
+        floors = floors[(lowest < aim[2] - floors) & (aim[2] - floors < highest)]
+        aim[2] = random.choice(floors) if len(floors) else 0
+
         matrix = _draw_matrix(random) if augment else np.eye(3)
-        shift = self.side * random.uniform(0.3, 0.7, 3) - matrix @ aim
-        shift[2] = random.normal(0, _FLOOR_ERROR * self.grid.slice_height)
+        target = self.side * random.uniform(0.3, 0.7, 3)
+        target[2] = random.normal(0, _FLOOR_ERROR * self.grid.slice_height)
+        shift = target - matrix @ aim
 
         share = log_uniform(random, _FEWEST_KEPT, 1) if augment else 1
-        some = scene.points[: math.ceil(share * len(scene.points))]  # they are shuffled
+        some = scene.points[: math.ceil(share * len(scene.points))]
         to_crop = matrix @ level.axes
         points = _in_square(some, to_crop, shift - to_crop @ level.origin, self.side)
         if augment:
             noise = random.uniform(0, _MOST_NOISE) * self.grid.cell
             points += noise * random.standard_normal(points.shape, np.float32)
 
-        boxes = _mapped(boxes, matrix, shift)
-        learnt = np.flatnonzero((abs(boxes[:, :2] - self.side / 2) < self.side / 2).all(axis=1))
-        learnt = learnt[hold_at_least(boxes[learnt], points, _LEAST_POINTS)]
+        boxes = _mapped(level.boxes_from_scan(scene.boxes), matrix, shift)
+        learnt = self._shown(boxes, points)
         step = STRIDE * self.grid.cell
-        truth = head.targets(boxes[learnt], scene.labels[learnt], round(self.side / step), step)
+        side = round(self.side / step)
+        truth = head.targets(boxes[learnt], scene.labels[learnt], side, step, self.grid.tiers)
         return {"cloud": TopDown.prepare(points, self.settings), **truth}
+
+    def _shown(self, boxes: Array, points: Floats) -> Integers:
+        """The rows of the boxes that a crop shows. One whose foot is cut off is another's."""
+        lowest, highest = self.grid.heights
+        is_shown = (abs(boxes[:, :2] - self.side / 2) < self.side / 2).all(axis=1)
+        if self.grid.stacked:
+            is_shown &= boxes[:, 2] - boxes[:, 5] / 2 > lowest
+        rows = np.flatnonzero(is_shown)
+        points = points.compress((lowest < points[:, 2]) & (points[:, 2] < highest), axis=0)
+        return rows[hold_at_least(boxes[rows], points, _LEAST_POINTS)]
+
+
+def _draw_aim(random: Generator, scene: Scene) -> Array:
+    """The centre of an object, with one chance for each class, or at times any point."""
+    if not len(scene.boxes) or random.random() < _ANYWHERE:
+        return np.asarray(random.choice(scene.points))
+    _, classes, counts = np.unique(scene.labels, return_inverse=True, return_counts=True)
+    return np.asarray(random.choice(scene.boxes[:, :3], p=1 / counts[classes] / len(counts)))
 
 
 @kernel
