@@ -17,6 +17,7 @@ from fractaldb_gen.training.tasks.grid.network import GridNet
 
 if TYPE_CHECKING:
     import onnx
+    from onnxscript import ir
 
 _PREFIX = "network."
 _OPSET = 18
@@ -50,11 +51,23 @@ def graph_of(network: GridNet) -> "onnx.ModelProto":
             verbose=False,
         )
     assert program
+    _drop_idle_biases(program.model)
     model: onnx.ModelProto = program.model_proto
     for part in model.graph, *model.graph.node, *model.graph.input, *model.graph.initializer:
         part.ClearField("metadata_props")  # stack traces, with this machine's paths
     model.graph.ClearField("value_info")
     return model
+
+
+def _drop_idle_biases(model: "ir.Model") -> None:
+    """The exporter computes zeros for a convolution that has none, so no runtime can fuse it."""
+    from onnxscript.optimizer import remove_unused_nodes
+
+    for node in model.graph:
+        bias = node.inputs[2] if node.op_type == "Conv" and len(node.inputs) > 2 else None
+        if bias and bias.producer():
+            node.replace_input_with(2, None)
+    remove_unused_nodes(model)
 
 
 def halve(model: "onnx.ModelProto") -> None:

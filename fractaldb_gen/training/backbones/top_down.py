@@ -58,7 +58,7 @@ class TopDown(Backbone):
         return {"picture": grid.picture(cloud, np.zeros(2), (cells, cells))}
 
     def forward(self, clouds: Cloud) -> Seeds:
-        pictures = (clouds["picture"] / 128).permute(0, 3, 1, 2)  # channels stay last in memory
+        pictures = clouds["picture"].permute(0, 3, 1, 2) / 128  # channels stay last in memory
         fine = self.to_fine(self.stem(pictures))
         middle = self.to_middle(fine)
         middle = middle + _doubled(self.from_coarse(self.to_coarse(middle)))
