@@ -10,7 +10,8 @@ from fractaldb_gen.core import axes
 from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.detection.candidates import Candidates, joined, suppress
-from fractaldb_gen.detection.levelling import Level, fair_sample, find_level
+from fractaldb_gen.detection.extents import between, span
+from fractaldb_gen.detection.levelling import Level, find_level
 from fractaldb_gen.detection.overview import VERDICTS
 from fractaldb_gen.detection.refusals import LyingCloudError, ScaleError, UnlikeCloudError
 from fractaldb_gen.detection.tiles import LEAST_POINTS, Tile, Tiling, cut_up
@@ -98,7 +99,7 @@ class Detector(ABC):
             for tile in cut_up(whole, self.tiling)
         ]
         if check and not by_tile and len(cloud) >= LEAST_POINTS:  # it is spread too thin for any
-            raise ScaleError(_span(cloud), "large")
+            raise ScaleError(span(whole.points), "large")
         found = joined(by_tile, len(self.class_names))
         return suppress(found) if len(by_tile) > 1 else found, level
 
@@ -111,15 +112,14 @@ class Detector(ABC):
 
     def _look_over_floor(self, points: Floats) -> Candidates:
         """What lies well under it is a reflection."""
-        return self.look(points.compress(points[:, 2] > -self.tiling.margin / 10, axis=0))
+        return self.look(between(points, 2, -self.tiling.margin / 10, np.inf))
 
     def _check(self, points: Floats, level: Level) -> None:
         """Refuse a levelled cloud that is clearly wrong. A doubtful one is given the benefit."""
         if len(points) < LEAST_POINTS:
             return
-        span = _span(points)
-        if span < self.tiling.margin / 4:
-            raise ScaleError(span, "small")
+        if span(points) < self.tiling.margin / 4:
+            raise ScaleError(span(points), "small")
         chances = self.judge(points)
         if chances is None or chances[VERDICTS.index("z")] > _DOUBT:
             return
@@ -127,12 +127,8 @@ class Detector(ABC):
         if chances.max() < _CLEAR:
             raise UnlikeCloudError
         if verdict in ("large", "small"):
-            raise ScaleError(span, verdict)
+            raise ScaleError(span(points), verdict)
         raise LyingCloudError(axes.nearest(axes.direction(verdict) @ level.axes))
-
-
-def _span(points: Array) -> float:
-    return float(max(np.ptp(column) for column in fair_sample(points, 1000).T))
 
 
 def finite_points(points: ArrayLike) -> tuple[Integers, Array]:

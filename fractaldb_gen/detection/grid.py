@@ -10,6 +10,7 @@ from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.detection.candidates import MIN_OBJECTNESS, Candidates, blended, joined, suppress
 from fractaldb_gen.detection.detector import Detector
+from fractaldb_gen.detection.extents import between, bounds
 from fractaldb_gen.detection.overview import VERDICTS, further_middles, overview
 from fractaldb_gen.detection.supports import supports
 from fractaldb_gen.detection.tiles import Tiling
@@ -62,8 +63,8 @@ class Grid(NamedTuple):
 
     def around(self, points: Floats) -> tuple[Array, tuple[int, int]]:
         """The corner and the shape of a picture of the points, but for far stretches of floor."""
-        low, high = _bounds(points, -np.inf, np.inf)
-        standing = _bounds(points, self.slice_height / 2, SLICES * self.slice_height)
+        low, high = bounds(points)
+        standing = bounds(between(points, 2, self.slice_height / 2, self.heights[1]))
         if np.isfinite(standing).all():
             low = np.maximum(low, standing[0] - _FLOOR_AROUND * self.cell)
             high = np.minimum(high, standing[1] + _FLOOR_AROUND * self.cell)
@@ -71,18 +72,6 @@ class Grid(NamedTuple):
             high = low
         cells = np.ceil(((high - low) / self.cell + 2 * _BORDER) / MULTIPLE) * MULTIPLE
         return (low + high - cells * self.cell) / 2, (int(cells[0]), int(cells[1]))
-
-
-@kernel
-def _bounds(points: Floats, bottom: float, top: float) -> Array:
-    """The least and the greatest x and y, (2, 2), of the points between two heights."""
-    least_x = least_y = np.inf
-    most_x = most_y = -np.inf
-    for i in range(len(points)):
-        if bottom < points[i, 2] < top:
-            least_x, most_x = min(least_x, points[i, 0]), max(most_x, points[i, 0])
-            least_y, most_y = min(least_y, points[i, 1]), max(most_y, points[i, 1])
-    return np.array([[least_x, least_y], [most_x, most_y]])
 
 
 @kernel
@@ -135,8 +124,8 @@ class GridDetector(Detector):
     def _look_from(self, floor: float, points: Floats) -> Candidates:
         if self.grid.stacked:
             lowest, highest = self.grid.heights
-            points = points - np.array([0, 0, floor], np.float32)
-            points = points[(lowest < points[:, 2]) & (points[:, 2] < highest)]
+            points = between(points, 2, floor + lowest, floor + highest)
+            points[:, 2] -= floor
         if not len(points):
             return joined([], len(self.class_names))
         corner, shape = self.grid.around(points)

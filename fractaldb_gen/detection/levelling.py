@@ -4,6 +4,7 @@ Floors and tops face up, and walls face sideways. So up is the direction that th
 face or are square to. `import scans --level` stores the result, so the arithmetic is exact.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -156,13 +157,19 @@ def fair_sample(points: Array, most: int) -> Array:
 
 def _likeliest_up(normals: Array, shares: Array, steepest: float) -> Array:
     """The best of a fan of directions, then fitted to the patches that agree with it."""
+    fan, doubts = _fan(steepest)
+    return _fitted(fan[np.argmax(_support(fan, normals, shares) - doubts)], normals, shares)
+
+
+@functools.cache
+def _fan(steepest: float) -> tuple[Array, Array]:
+    """Directions around z, and the support that each needs."""
     slopes = np.arange(-10, 11) * _SLOPE_STEP
     x, y = np.repeat(slopes, len(slopes)), np.tile(slopes, len(slopes))
     tilts = np.sqrt(x * x + y * y)
     fan = np.column_stack([x, y, np.ones(len(x))]) / np.sqrt(1 + tilts * tilts)[:, None]
     doubts = _EVIDENCE * np.minimum(tilts / _CLEAR_TILT, 1 + tilts)
-    doubts[tilts > steepest] = math.inf
-    return _fitted(fan[np.argmax(_support(fan, normals, shares) - doubts)], normals, shares)
+    return fan[tilts <= steepest], doubts[tilts <= steepest]
 
 
 def _fitted(rough: Array, normals: Array, shares: Array) -> Array:

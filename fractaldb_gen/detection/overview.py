@@ -5,6 +5,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.axes import OTHER_UPS
 from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.detection.extents import span
 from fractaldb_gen.detection.levelling import fair_sample
 
 VERDICTS = ("z", *OTHER_UPS, "large", "small")
@@ -32,8 +33,7 @@ def overview(points: Floats, cell: float, middle: Floats | None = None) -> Float
 
 def further_middles(points: Floats, cell: float) -> Floats:
     """Of more overviews, if the cloud is too wide for one to speak for it."""
-    span = max(np.ptp(column) for column in fair_sample(points, 256).T)
-    is_wide = span > 1.5 * SIDE * _CELLS_IN_A_VOXEL * cell
+    is_wide = span(points) > 1.5 * SIDE * _CELLS_IN_A_VOXEL * cell
     return fair_sample(points, _FURTHER) if is_wide else points[:0]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array, Floats, Mask
+from fractaldb_gen.detection.extents import between, bounds, histogram
 
 LEAST_POINTS = 32
 """A piece with fewer holds only strays."""
@@ -52,12 +53,12 @@ def _choose_cut(points: Floats, tiling: Tiling) -> tuple[int, float] | None:
 
     Rooms that lie apart are parted even if they would fit, since each has its own floor and walls.
     """
-    ranges = [(float(points[:, axis].min()), float(points[:, axis].max())) for axis in (0, 1)]
+    ranges = bounds(points).T.tolist()
     spans = [end - start for start, end in ranges]
     longer = int(np.argmax(spans))
     for axis in longer, 1 - longer:
         if spans[axis] > _PARTED_FROM * tiling.margin:
-            gap = _gap(points[:, axis], *ranges[axis], tiling.margin)
+            gap = _gap(points, axis, ranges[axis], tiling.margin)
             if gap is not None:
                 return axis, gap
     if spans[longer] <= tiling.side:
@@ -67,11 +68,12 @@ def _choose_cut(points: Floats, tiling: Tiling) -> tuple[int, float] | None:
     return longer, ranges[longer][0] + tiling.margin + inner * (count // 2) / count
 
 
-def _gap(places: Floats, start: float, end: float, margin: float) -> float | None:
+def _gap(points: Floats, axis: int, extent: list[float], margin: float) -> float | None:
     """The emptiest place between two fuller ones, if it is nearly empty."""
+    start, end = extent
     count = min(_MOST_STRETCHES, int(2 * (end - start) / margin))
     width = (end - start) / count
-    counts = np.bincount(((places - start) / width).astype(np.intp))[:count]
+    counts = histogram(points, axis, start, end, count)
     fullest_before = np.maximum.accumulate(counts)
     fullest_after = np.maximum.accumulate(counts[::-1])[::-1]
     shares = counts / np.minimum(fullest_before, fullest_after).clip(1)
@@ -83,10 +85,9 @@ def _gap(places: Floats, start: float, end: float, margin: float) -> float | Non
 
 def _halves(tile: Tile, axis: int, cut: float, margin: float) -> list[Tile]:
     """Each may put a centre on the other's side, so their parts overlap a little."""
-    places = tile.points[:, axis]
     high, low = tile.high.copy(), tile.low.copy()
     high[axis], low[axis] = cut + margin / 4, cut - margin / 4
     return [
-        Tile(tile.points.compress(places < cut + margin, axis=0), tile.low, high),
-        Tile(tile.points.compress(places > cut - margin, axis=0), low, tile.high),
+        Tile(between(tile.points, axis, -math.inf, cut + margin), tile.low, high),
+        Tile(between(tile.points, axis, cut - margin, math.inf), low, tile.high),
     ]

@@ -10,6 +10,7 @@ from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.inside import hold_at_least
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.dataset import Scene, SceneTable
+from fractaldb_gen.detection.extents import between
 from fractaldb_gen.detection.levelling import Level, find_level, sample_of
 from fractaldb_gen.detection.tiles import LEAST_POINTS
 from fractaldb_gen.loaders.base import SceneLoader
@@ -125,7 +126,7 @@ class Crops(SceneLoader):
         if self.grid.stacked:
             is_shown &= boxes[:, 2] - boxes[:, 5] / 2 > lowest
         rows = np.flatnonzero(is_shown)
-        points = points.compress((lowest < points[:, 2]) & (points[:, 2] < highest), axis=0)
+        points = between(points, 2, lowest, highest)
         return rows[hold_at_least(boxes[rows], points, _LEAST_POINTS)]
 
 
