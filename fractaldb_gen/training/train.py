@@ -5,6 +5,8 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from torch import Tensor
+
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike, local_path
 from fractaldb_gen.core.progress import SILENT, Progress
@@ -14,14 +16,17 @@ from fractaldb_gen.store.locks import locked
 from fractaldb_gen.store.manifest import digest_of
 from fractaldb_gen.training import checkpoints, resuming
 from fractaldb_gen.training.backbones import BACKBONES
+from fractaldb_gen.training.checkpoints import Checkpoint
 from fractaldb_gen.training.data import Data, NoLabelsError, Split
 from fractaldb_gen.training.learner import Learner
 from fractaldb_gen.training.log import TensorBoard
 from fractaldb_gen.training.loop import Loop, Validation, steps_of
-from fractaldb_gen.training.machine import machine
+from fractaldb_gen.training.machine import Machine, machine
 from fractaldb_gen.training.run_folder import RunFolder
 from fractaldb_gen.training.tasks import TASKS, backbones_and_tasks
 from fractaldb_gen.training.tasks.base import Network, Scores
+from fractaldb_gen.training.tasks.grid.guesses import CropsWithGuesses, guess
+from fractaldb_gen.training.tasks.grid.network import GridNet
 
 
 def train(
@@ -31,6 +36,7 @@ def train(
     preset: str = "paper",
     settings: Mapping[str, Any] = {},
     init: PathLike | None = None,
+    unlabelled: PathLike | None = None,
     rows: Sequence[int] | None = None,
     validation_rows: Sequence[int] | None = None,
     device: str | None = None,
@@ -45,8 +51,9 @@ def train(
 
     `settings` are fields of `Training` that replace the preset's, such as {"steps": 500}. `rows`
     of the training split are trained on, by default all. `validation_rows`, also of the training
-    split, are scored in place of the validation split. Returns the last validation's scores, if
-    there was one and this is the first process.
+    split, are scored in place of the validation split. `unlabelled` is imported scans, from which
+    the detector `init` learns by its own guesses. Returns the last validation's scores, if there
+    was one and this is the first process.
     """
     folder = RunFolder(local_path(out))
     init_path = None if init is None else model_path(init)
@@ -83,6 +90,8 @@ def train(
         steps = steps_of(resolved, len(samples))
         network = task.seeded(resolved, samples.labels)
         facts = checkpoints.describe(network) | {"data": source.digest, "rows": _digest(rows)}
+        scans = None if unlabelled is None else Data(unlabelled)
+        facts["unlabelled"] = scans and scans.digest
         if last:
             resuming.check_same_run(last, facts, len(samples), steps)
             if init_path:
@@ -93,6 +102,11 @@ def train(
             facts["init"] = start.weights_digest
         else:
             facts["init"] = None
+        if scans:
+            facts["guesses"] = (
+                last.entries["guesses"] if last else _guess(start, scans, network, host, progress)
+            )
+            samples = CropsWithGuesses(split, resolved, scans, facts["guesses"])
 
         if tensorboard and host.is_first:
             folder.tensorboard = stack.enter_context(contextlib.closing(TensorBoard(folder.path)))
@@ -116,6 +130,16 @@ def _task_of(settings: Training) -> type[Network]:
     if settings.backbone in BACKBONES and pair not in backbones_and_tasks():
         raise UsageError("--task grid and --backbone top-down go only with each other.")
     return task
+
+
+def _guess(
+    start: Checkpoint | None, scans: Data, network: Network, host: Machine, progress: Progress
+) -> Tensor:
+    """The boxes that the weights at the start find in the scans. Checkpoints keep them."""
+    teacher = start and isinstance(network, GridNet) and checkpoints.network_of(start)
+    if not isinstance(teacher, GridNet):
+        raise UsageError("--unlabelled needs --init, with a shipped model or a run of `train`.")
+    return host.from_first(lambda: guess(teacher.to(host.device), scans, network.labels, progress))
 
 
 def _validation(

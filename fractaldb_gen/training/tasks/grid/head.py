@@ -29,8 +29,12 @@ _TIER_SPREAD = 1 / 8  # of the height of the highest
 _USUAL_SIDE = 3  # steps
 _LEAST_NEARNESS = 0.3  # of a place that learns a box
 _BOX_WEIGHT, _OBJECTNESS_WEIGHT = 0.5, 0.7
+_LEAST_DOUBT = 0.1  # a nearness
 
-TARGETS = ("box", "label", "nearness", "weight")
+TARGETS = ("box", "label", "nearness", "weight", "is_known")
+
+DOUBTFUL = -1
+"""The label of a box that may or may not be an object. Nothing is learnt near it."""
 
 
 class Outputs(NamedTuple):
@@ -60,6 +64,8 @@ def targets(
         boxes, labels = np.array([[-9 * step, 0, 0, step, step, step, 0]]), np.zeros(1, np.int64)
     across = _nearness_across(boxes / step, middles)
     nearness = (across[:, :, None] * _nearness_up(boxes, tiers)[:, None]).reshape(len(boxes), -1)
+    is_in_doubt = (nearness[labels == DOUBTFUL] > _LEAST_DOUBT).any(axis=0)
+    nearness[labels == DOUBTFUL] = 0
 
     owners, own_nearness = nearness.argmax(axis=0), nearness.max(axis=0)
     own_nearness[own_nearness < _LEAST_NEARNESS] = 0
@@ -69,9 +75,10 @@ def targets(
     numbers[:, _BOTTOM] -= np.tile(tiers / step, len(middles))
     return {
         "box": numbers.astype(np.float32),
-        "label": labels[owners].astype(np.int64),
+        "label": labels[owners].clip(0).astype(np.int64),
         "nearness": own_nearness.astype(np.float32),
         "weight": (own_nearness / totals[owners].clip(1e-6)).astype(np.float32),
+        "is_known": (own_nearness > 0) | ~is_in_doubt,
     }
 
 
@@ -132,7 +139,7 @@ def loss(parts: Outputs, truth: dict[str, Tensor]) -> dict[str, Tensor]:
     logits = parts.objectness[..., 0]
     quality = (_likely_overlap(errors.detach(), truth["box"]) * truth["nearness"]).sqrt()
     surprise = functional.binary_cross_entropy_with_logits(logits, quality, reduction="none")
-    focal = surprise * (logits.sigmoid() - quality) ** 2
+    focal = surprise * (logits.sigmoid() - quality) ** 2 * truth["is_known"]
 
     terms = {
         "box": (_weighed(errors) * weights).sum(),
