@@ -20,6 +20,7 @@ from fractaldb_gen.training.batches import Sample, collate
 from fractaldb_gen.training.data import Split
 from fractaldb_gen.training.tasks.boxes import boxed_source
 from fractaldb_gen.training.tasks.grid import head
+from fractaldb_gen.training.tasks.grid.classes import Classes
 from fractaldb_gen.training.tasks.grid.judge import judge_sample, log_uniform
 from fractaldb_gen.training.tasks.limits import limited
 
@@ -47,11 +48,12 @@ class WholeScenes(SceneLoader):
 
     def __init__(self, split: Split) -> None:
         source = boxed_source(split)
-        self.labels = split.data.labels(source.class_names)
+        self.classes = Classes(split.data, source.class_names)
+        self.labels = self.classes.labels
         super().__init__(source, None, random=False, endless=False)
 
     def sample(self, index: int, key: int) -> Sample:
-        scene = self.scene(index, key)
+        scene = self.classes.relabelled(self.scene(index, key))
         return {"points": scene.points, "boxes": scene.boxes, "labels": scene.labels}
 
 
@@ -66,10 +68,14 @@ class Crops(SceneLoader):
         self.settings = settings
         self.grid = grid_of(settings)
         self.side = settings.crop or 0.0
-        self.labels = split.data.labels(source.class_names)
+        self.classes = Classes(split.data, source.class_names)
+        self.labels = self.classes.labels
         can_generate = isinstance(source.scenes, SceneTable) and source.scenes.can_generate
         endless = settings.endless or can_generate
         super().__init__(source, None, random=True, endless=endless)
+
+    def scene(self, index: int, key: int) -> Scene:
+        return self.classes.relabelled(super().scene(index, key))
 
     def sample(self, index: int, key: int) -> Sample:
         scene = self.scene(index, key)
