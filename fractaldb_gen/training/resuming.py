@@ -27,9 +27,8 @@ def check_same_run(last: Checkpoint, facts: dict[str, Any], samples: int, steps:
     if not _same_data(last.entries, facts, samples):
         differences.append("other data")
     if last.entries.get("unlabelled") != facts["unlabelled"]:
-        differences.append(
-            "other --unlabelled scans" if "guesses" in last.entries else "no --unlabelled"
-        )
+        had_scans = "guesses" in last.entries
+        differences.append("other --unlabelled scans" if had_scans else "no --unlabelled")
     if differences:
         raise UsageError(
             f"The run in {folder} has {' and '.join(differences)}. Choose another --out, "

@@ -25,7 +25,7 @@ from fractaldb_gen.training.machine import Machine, machine
 from fractaldb_gen.training.run_folder import RunFolder
 from fractaldb_gen.training.tasks import TASKS, backbones_and_tasks
 from fractaldb_gen.training.tasks.base import Network, Scores
-from fractaldb_gen.training.tasks.grid.guesses import CropsWithGuesses, guess
+from fractaldb_gen.training.tasks.grid.guesses import CropsWithGuesses, guess, unlabelled_scans
 from fractaldb_gen.training.tasks.grid.network import GridNet
 
 
@@ -90,7 +90,7 @@ def train(
         steps = steps_of(resolved, len(samples))
         network = task.seeded(resolved, samples.labels)
         facts = checkpoints.describe(network) | {"data": source.digest, "rows": _digest(rows)}
-        scans = None if unlabelled is None else Data(unlabelled)
+        scans = None if unlabelled is None else unlabelled_scans(unlabelled)
         facts["unlabelled"] = scans and scans.digest
         if last:
             resuming.check_same_run(last, facts, len(samples), steps)

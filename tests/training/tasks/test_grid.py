@@ -66,6 +66,17 @@ def test_all_four_ways_to_write_a_box_teach_one_outline():
     assert iou(found, box) == pytest.approx(1, abs=1e-4)
 
 
+def test_boxes_on_each_other_are_learnt_in_tiers_of_their_own():
+    stack = np.array([[1.1, 1.1, z, 0.8, 0.6, 0.5, 0.3] for z in (0.25, 0.75, 1.25)])
+    tiers = Grid(1 / 16, 1 / 7, stacked=True).tiers
+    truth = head.targets(stack, np.arange(3), 8, 0.25, tiers)
+    places = [(x / 4 + 1 / 8, y / 4 + 1 / 8, z) for x in range(8) for y in range(8) for z in tiers]
+    decoded = head.decoded(torch.tensor(truth["box"]), torch.tensor(places), 0.25).numpy()
+    learns = truth["weight"] > 0
+    assert decoded[learns] == pytest.approx(stack[truth["label"][learns]], abs=1e-5)
+    assert np.bincount(truth["label"], truth["weight"]) == pytest.approx([1, 1, 1])
+
+
 def test_a_picture_has_each_voxels_top_point():
     points = np.random.default_rng(0).uniform(-1, 4, (3000, 3)).astype(np.float32)
     expected = np.zeros((16, 32, SLICES))
@@ -113,6 +124,19 @@ def test_the_grid_follows_the_data_so_that_any_size_is_learnt_alike(tmp_path, sc
         expected, sample = ours.sample(0, key), scaled.sample(0, key)
         assert (sample["cloud"]["picture"] != expected["cloud"]["picture"]).mean() < 1e-4
         assert sample["box"] == pytest.approx(expected["box"], abs=1e-4)
+
+
+def test_only_things_that_are_raised_get_a_stacked_grid(presets, tmp_path):
+    assert samples_of(simulated("tabletop", tmp_path).folder).settings.stacked
+    for preset in "depth", "lidar":
+        assert not samples_of(presets[preset].folder).settings.stacked
+
+
+def test_abstract_categories_are_one_class_only_beside_named_ones(presets, stores):
+    *named, other = samples_of(presets["depth"].folder).labels.class_names
+    assert (named, other) == (presets["depth"].class_names[:10], "object")
+    fractals = fractaldb_gen.open(stores / "hdf5")
+    assert samples_of(fractals.folder).labels.class_names == fractals.class_names
 
 
 def test_generated_data_is_endless_and_scans_are_not(presets, tmp_path):
@@ -197,6 +221,9 @@ def test_an_exported_file_answers_as_pytorch_does_and_is_a_checkpoint(presets, b
     run("export", "onnx", brief, "--to", path)
     onnx.checker.check_model(path)
     assert str(ROOT).encode() not in path.read_bytes()
+    graph = onnx.load(path).graph
+    inputs = {name for node in graph.node if node.op_type == "Conv" for name in node.input[1:]}
+    assert inputs - {""} <= {weight.name for weight in graph.initializer}  # so they can be fused
     network, exported = fractaldb_gen.load_network(brief), fractaldb_gen.load_detector(path)
     assert (exported.class_names, exported.grid) == (network.class_names, network.grid)
     for scene, shape in zip(presets["depth"].scenes(), [(16, 16), (96, 160)], strict=False):

@@ -12,12 +12,15 @@ from torch import Tensor
 
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.paths import PathLike
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.random import below, draw
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.detection.consensus import consensus
 from fractaldb_gen.detection.refusals import UnlikeCloudError
 from fractaldb_gen.settings.training import Training
+from fractaldb_gen.store import manifest
+from fractaldb_gen.store.sources import source_at
 from fractaldb_gen.training.data import Data, Split
 from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.tasks.boxes import BoxNetwork
@@ -30,6 +33,13 @@ _REAL_SHARE = 50  # of a hundred samples
 _MOST_SCANS = 2000
 _CHECKED = 20  # scans, for their pose and scale
 _WHICH_KIND, _WHICH_SCAN = -11, -12  # draws of a sample's key
+
+
+def unlabelled_scans(place: PathLike) -> Data:
+    """Only a dataset will do."""
+    if not manifest.exists(source_at(place)):
+        raise UsageError(f"{place} is no dataset. Make one with `fractaldb-gen import scans`.")
+    return Data(place)
 
 
 def guess(teacher: BoxNetwork, scans: Data, labels: Labels, progress: Progress) -> Tensor:
