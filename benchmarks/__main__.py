@@ -12,7 +12,7 @@ import click
 from benchmarks.harness import HEADER, Row
 
 USUAL = ["search", "builds", "reads", "sensors", "formats", "urls", "detector", "trainer", "sparse"]
-LONG = ["tenfold", "scale", "kills", "learning"]
+LONG = ["tenfold", "scale", "kills", "learning", "own_parts"]
 _WORST_ROWS = 8
 
 

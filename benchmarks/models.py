@@ -23,6 +23,12 @@ COMMANDS = {
 }
 
 
+def run_command(command: str, folder: Path) -> None:
+    """One of `fractaldb-gen`. What it prints goes with its progress, to the standard error."""
+    line = [sys.executable, "-m", "fractaldb_gen", *shlex.split(command)]
+    subprocess.run(line, cwd=folder, check=True, stdout=2)
+
+
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice(models.SHIPPED))
 @click.option("--work", type=Path, default="build/models", help="Where runs are kept, and resume.")
@@ -30,8 +36,7 @@ def main(names: tuple[str, ...], work: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
     for name in names or models.SHIPPED:
         for command in COMMANDS[name]:
-            line = [sys.executable, "-m", "fractaldb_gen", *shlex.split(command)]
-            subprocess.run(line, cwd=work, check=True)
+            run_command(command, work)
         notes = {
             "commands": [f"fractaldb-gen {command}" for command in COMMANDS[name]],
             "digest": fractaldb_gen.open(work / name).digest,
