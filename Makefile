@@ -35,8 +35,8 @@ package: .venv/dev.installed
 bench: .venv/bench.installed
 ifeq ($(ONLY),transfer)
 	$(BIN)/python -m benchmarks.transfer "$(SCANS)" $(UNIT:%=--unit %) $(PRESETS:%=--preset %) $(OPTIONS)
-else ifeq ($(ONLY),poses)
-	$(BIN)/python -m benchmarks.transfer.poses "$(SCANS)" $(UNIT:%=--unit %) $(OPTIONS)
+else ifneq ($(filter poses shipped,$(ONLY)),)
+	$(BIN)/python -m benchmarks.transfer.$(ONLY) "$(SCANS)" $(UNIT:%=--unit %) $(OPTIONS)
 else
 	$(BIN)/python -m benchmarks $(ONLY)
 endif

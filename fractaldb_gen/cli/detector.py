@@ -18,6 +18,7 @@ _GRID = PRESETS["grid"]
 @shared.data
 @shared.out
 @shared.init
+@click.option("--unlabelled", metavar="SCANS", help="With --init, learn from imported scans too.")
 @click.option(
     "--steps",
     metavar="N",
