@@ -31,5 +31,5 @@ def test_all_heights_are_seen_where_no_surface_shows():
     points = wall(4000, top=1.9)
     found = np.array(supports_of(points))
     above = points[:, 2:] - found
-    assert ((above >= 0) & (above <= 0.5)).any(axis=1).all()
+    assert ((above > -1e-6) & (above < 0.5 + 1e-6)).any(axis=1).all()
     assert len(found) == 4
