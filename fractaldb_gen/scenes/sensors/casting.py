@@ -75,6 +75,9 @@ class Hits(NamedTuple):
         return self.drawn.take(self.met.astype(np.int32))
 
 
+_HitArrays = tuple[Floats, NDArray[np.int32], Floats, Floats, NDArray[np.int32]]
+
+
 class _Canvas(NamedTuple):
     """A view in the making. Triangles are numbered from 1 as they are drawn."""
 
@@ -90,8 +93,11 @@ def cast(meshes: Meshes, maps: Array, rays: Rays, pose: Array, reach: float) -> 
 
     Meshes that lie wholly beyond `reach` are left out.
     """
+    if not meshes.unpacked:
+        return Hits(*_cast_packed(*meshes[:4], maps, rays, pose, reach))
+
     starts = meshes.face_starts
-    canvas = _blank(rays.size + _LANES, triangles=starts[-1] + 1)
+    canvas = _blank(rays, triangles=starts[-1])
     to_views, may_be_seen = _into_view(maps, pose, rays.field, reach)
     drawn = _draw_packed(*meshes[:5], to_views, may_be_seen, rays, canvas)
     for thing in meshes.unpacked:
@@ -99,14 +105,35 @@ def cast(meshes: Meshes, maps: Array, rays: Rays, pose: Array, reach: float) -> 
             vertices, faces, *_ = meshes.members[thing]
             own = (thing, starts[thing], to_views[thing])
             drawn = _draw_two_sided(vertices, faces, *own, rays, canvas, drawn)
-    return Hits(*_read_off(canvas), canvas.faces[: drawn + 1])
+    return Hits(*_read_off(canvas, drawn))
 
 
-def _blank(rays: int, triangles: int) -> _Canvas:
+@kernel
+def _cast_packed(
+    vertices: Floats,
+    faces: Faces,
+    vertex_starts: Integers,
+    face_starts: Integers,
+    maps: Array,
+    rays: Rays,
+    pose: Array,
+    reach: float,
+) -> _HitArrays:
+    """The steps of `cast` in one call, which saves a generated scene a twentieth of their time."""
+    canvas = _blank(rays, len(faces))
+    to_views, may_be_seen = _into_view(maps, pose, rays.field, reach)
+    meshes = (vertices, faces, vertex_starts, face_starts, face_starts)
+    return _read_off(canvas, _draw_packed(*meshes, to_views, may_be_seen, rays, canvas))
+
+
+@kernel
+def _blank(rays: Rays, triangles: int) -> _Canvas:
     """Most triangles are never drawn, so their rows are not cleared."""
-    nearness, met = np.zeros((2, rays), np.float32)
-    owners, faces = np.empty((2, triangles), np.int32)
-    plane_distances = np.empty(triangles, np.float32)
+    nearness = np.zeros(rays.directions.shape[1], np.float32)
+    met = np.zeros(rays.directions.shape[1], np.float32)
+    owners = np.empty(triangles + 1, np.int32)
+    faces = np.empty(triangles + 1, np.int32)
+    plane_distances = np.empty(triangles + 1, np.float32)
     owners[0] = faces[0] = plane_distances[0] = 0
     return _Canvas(nearness, met, owners, faces, plane_distances)
 
@@ -206,16 +233,16 @@ def _draw_two_sided(
 
 
 @kernel
-def _read_off(canvas: _Canvas) -> tuple[Floats, NDArray[np.int32], Floats, Floats]:
-    """The first arrays of `Hits`."""
-    nearness, met, owners, _, plane_distances = canvas
+def _read_off(canvas: _Canvas, drawn: int) -> _HitArrays:
+    nearness, met, owners, faces, plane_distances = canvas
     things = np.empty(len(met) - _LANES, np.int32)
     facing = np.empty(len(things), np.float32)
     for ray in range(len(things)):
         triangle = np.uint32(met[ray])
         things[ray] = owners[triangle]
         facing[ray] = plane_distances[triangle] * nearness[ray]
-    return np.float32(1) / nearness[: len(things)], things, facing, met[: len(things)]
+    ranges = np.float32(1) / nearness[: len(things)]
+    return ranges, things, facing, met[: len(things)], faces[: drawn + 1]
 
 
 @inlined
