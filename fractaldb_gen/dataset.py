@@ -209,10 +209,7 @@ class SceneTable(Items[Scene]):
 
     def read(self, index: int, attributes: Iterable[str] = ()) -> Scene:
         """`self[index]`, with these attributes at hand if they apply. That saves a second pass."""
-        row = self._row(index)
-        arrays = self._stage.read(self._split, row, self._applying(attributes))
-        fetch = partial(self._stage.read_attributes, self._split, row)
-        return self._scene(self._stage.placement(arrays), arrays, fetch)
+        return self._item(self._row(index), self._applying(attributes) if attributes else ())
 
     def generate(self, index: int, attributes: Iterable[str] = ()) -> Scene:
         """As `read`, but from the method alone. So `index` may lie past the table's end."""
@@ -221,10 +218,12 @@ class SceneTable(Items[Scene]):
         assert isinstance(self._stage, SceneStage)
         generate = partial(self._stage.generate, self._split, index)
         placement, arrays = generate(self._applying(attributes))
-        return self._scene(placement, arrays, lambda names: generate(names)[1])
+        objects = placement._asdict() | {"count": np.array(len(placement.boxes))}
+        return self._scene(arrays | objects, lambda names: generate(names)[1])
 
-    def _item(self, row: int) -> Scene:
-        return self.read(row)
+    def _item(self, row: int, attributes: Sequence[str] = ()) -> Scene:
+        arrays = self._stage.read(self._split, row, attributes)
+        return self._scene(arrays, partial(self._stage.read_attributes, self._split, row))
 
     def _applying(self, attributes: Iterable[str]) -> list[str]:
         names = [attributes] if isinstance(attributes, str) else list(attributes)
@@ -234,16 +233,15 @@ class SceneTable(Items[Scene]):
                 raise UsageError(f"There is no attribute {name!r}. Choose from {choices}.")
         return [name for name in names if name in self.attributes]
 
-    def _scene(
-        self, placement: Placement, arrays: Arrays, fetch: Callable[[list[str]], Arrays]
-    ) -> Scene:
-        names = self.attributes
+    def _scene(self, arrays: Arrays, fetch: Callable[[list[str]], Arrays]) -> Scene:
+        names = self._stage.attributes
+        count = int(arrays["count"])
         return Scene(
             arrays["points"],
             arrays["objects"],
-            placement.boxes,
-            placement.labels.astype(np.int32),
-            placement.instances,
+            arrays["boxes"][:count],
+            arrays["labels"][:count].astype(np.int32, copy=False),
+            arrays["instances"][:count] if "instances" in arrays else np.full(count, -1, np.int64),
             arrays.get("segments"),
             arrays.get("offset", _NO_OFFSET),
             name_of(arrays) if "name" in arrays else None,

@@ -89,12 +89,19 @@ class BoxedStage(Stage):
 
     def blank(self, attributes: Sequence[str] = ()) -> Arrays:
         """Arrays in which to make one scene's `cloud_columns`, and these attributes."""
-        names = (*self.cloud_columns(), *attributes)
-        return blank_item({name: self._made_columns[name] for name in names})
+        columns = self.cloud_columns()
+        if attributes:
+            columns = columns | {name: self._made_columns[name] for name in attributes}
+        return blank_item(columns)
 
     def cut(self, made: Arrays) -> Arrays:
         """A `blank` that has been filled, without the room that it left unused."""
-        return cut_to_length(self._made_columns, made)
+        return cut_to_length(self._made_columns, made) if "point_count" in made else made
+
+    @cached_property
+    def _plain_names(self) -> list[str]:
+        """Of the stored arrays that are no attributes."""
+        return [name for name in self.tables["train"].columns if name not in ATTRIBUTES]
 
     @cached_property
     def _made_columns(self) -> Columns:
@@ -127,10 +134,12 @@ class BoxedStage(Stage):
 
     def read(self, split: str, row: int, attributes: Sequence[str] = ()) -> Arrays:
         """All arrays of one scene, be they stored or made, but only these of its attributes."""
-        columns = self.tables[split].columns
-        names = [name for name in columns if name not in ATTRIBUTES or name in attributes]
+        names, unstored = self._plain_names, []
+        if attributes:
+            columns = self.tables[split].columns
+            names = names + [name for name in attributes if name in columns]
+            unstored = [name for name in attributes if name not in columns]
         item = self.read_stored(split, row, *names)
-        unstored = [name for name in attributes if name not in columns]
         if not (self.is_recipe or unstored):
             return item
 

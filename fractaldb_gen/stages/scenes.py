@@ -170,7 +170,7 @@ class SceneStage(BoxedStage):
 
     def placement(self, item: Arrays) -> Placement:
         count = int(item["count"])
-        return Placement(*(item[name][:count] for name in Placement._fields))
+        return Placement._make([item[name][:count] for name in Placement._fields])
 
     def make_points(
         self, split: str, row: int, labels: Arrays, attributes: Sequence[str] = ()

@@ -25,6 +25,8 @@ class _Place(NamedTuple):
     path: str
     offset: int
     item_bytes: int
+    shape: tuple[int, ...]  # of an item
+    dtype: np.dtype
     starts: Integers | None = None  # of each item, if they are of any length
     lengths: Array | None = None
 
@@ -124,12 +126,18 @@ class Reader:
         shard, first = divmod(row, self.table.shard_size)
         places = self._places_in(shard)
         item = {}
+        pieces_by_file: dict[str, list[Piece]] = {}
         for name in names:
-            column, lengths = self.table.columns[name], places[name].lengths
-            rows = length if lengths is None else lengths[first]
-            shape = column.shape if rows is None else (rows, *column.shape[1:])
-            item[name] = np.empty(shape, column.dtype)
-        self._read_at(places, first, item)
+            path, offset, item_bytes, shape, dtype, starts, lengths = places[name]
+            if starts is not None and lengths is not None:
+                start, shape = int(starts[first]), (lengths[first], *shape[1:])
+            else:
+                start = offset + first * item_bytes
+                shape = shape if length is None else (length, *shape[1:])
+            array = item[name] = np.empty(shape, dtype)
+            if array.size:
+                pieces_by_file.setdefault(path, []).append((start, array))
+        self._read_pieces(pieces_by_file)
         return item
 
     def _read_rows(self, rows: range, out: Arrays) -> None:
@@ -177,7 +185,7 @@ class Reader:
         if is_label:  # too small to be worth a request for each item
             size = column.nbytes * len(self.table.rows(shard))
             self.source.keep_near(path, self.manifest.files[path], range(offset, offset + size))
-        return _Place(path, offset, column.nbytes)
+        return _Place(path, offset, column.nbytes, column.shape, np.dtype(column.dtype))
 
     def _packed_places(self, shard: int, places: dict[str, _Place]) -> dict[str, _Place]:
         """The places of the arrays of any length, which follow from all the shard's lengths."""
