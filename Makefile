@@ -64,7 +64,7 @@ $(LOWEST)/installed: .venv/dev.installed
 # What most detection codebases are held at. There is no PyTorch, for the same reason.
 $(OLDEST)/installed: .venv/dev.installed
 	PYENV_VERSION=3.10 $(BIN)/uv venv --quiet --clear --python 3.10 $(OLDEST)
-	$(BIN)/uv pip install --quiet --python $(OLDEST) --editable '.[detect,preview,remote]' \
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --editable '.[detect,e57,preview,remote,ros]' \
 		'numpy==1.26.*' pytest pytest-xdist scipy
 	touch $@
 

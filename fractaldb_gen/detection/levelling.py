@@ -185,7 +185,8 @@ def _are_level(normals: Array, up: Array) -> Mask:
 
 
 def _unit(x: float, y: float, z: float) -> Array:
-    return np.array([x, y, z]) / math.sqrt(x * x + y * y + z * z)
+    unit: Array = np.array([x, y, z]) / math.sqrt(x * x + y * y + z * z)
+    return unit
 
 
 def _is_borne_out(up: Array, points: Array, normals: Array, shares: Array) -> bool:

@@ -27,6 +27,7 @@ from fractaldb_gen.training.tasks.grid.judge import Judge
 from fractaldb_gen.training.tasks.grid.samples import Crops, WholeScenes
 
 _CELLS_IN_AN_OBJECT = 24  # along a large one
+_CELLS_IN_A_STACKED_OBJECT = 16  # their scenes are many objects wide, and need several pictures
 _LEAST_CELLS_IN_AN_OBJECT = 2.5  # along a small one
 _HEADROOM = 1.25  # the height of a picture, in tall objects
 _STACK = 1.5  # tall objects that a picture shows above a table or a shelf
@@ -164,8 +165,9 @@ class GridNet(BoxNetwork, GridDetector):
 
 
 def _grid_for(sizes: Sizes) -> Grid:
-    cell = min(sizes.large / _CELLS_IN_AN_OBJECT, sizes.small / _LEAST_CELLS_IN_AN_OBJECT)
-    cell = max(cell, sizes.longest / _MOST_CROP)
     stacked = bool(sizes.raised > _LEAST_RAISED)
+    cells = _CELLS_IN_A_STACKED_OBJECT if stacked else _CELLS_IN_AN_OBJECT
+    cell = min(sizes.large / cells, sizes.small / _LEAST_CELLS_IN_AN_OBJECT)
+    cell = max(cell, sizes.longest / _MOST_CROP)
     top = min(sizes.top, _STACK * sizes.tall) if stacked else sizes.top
     return Grid(cell, max(cell, _HEADROOM * top / SLICES), stacked)
