@@ -12,7 +12,7 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.formats.readers import depth, images
 from fractaldb_gen.formats.readers.geometry import Geometry, Hints, from_columns, from_records
 from fractaldb_gen.settings.calibration import Intrinsics
-from fractaldb_gen.settings.calibration.camera_files import _of_ros_message
+from fractaldb_gen.settings.calibration.camera_files import of_ros_message
 
 _FIELD_TYPES = dict(enumerate(map(np.dtype, ["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"]), 1))
 _DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
@@ -101,4 +101,4 @@ def camera_of(info: Any, topic: str) -> Intrinsics:
         matrix, distortion = fields["p"].reshape(3, 4)[:, :3].ravel(), []
         fields["distortion_model"] = None
     fields |= {"k": matrix.tolist(), "d": distortion}
-    return msgspec.convert(_of_ros_message(fields), Intrinsics)
+    return msgspec.convert(of_ros_message(fields), Intrinsics)

@@ -63,7 +63,7 @@ def _fields(document: Fields, path: Path, size: Size | None, stem: str) -> Field
     if "camera_matrix" in document:
         return _of_ros_file(document)
     if "k" in document or "K" in document:
-        return _of_ros_message({key.lower(): value for key, value in document.items()})
+        return of_ros_message({key.lower(): value for key, value in document.items()})
     if "intrinsic" in document:  # a view that Open3D saved
         document = mapping(document["intrinsic"], "intrinsic")
     if "intrinsic_matrix" in document:
@@ -88,7 +88,7 @@ def _of_ros_file(document: Fields) -> Fields:
     return _size(values, "image_") | lens
 
 
-def _of_ros_message(message: Fields) -> Fields:
+def of_ros_message(message: Fields) -> Fields:
     """Its matrix is the whole sensor's, of which the image may be a part, or be binned."""
     fields = _size(message) | _pinhole(message, "k") | _distortion(message, "d")
     region = mapping(message.get("roi") or {}, "roi")
