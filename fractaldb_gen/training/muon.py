@@ -13,6 +13,7 @@ from torch import Tensor
 _MOMENTUM = 0.95
 _ITERATIONS = 4
 _QUINTIC = (3.4445, -4.775, 2.0315)  # repeated, it takes any singular value in (0, 1] to about 1
+_WIDE = 3  # columns for each row, from which the iterations are cheaper on a square
 _ADAM_STEP = 0.2  # Adam's usual root mean square, so that one rate suits both (Liu et al., 2025)
 
 
@@ -58,9 +59,22 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     """The matrix with its singular values near 1, by Newton-Schulz iterations."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
-    first, third, fifth = _QUINTIC
     x: Tensor = matrix / (matrix.norm() + 1e-7)
+    if x.shape[1] > _WIDE * x.shape[0] and x.dtype == torch.float32:
+        return _whitening(x @ x.T) @ x
     for _ in range(_ITERATIONS):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=third, alpha=fifth), x, beta=first)
+        x = _iterated(x, x @ x.T)
     return x
+
+
+def _iterated(x: Tensor, gram: Tensor) -> Tensor:
+    first, third, fifth = _QUINTIC
+    return torch.addmm(x, torch.addmm(gram, gram, gram, beta=third, alpha=fifth), x, beta=first)
+
+
+def _whitening(gram: Tensor) -> Tensor:
+    """The square matrix that the iterations multiply a wide one by. bfloat16 is too coarse."""
+    product = _iterated(torch.eye(len(gram), device=gram.device), gram)
+    for _ in range(_ITERATIONS - 1):
+        product = _iterated(product, product @ gram @ product.T)
+    return product
