@@ -56,6 +56,7 @@ def test_a_bop_scene_takes_its_size_from_its_images(tmp_path):
     assert read(tmp_path, scene, (720, 540), "000007") == Intrinsics(
         720, 540, 600.5, 601, 300, 230.25
     )
+    assert read(tmp_path, scene["7"], (720, 540), "frame").cx == 300  # one entry, saved alone
 
     (tmp_path / "depth").mkdir()
     header = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + struct.pack(">II", 640, 480)

@@ -71,6 +71,8 @@ def _fields(document: Fields, path: Path, size: Size | None, stem: str) -> Field
     if "fx" in document:
         pinhole = {key: number(document[key], key) for key in ("fx", "fy", "cx", "cy")}
         return _size(document) | pinhole | _bop_scale(document)
+    if "cam_K" in document:  # one entry of a scene's file
+        return _of_bop_scene({"0": document}, size or _size_of_images(path.parent), "")
     if any(isinstance(entry, dict) and "cam_K" in entry for entry in document.values()):
         return _of_bop_scene(document, size or _size_of_images(path.parent), stem)
     raise ValueError(
