@@ -78,7 +78,7 @@ def test_the_float16_scaler_is_saved(stores, device):
     assert resumed.scaler.get_scale() == learner.scaler.get_scale() > 2.0**20
 
 
-@pytest.mark.parametrize("shape", [(64, 131), (131, 64)])
+@pytest.mark.parametrize("shape", [(64, 131), (131, 64), (64, 576)])
 def test_orthogonalising_keeps_a_matrixs_directions_and_evens_their_lengths(shape):
     matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
