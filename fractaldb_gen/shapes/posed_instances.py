@@ -20,7 +20,7 @@ class Poses(NamedTuple):
 
     poses: Floats  # (poses, 3, 3): rotations of its points
     pose_bounds: Floats  # (poses, 2, 3): its lowest and highest corner after each
-    pose_shares: Array  # (poses,): how many of about 100 falls end in each
+    pose_shares: Array  # (poses,): how often each is drawn
 
 
 @dataclass(frozen=True)

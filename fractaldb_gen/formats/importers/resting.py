@@ -2,6 +2,8 @@
 
 It lands on a face of its convex hull, with the chance of the solid angle that the face has from
 the centre of mass. It then tips from face to face, until that centre is above the one it is on.
+But people put things down more often than they drop them, so one that can stand as it was modelled
+does so a third of the time besides.
 """
 
 from typing import TYPE_CHECKING
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 _ALIKE = np.cos(np.radians(20))  # faces so near in direction are one pose, as on a ball or a can
 _STANDING = np.cos(np.radians(5))  # within this of how it was modelled, a shape keeps its front
+_PUT_DOWN = 50  # times, for each hundred that a shape is dropped
 _AS_TIGHT = 1.02  # a footprint's rectangle with so much more area is no worse
 _TURNS = 180  # edges of a footprint that are tried as a side of its rectangle, from the longest
 _THINNEST = 2e-3  # of a shape whose longest side is 2
@@ -43,7 +46,8 @@ def resting_poses(points: Array, centre: Array) -> Poses:
     downs, chances = _likeliest(hull.equations[:, :3], _final_chances(hull, centre))
 
     poses = upright_only(points)
-    poses.pose_shares[0] = 0
+    can_stand = any(-down[2] > _STANDING for down in downs)
+    poses.pose_shares[0] = _PUT_DOWN if can_stand else 0
     poses.pose_shares[1 : 1 + len(chances)] = np.rint(100 * chances / chances.sum())
     for number, down in enumerate(downs, 1):
         rotation = _resting_on(down, corners)

@@ -22,6 +22,7 @@ def scenes_of(db, line, count=12):
 
 def shares_by_size(points):
     _, bounds, shares = resting_poses(np.array(points), np.mean(points, axis=0))
+    shares[0] = 0  # it is put down so, and not dropped
     found = {}
     for (low, high), share in zip(bounds[shares > 0], shares[shares > 0], strict=True):
         *footprint, height = (high - low).astype(float).round(1)
@@ -42,6 +43,14 @@ def test_a_can_lies_on_its_side_and_a_cone_never_on_its_tip():
     cone = trimesh.creation.cone(1, 3)
     poses, _, shares = resting_poses(np.array(cone.vertices), cone.center_mass)
     assert poses[shares > 0, 2, 2].min() == pytest.approx(-(10**-0.5), abs=0.01)
+
+
+def test_what_can_stand_as_it_was_modelled_is_often_put_down_so():
+    bottle = np.array(trimesh.creation.cylinder(1, 7).vertices)
+    shares = resting_poses(bottle, np.zeros(3)).pose_shares
+    assert shares[0] / shares.sum() == pytest.approx(1 / 3, abs=0.02)
+    on_its_tip = trimesh.creation.cone(1, 3).apply_scale([1, -1, -1])
+    assert not resting_poses(np.array(on_its_tip.vertices), on_its_tip.center_mass).pose_shares[0]
 
 
 def test_a_sheet_lies_flat():
