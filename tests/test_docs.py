@@ -7,6 +7,8 @@ import shlex
 import numpy as np
 import pytest
 import trimesh
+from cad import MUG
+from PIL import Image
 from support import ROOT, make_scan, python, run, write_scannet
 
 import fractaldb_gen
@@ -34,6 +36,13 @@ def users_files(folder, stores):
     run("export", "authors", stores / "hdf5", "--to", folder / "authors-output", "--limit", 2)
     run("export", "votenet", stores / "hdf5", "--to", folder / "votenet/sunrgbd")
     write_scannet(folder / "votenet/scannet")
+
+    (folder / "my-parts").mkdir()
+    MUG.export(folder / "my-parts/mug.stl")
+    camera = "image_width: 64\nimage_height: 48\ncamera_matrix: [60, 0, 32, 0, 60, 24, 0, 0, 1]\n"
+    (folder / "camera.yaml").write_text(camera)
+    table = 600 / (0.94 + 0.34 * (np.arange(48) - 24) / 60)  # in mm, from 70 degrees down
+    Image.fromarray(np.tile(table[:, None], 64).astype(np.uint16)).save(folder / "frame.png")
 
     (folder / "my-scans").mkdir()
     box = np.array([1, 2, 0.4, 2, 1, 0.8, 0.3])
