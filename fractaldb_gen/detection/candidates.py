@@ -25,6 +25,11 @@ class Candidates(NamedTuple):
     objectness: Array  # (count,): the chance of being an object
     chances: Array  # (count, classes)
 
+    @property
+    def scores(self) -> Array:
+        """The chance of each being an object of its likeliest class."""
+        return np.asarray(self.objectness * self.chances.max(axis=1))
+
     def take(self, rows: Array) -> "Candidates":
         return Candidates(*(values[rows] for values in self))
 

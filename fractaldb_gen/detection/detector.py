@@ -18,8 +18,11 @@ from fractaldb_gen.detection.tiles import LEAST_POINTS, Tile, Tiling, cut_up
 
 _FARTHEST = 1e12  # a coordinate beyond this is a driver's mark for "no return"
 _TILE_SLOPE = 0.25  # the most by which a tile's floor may lean against the whole cloud's
-_DOUBT = 0.035  # the chance of being right under which a cloud is not boxed
+_SURE = 0.5  # the judge's chance of a cloud being right, from which that is not put to the test
+_DOUBT = 0.035  # and under which it is not boxed
 _CLEAR = 0.6  # the chance from which the fault is named
+_FEET = 3.28  # in a metre
+_TELLING_BOXES = 5
 
 
 class _Boxes(NamedTuple):
@@ -76,7 +79,7 @@ class Detector(ABC):
         the detector, that is a UsageError, unless `check` is off.
         """
         found, level = self.survey(points, check=check)
-        scores = found.objectness * found.chances.max(axis=1)
+        scores = found.scores
         order = np.argsort(-scores, kind="stable")
         boxes, _, chances = found.take(order)
         placed, rotations = level.boxes_to_scan(boxes), level.rotations_in_scan(boxes)
@@ -121,14 +124,34 @@ class Detector(ABC):
         if span(points) < self.tiling.margin / 4:
             raise ScaleError(span(points), "small")
         chances = self.judge(points)
-        if chances is None or chances[VERDICTS.index("z")] > _DOUBT:
+        if chances is None or chances[VERDICTS.index("z")] > _SURE:
             return
-        verdict = VERDICTS[chances.argmax()]
-        if chances.max() < _CLEAR:
+        if chances[VERDICTS.index("z")] > _DOUBT:
+            verdict = self._best_reading(points, chances)
+        elif chances.max() >= _CLEAR:
+            verdict = VERDICTS[chances.argmax()]
+        else:
             raise UnlikeCloudError
         if verdict in ("large", "small"):
             raise ScaleError(span(points), verdict)
-        raise LyingCloudError(axes.nearest(axes.direction(verdict) @ level.axes))
+        if verdict != "z":
+            raise LyingCloudError(axes.nearest(axes.direction(verdict) @ level.axes))
+
+    def _best_reading(self, points: Floats, chances: Array) -> str:
+        """The verdict "z", unless far more is found in the cloud if it is turned, or is in feet."""
+        part = next(cut_up(Tile(points), self.tiling), Tile(points)).points
+        up = max(axes.OTHER_UPS, key=lambda up: chances[VERDICTS.index(up)])
+        evidence = {
+            "z": 1.5 * self._evidence(part) + 0.25,
+            up: self._evidence(axes.to_upright(part, up)),
+            "large": self._evidence(part / _FEET),
+        }
+        return max(evidence, key=evidence.__getitem__)
+
+    def _evidence(self, points: Array) -> float:
+        """About the number of sure boxes, up to a few."""
+        found, _ = self.survey(points)
+        return float((np.sort(found.scores)[-_TELLING_BOXES:] ** 2).sum())
 
 
 def finite_points(points: ArrayLike) -> tuple[Integers, Array]:

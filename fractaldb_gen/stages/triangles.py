@@ -26,9 +26,7 @@ POSE_COLUMNS = {
     "pose_bounds": Column(
         {"pose": MOST_POSES, "end": 2, "xyz": 3}, "<f4", "the lowest and highest corner in each"
     ),
-    "pose_shares": Column(
-        {"pose": MOST_POSES}, "<i4", "how often each is drawn", valid=range(101)
-    ),
+    "pose_shares": Column({"pose": MOST_POSES}, "<i4", "how often each is drawn", valid=range(101)),
 }
 """A row that is not used is zero."""
 

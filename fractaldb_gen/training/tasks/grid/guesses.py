@@ -85,9 +85,8 @@ def _check(teacher: BoxNetwork, clouds: list[Floats], scans: Data) -> None:
 
 
 def _guess_in(teacher: BoxNetwork, points: Floats, row: int, our_labels: Array) -> Array:
-    boxes, objectness, chances = consensus(teacher, points)
-    is_sure = objectness * chances.max(axis=1) > _SURE
-    labels = np.where(is_sure, our_labels[chances.argmax(axis=1)], DOUBTFUL)
+    boxes, objectness, chances = found = consensus(teacher, points)
+    labels = np.where(found.scores > _SURE, our_labels[chances.argmax(axis=1)], DOUBTFUL)
     return np.column_stack([np.full(len(boxes), row), boxes, labels])[objectness > _POSSIBLE]
 
 
