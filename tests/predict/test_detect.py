@@ -17,6 +17,7 @@ from fractaldb_gen import UsageError, models
 from fractaldb_gen.core import axes
 from fractaldb_gen.core.boxes import wrap
 from fractaldb_gen.detection.overlap import iou
+from fractaldb_gen.detection.overview import VERDICTS
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +148,16 @@ def test_a_lying_scan_is_turned_or_refused_by_name(furniture, room, tmp_path, up
     assert contents(tmp_path / "turned") == contents(tmp_path / "told")
 
 
+def test_what_is_found_decides_where_the_judge_cannot(furniture, room, monkeypatch):
+    undecided = np.array([0.4 if verdict in ("z", "-z") else 0.2 / 6 for verdict in VERDICTS])
+    monkeypatch.setattr(furniture, "judge", lambda _: undecided)
+    assert furniture.detect(room.points).scores[0] > 0.5
+    with pytest.raises(UsageError, match="its -z axis points up"):
+        furniture.detect(axes.from_upright(room.points, "-z"))
+    with pytest.raises(UsageError, match="too large"):
+        furniture.detect(room.points * 3.28)
+
+
 @pytest.mark.parametrize(
     ("scale", "too"), [(0.05, "small"), (0.15, "small"), (8, "large"), (100, "large")]
 )
@@ -193,7 +204,7 @@ def test_a_run_starts_from_a_shipped_model_and_then_has_its_name(presets, tmp_pa
     Path("furniture").mkdir()
     line = ["--steps", 1, "--batch-size", 1, "--init", "furniture", "--device", "cpu"]
     said = run("train", presets["depth"].folder, "--out", "furniture", *line).stderr
-    assert "keeps 10 of 18 classes" in said
+    assert "keeps 10 of 11 classes" in said
     assert "fresh" not in said
     assert (
         load(Path("furniture"))["settings"]["cell"]
@@ -201,4 +212,4 @@ def test_a_run_starts_from_a_shipped_model_and_then_has_its_name(presets, tmp_pa
             models.model_path("traffic").with_stem("furniture")
         ).grid.cell
     )
-    assert len(fractaldb_gen.load_network("furniture").class_names) == 18
+    assert len(fractaldb_gen.load_network("furniture").class_names) == 11
