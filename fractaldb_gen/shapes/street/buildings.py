@@ -50,8 +50,8 @@ def house(parts: Assembly, dice: Dice) -> None:
     ridge = (-depth / 2, width + 0.6, eaves, eaves + dice.between(1.5, 4))
     hull(parts, [(-depth - 0.4, *edge), ridge, (0.4, *edge)])
     parts.material = "glass"
-    for y in (-width / 3, 0.0):
-        parts.add(BOX, (0, 0.02), centred(1.3, y), (FOOTING + 0.9, FOOTING + 2.2))
+    for window in (-width / 3, 0.0):
+        parts.add(BOX, (0, 0.02), centred(1.3, window), (FOOTING + 0.9, FOOTING + 2.2))
 
 
 def shed(parts: Assembly, dice: Dice) -> None:

@@ -33,7 +33,7 @@ class StreetLayout(Layout):
 
     def arrange(self, key: int, instances: InstanceSource) -> World | None:
         dice = self.edition.dice(key)
-        district = dice.choice(DISTRICTS)
+        district = dice.weighted(DISTRICTS)
         road = draw_road(dice.of("road"), district)
         ground = Ground(dice.of("ground"), district, road)
         site = (instances, _HALF_FLOOR, math.inf, self.settings, self.own, self.edition, dice)

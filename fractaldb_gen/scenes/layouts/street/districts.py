@@ -72,5 +72,5 @@ _MOTORWAY = District(
     is_rural=True,
 )
 
-DISTRICTS = (_CITY,) * 6 + (_SUBURB,) * 6 + (_AVENUE,) * 3 + (_COUNTRY,) * 3
-DISTRICTS += (_CAR_PARK, _MOTORWAY)
+DISTRICTS = {_CITY: 6, _SUBURB: 6, _AVENUE: 3, _COUNTRY: 3, _CAR_PARK: 1, _MOTORWAY: 1}
+"""With how often each is drawn."""
