@@ -1,5 +1,6 @@
 """Edition 1, of release 0.2. Nothing that it names may change."""
 
+from fractaldb_gen.editions.superseded import room_kinds as kinds
 from fractaldb_gen.editions.superseded import traffic
 from fractaldb_gen.editions.superseded.dice import SharedDice
 from fractaldb_gen.editions.superseded.rooms import CrossingRoomLayout
@@ -10,13 +11,23 @@ from fractaldb_gen.editions.superseded.sensors import (
 )
 from fractaldb_gen.editions.superseded.street import FlatStreetLayout
 from fractaldb_gen.scenes.edition import Edition
-from fractaldb_gen.scenes.layouts.room import kinds
-from fractaldb_gen.scenes.layouts.room.kinds import RoomKind
+from fractaldb_gen.scenes.layouts.room.layout import RoomKind
 from fractaldb_gen.scenes.materials import Material
 from fractaldb_gen.scenes.sensors import cameras
 from fractaldb_gen.scenes.sensors.lidars import Lidar, evenly
 from fractaldb_gen.shapes import clutter
-from fractaldb_gen.shapes.furniture import bathroom, beds, fittings, seats, storage, tables
+from fractaldb_gen.shapes.designs import any_of
+from fractaldb_gen.shapes.furniture import (
+    bathroom,
+    beds,
+    desks,
+    fittings,
+    seats,
+    shelves,
+    sofas,
+    storage,
+    tables,
+)
 
 _DYES = (0xE8E6E0, 0x8C8C90, 0x26262A, 0xB0302C, 0x2C4A8C, 0x3C7048, 0xD8B440)
 
@@ -24,13 +35,15 @@ FIRST = Edition(
     designs={
         "bed": beds.bed,
         "table": tables.table,
-        "sofa": seats.sofa,
-        "chair": seats.chair,
+        "sofa": sofas.sofa,
+        "chair": any_of(
+            {seats.dining_chair: 11, seats.office_chair: 5, seats.armchair: 3, seats.stool: 1}
+        ),
         "toilet": bathroom.toilet,
-        "desk": tables.desk,
+        "desk": desks.desk,
         "dresser": storage.dresser,
         "night_stand": storage.night_stand,
-        "bookshelf": storage.bookshelf,
+        "bookshelf": shelves.bookshelf,
         "bathtub": bathroom.bathtub,
         "cabinet": storage.cabinet,
         "door": fittings.door,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fractaldb_gen.core.angles import cos_sin
 from fractaldb_gen.core.vectors import Vector
 from fractaldb_gen.shapes.forms import BALL, BOX, CUSHION
 from fractaldb_gen.shapes.meshes import Mesh, Meshes, normalised
@@ -69,6 +70,14 @@ class Assembly:
         self._take(form)
         for row in zip(*half_axes, middle, strict=True):
             self._maps += row
+
+    def askew(self, form: Mesh, x: Range, y: Range, z: Range, yaw: float) -> None:
+        """Fill a box with a form, and turn it about its middle."""
+        cos, sin = cos_sin(yaw)
+        half_x, half_y, half_z = (abs(end - start) / 2 for start, end in (x, y, z))
+        ahead, left = (cos * half_x, sin * half_x, 0.0), (-sin * half_y, cos * half_y, 0.0)
+        middle = ((x[0] + x[1]) / 2, (y[0] + y[1]) / 2, (z[0] + z[1]) / 2)
+        self.turned(form, middle, [ahead, left, (0.0, 0.0, half_z)])
 
     def rod(self, start: Vector, end: Vector, thickness: float, form: Mesh = BOX) -> None:
         """Add a form whose z runs from one point to another."""

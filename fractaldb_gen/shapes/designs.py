@@ -1,7 +1,7 @@
 """Real things at their real sizes, each kind made by a function."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 from fractaldb_gen.core.dice import Dice
@@ -22,6 +22,15 @@ def designed(design: Design, key: int) -> Mesh:
     parts = Assembly()
     design(parts, Dice(key))
     return parts.mesh()
+
+
+def any_of(styles: dict[Design, int]) -> Design:
+    """The design that draws one of several styles, each as often as its weight says."""
+    return partial(_in_some_style, styles)
+
+
+def _in_some_style(styles: dict[Design, int], parts: Assembly, dice: Dice) -> None:
+    dice.weighted(styles)(parts, dice)
 
 
 class NamedFamily(MeshFamily):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fractaldb_gen.core.angles import circle
+from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.shapes.meshes import Faces, Mesh, normalised
 
 Outline = Sequence[tuple[float, float]]
@@ -51,6 +52,7 @@ def _power(value: float, eighths: int) -> float:
 
 
 _SQUARE = [(1, 1), (-1, 1), (-1, -1), (1, -1)]
+_QUARTERS = [(1, 0), (0, 1), (-1, 0), (0, -1)]
 _STRAIGHT = [(1, -1), (1, 1)]
 
 BOX = revolved(_SQUARE, _STRAIGHT)
@@ -60,7 +62,20 @@ DRUM = revolved(circle(16), _STRAIGHT)  # a cylinder so wide that its corners wo
 SHADE = revolved(circle(8, start=0.5), [(1, -1), (0.6, 1)])
 BOWL = revolved(circle(12), [(0.55, -1), (0.9, 0.1), (1, 1)])
 CUSHION = superquadric(3, 2, sides=8)
+PILLOW = superquadric(6, 4, sides=8)
 BALL = superquadric(8, 8, sides=8)
+
+_EDGE = [(1, -0.82), (1, -0.3), (1, 0.3), (1, 0.82), (0.95, 0.95)]
+_SOFT_SQUARE = [(c * x - s * y, s * x + c * y) for c, s in _QUARTERS for x, y in _EDGE]
+_FALL = [(1, -1), (0.97, 0.45), (0.9, 0.9), (0.62, 1), (0.28, 1)]
+
+DRAPE = revolved(_SOFT_SQUARE, _FALL)  # a cloth over a block, with enough vertices to rumple
+
+
+def rumpled(form: Mesh, dice: Dice, across: float, up: float) -> Mesh:
+    """The form with each vertex moved at random, by up to these shares of its half sides."""
+    moves = [(dice.within(across), dice.within(across), dice.within(up)) for _ in form.vertices]
+    return normalised(form.vertices + np.array(moves), form.faces)
 
 
 def _sheet(corners: list[tuple[int, int, int]]) -> Mesh:

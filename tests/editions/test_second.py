@@ -130,11 +130,8 @@ def test_an_object_in_plain_view_has_a_box(tmp_path):
     assert second < 100
 
 
-@pytest.mark.parametrize(("edition", "moves_others"), [(1, True), (2, False)])
-def test_a_rule_that_draws_once_more_moves_nothing_else(
-    tmp_path, monkeypatch, edition, moves_others
-):
-    db = simulated("depth", tmp_path, {"scenes.n": 1}, edition=edition)
+def test_a_rule_that_draws_once_more_moves_nothing_else(tmp_path, monkeypatch):
+    db = simulated("depth", tmp_path, {"scenes.n": 1})
     before = [[thing.box for thing in world.things()] for world in worlds(db, 5)]
     add_pillars = shell.add_pillars.__wrapped__
 
@@ -143,9 +140,10 @@ def test_a_rule_that_draws_once_more_moves_nothing_else(
         add_pillars(room)
         room.dice.chance(0.5)
 
-    monkeypatch.setattr(shell, "add_pillars", with_a_last_draw)
-    after = [[thing.box for thing in world.things()] for world in worlds(db, 5)]
-    assert (after != before) == moves_others
+    for changed, is_same in ((with_a_last_draw, True), (with_a_last_draw.__wrapped__, False)):
+        monkeypatch.setattr(shell, "add_pillars", changed)
+        after = [[thing.box for thing in world.things()] for world in worlds(db, 5)]
+        assert (after == before) == is_same
 
 
 def test_each_turn_of_each_rule_has_other_draws():

@@ -63,8 +63,9 @@ def test_instances_are_closed_and_more_like_their_own_category_than_others(name)
 
 @pytest.mark.parametrize(("name", "published"), (SUNRGBD_SIZES | KITTI_SIZES).items())
 def test_sizes_are_near_the_published_means(name, published):
+    """By the median, as a few walls of books are several times as long as the rest."""
     sizes = np.array([designed(DESIGNS[name], key).size for key in range(200)])
-    np.testing.assert_allclose(sizes.mean(axis=0), published, rtol=0.25)
+    np.testing.assert_allclose(np.median(sizes, axis=0), published, rtol=0.25)
 
 
 @pytest.mark.parametrize("name", ["chair", "sofa", "bed", "toilet"])

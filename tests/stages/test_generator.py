@@ -10,7 +10,7 @@ import fractaldb_gen
 from fractaldb_gen import FractalError
 from fractaldb_gen.editions.second import SECOND
 from fractaldb_gen.scenes.layouts.paper import PaperLayout
-from fractaldb_gen.scenes.layouts.room import kinds
+from fractaldb_gen.scenes.layouts.room import homes
 from fractaldb_gen.scenes.sensors import ideal
 from fractaldb_gen.shapes import clutter, patches
 from fractaldb_gen.shapes.furniture.family import Furniture
@@ -140,7 +140,7 @@ def test_a_change_that_the_probes_miss_never_gives_new_points_under_old_boxes(
     def kitchen_with_another_draw(room):
         changed.add(row)
         room.dice.chance(0.5)
-        kinds.kitchen(room)
+        homes.kitchen(room)
 
     kitchen = SECOND.rooms["kitchen"]._replace(furnish=kitchen_with_another_draw)
     monkeypatch.setitem(SECOND.rooms, "kitchen", kitchen)
@@ -151,6 +151,6 @@ def test_a_change_that_the_probes_miss_never_gives_new_points_under_old_boxes(
             assert (scenes[row].points == old.points).all()
         except FractalError as error:
             refusals[row] = str(error)
-    assert changed
-    assert refusals.keys() == changed
+    assert refusals
+    assert refusals.keys() <= changed  # a rule has its own dice, so some kitchens stay the same
     assert all(f"train scene {row} has other boxes" in refusals[row] for row in changed)

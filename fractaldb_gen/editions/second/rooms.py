@@ -1,7 +1,143 @@
 """The rooms and furniture of edition 2."""
 
 from fractaldb_gen.scenes.edition import Edition
+from fractaldb_gen.scenes.layouts.room import halls, homes
+from fractaldb_gen.scenes.layouts.room.layout import RoomKind
+from fractaldb_gen.shapes.designs import Designs, any_of
+from fractaldb_gen.shapes.furniture import (
+    bathroom,
+    beds,
+    desks,
+    fittings,
+    seats,
+    shelves,
+    sofas,
+    storage,
+    tables,
+)
+from fractaldb_gen.shapes.household import belongings, fixtures, furnishings
+
+_FURNITURE: Designs = {
+    "bed": any_of({beds.quilted_bed: 14, beds.bed: 5, beds.daybed: 1}),
+    "table": any_of(
+        {
+            tables.table: 9,
+            tables.long_table: 3,
+            tables.end_table: 3,
+            tables.low_table: 3,
+            tables.clothed_table: 2,
+            tables.display_table: 1,
+        }
+    ),
+    "sofa": any_of({sofas.plump_sofa: 9, sofas.sofa: 7, sofas.sectional: 2, sofas.futon: 2}),
+    "chair": any_of(
+        {
+            seats.dining_chair: 10,
+            seats.office_chair: 8,
+            seats.shell_chair: 5,
+            seats.spindle_chair: 4,
+            seats.parsons_chair: 4,
+            seats.childs_chair: 3,
+            seats.tub_chair: 2,
+            seats.armchair: 2,
+            seats.draped_chair: 2,
+            seats.stool: 1,
+        }
+    ),
+    "desk": any_of(
+        {
+            desks.desk: 8,
+            desks.pedestal_desk: 4,
+            desks.school_desk: 4,
+            desks.hutch_desk: 3,
+            desks.corner_desk: 1,
+        }
+    ),
+    "dresser": any_of({storage.deep_dresser: 3, storage.dresser: 1}),
+    "night_stand": any_of({storage.night_stand: 3, storage.bedside_chest: 2}),
+    "bookshelf": any_of(
+        {
+            shelves.bookcase: 11,
+            shelves.wall_of_books: 3,
+            shelves.low_shelves: 4,
+            shelves.library_stack: 2,
+            shelves.bookshelf: 4,
+        }
+    ),
+    "bathtub": any_of({bathroom.alcove_tub: 3, bathroom.bathtub: 2}),
+    "cabinet": any_of({storage.cabinet: 7, storage.wall_unit: 2, storage.china_cabinet: 1}),
+    "window": any_of({fittings.window: 1, fittings.blinded_window: 1}),
+}
+
+_HOUSEHOLD: Designs = {
+    "odds and ends": belongings.odds_and_ends,
+    "papers": belongings.papers,
+    "computer": belongings.computer,
+    "appliance": belongings.appliance,
+    "flowers": belongings.flowers,
+    "mirror": belongings.mirror,
+    "clothes": belongings.clothes,
+    "bag": belongings.bag,
+    "basket": belongings.basket,
+    "cartons": belongings.cartons,
+    "leafy plant": belongings.leafy_plant,
+    "ottoman": furnishings.ottoman,
+    "bench": furnishings.bench,
+    "piano": furnishings.piano,
+    "stove": furnishings.stove,
+    "copier": furnishings.copier,
+    "trolley": furnishings.trolley,
+    "clothes rack": furnishings.clothes_rack,
+    "easel": furnishings.easel,
+    "cot": furnishings.cot,
+    "machine": furnishings.machine,
+    "radiator": fixtures.radiator,
+    "fireplace": fixtures.fireplace,
+    "stairs": fixtures.stairs,
+    "open door": fixtures.open_door,
+    "partition": fixtures.partition,
+    "board": fixtures.board,
+    "gallery": fixtures.gallery,
+    "towels": fixtures.towels,
+    "pendant": fixtures.pendant,
+}
+
+_HIGH = (2.6, 3.6)  # ceilings
+
+_ROOMS = {
+    "bedroom": RoomKind(homes.bedroom, sides=(2.9, 5.2), share=20),
+    "child's room": RoomKind(homes.childs_room, sides=(2.7, 4.4), share=8),
+    "living room": RoomKind(homes.living_room, sides=(3.4, 6.2), share=13),
+    "dining room": RoomKind(homes.dining_room, sides=(3.0, 5.2), share=7),
+    "kitchen": RoomKind(homes.kitchen, sides=(2.8, 5.0), share=5),
+    "open plan": RoomKind(homes.open_plan, sides=(4.5, 8.5), share=4),
+    "bathroom": RoomKind(homes.bathroom, sides=(1.8, 3.2), share=11),
+    "office": RoomKind(halls.office, sides=(2.7, 5.4), share=12),
+    "open office": RoomKind(halls.open_office, sides=(4.5, 8.5), share=2, ceilings=_HIGH),
+    "meeting room": RoomKind(halls.meeting_room, sides=(3.6, 6.5), share=2),
+    "classroom": RoomKind(halls.classroom, sides=(4.5, 9.0), share=5, ceilings=_HIGH),
+    "cafe": RoomKind(halls.cafe, sides=(4.5, 9.5), share=2, ceilings=_HIGH),
+    "library": RoomKind(halls.library, sides=(4.2, 10.0), share=7, ceilings=_HIGH),
+    "lounge": RoomKind(halls.lounge, sides=(4.5, 9.5), share=2, ceilings=_HIGH),
+}
 
 
 def revise(edition: Edition) -> Edition:
-    return edition.revised()
+    return edition.revised(
+        designs=_FURNITURE | _HOUSEHOLD,
+        rooms=_ROOMS,
+        floor_clutter={
+            "carton": 5,
+            "cartons": 5,
+            "heap": 2,
+            "clothes": 3,
+            "bag": 5,
+            "basket": 4,
+            "jumble": 4,
+            "machine": 3,
+            "leafy plant": 2,
+            "plant": 1,
+            "trolley": 1,
+        },
+        wall_clutter={"gallery": 3, "towels": 2, "mirror": 1, "coats": 1},
+    )

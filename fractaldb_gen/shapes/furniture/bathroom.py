@@ -2,7 +2,7 @@
 
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.shapes.assembly import Assembly, Range, centred
-from fractaldb_gen.shapes.forms import BOWL, BOX, CUSHION, CYLINDER, DRUM
+from fractaldb_gen.shapes.forms import BOWL, BOX, CUSHION, CYLINDER, DRUM, PILLOW, rumpled
 
 
 def toilet(parts: Assembly, dice: Dice) -> None:
@@ -45,6 +45,20 @@ def bathtub(parts: Assembly, dice: Dice) -> None:
     parts.rod(
         (wall, 0.8 * end, height / 4), (depth - wall, 0.8 * end, height / 4), height / 2, DRUM
     )
+
+
+def alcove_tub(parts: Assembly, dice: Dice) -> None:
+    """Low and built in, with sloping ends. A towel or a mat may hang over its side."""
+    parts.material = "enamel"
+    depth, width = dice.between(0.7, 0.86), dice.between(1.35, 1.7)
+    height = dice.between(0.35, 0.52)
+    parts.add(BOX, (0, depth), centred(width), (0, 0.06))
+    _rim(parts, (0, depth), width, (0, height), dice.between(0.06, 0.11))
+    parts.pair(PILLOW, (0.02, depth - 0.02), (width / 2 - 0.3, width / 2), (0, 0.8 * height))
+    if dice.chance(0.3):
+        parts.material = "cloth"
+        y = centred(dice.between(0.35, 0.7), dice.within(0.3))
+        parts.add(rumpled(CUSHION, dice, 0.1, 0.05), (depth - 0.14, depth + 0.03), y, (0.1, height))
 
 
 def sink(parts: Assembly, dice: Dice) -> None:

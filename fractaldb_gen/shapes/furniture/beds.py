@@ -1,8 +1,8 @@
 """Beds, with their bedding. The head is at the back."""
 
 from fractaldb_gen.core.dice import Dice
-from fractaldb_gen.shapes.assembly import Assembly, centred, divided, inset
-from fractaldb_gen.shapes.forms import BALL, BOX, CUSHION
+from fractaldb_gen.shapes.assembly import SIDES, Assembly, centred, divided, inset
+from fractaldb_gen.shapes.forms import BALL, BOX, CUSHION, DRAPE, PILLOW, rumpled
 
 
 def bed(parts: Assembly, dice: Dice) -> None:
@@ -61,3 +61,66 @@ def _board(parts: Assembly, dice: Dice, x: tuple[float, float], width: float, to
     parts.add(BOX, x, centred(span), (top - 0.08, top))
     for start, end in divided(centred(span), 6):
         parts.add(BOX, inset(x, 0.015), centred(0.05, (start + end) / 2), (0.25, top))
+
+
+def quilted_bed(parts: Assembly, dice: Dice) -> None:
+    """Its quilt falls softly over the sides. Some are a mere mattress on the floor."""
+    length = dice.between(1.9, 2.2)
+    width = dice.choice((0.95, 1.0, 1.05, 1.38, 1.42, 1.55, 1.6, 1.7, 1.95)) + dice.within(0.06)
+    top = dice.between(0.45, 0.75) if dice.chance(0.88) else dice.between(0.22, 0.45)
+    clearance = dice.choice((0.0, top * dice.between(0.15, 0.45)))
+    if clearance:
+        parts.legs((0.05, length - 0.05), width - 0.08, clearance, 0.06)
+    if dice.chance(0.55):
+        _board(parts, dice, (-0.05, 0.03), width, top + dice.between(0.15, 0.7))
+        if dice.chance(0.3):
+            _board(parts, dice, (length, length + 0.07), width, top + dice.between(-0.15, 0.25))
+    parts.material = "cloth"
+    parts.add(CUSHION, (0, length - 0.04), centred(width - 0.05), (clearance, top - 0.04))
+    _quilt(parts, dice, length, width, top)
+    for row in range(dice.choice((0, 1, 1, 1, 2, 2, 3))):
+        for y in divided(centred(width), max(1, round(width / 0.75) + dice.choice((0, 0, row)))):
+            _pillow(parts, dice, 0.05 + 0.2 * row, inset(y, dice.between(0, 0.08)), top)
+
+
+def daybed(parts: Assembly, dice: Dice) -> None:
+    """A single bed with a board at each end, and cushions along one side."""
+    length, width = dice.between(1.9, 2.05), dice.between(0.9, 1.05)
+    top = dice.between(0.42, 0.65)
+    rail = top + dice.between(0.15, 0.45)
+    side = dice.choice(SIDES)
+    parts.add(BOX, (0, length), centred(width - 0.06), (dice.choice((0, 0.2)), top - 0.08))
+    for x in ((-0.05, 0.0), (length, length + 0.05)):
+        _board(parts, dice, x, width, rail)
+    parts.material = "cloth"
+    _quilt(parts, dice, length, width, top)
+    _pillow(parts, dice, 0.03, centred(0.7), top)
+    for x in divided((0.3, length), 3):
+        if dice.chance(0.5):
+            y = centred(0.2, side * (width / 2 - 0.12))
+            parts.add(rumpled(PILLOW, dice, 0.15, 0.15), x, y, (top - 0.03, top + 0.35))
+
+
+def _quilt(parts: Assembly, dice: Dice, length: float, width: float, top: float) -> None:
+    """Smooth or slept in, with what has been thrown on it."""
+    disorder = dice.choice((0.2, 0.4, 1.0))
+    hem = max(0.0, top - dice.between(0.25, 0.8))
+    x = (dice.choice((0.0, dice.between(0.2, 0.8))), length + 0.04)
+    quilt = rumpled(DRAPE, dice, 0.04, 0.1 * disorder / (top - hem))
+    y = centred(width + dice.between(0.05, 0.2))
+    parts.add(quilt, x, y, (hem, top + 0.03 + 0.08 * disorder))
+    for _ in range(round(disorder * dice.between(0, 5))):
+        x = centred(dice.between(0.3, 0.9), dice.between(0.7, length - 0.45))
+        y = centred(dice.between(0.3, 0.7), dice.within(width / 2 - 0.35))
+        z = (top - 0.08, top + dice.between(0.1, 0.3))
+        parts.askew(rumpled(PILLOW, dice, 0.25, 0.35), x, y, z, dice.within(1.5))
+
+
+def _pillow(parts: Assembly, dice: Dice, back: float, y: tuple[float, float], top: float) -> None:
+    form = rumpled(PILLOW, dice, 0.12, 0.12)
+    if dice.chance(0.5):
+        z = (top - 0.03, top + dice.between(0.25, 0.45))
+        parts.add(form, (back + 0.15, back + 0.42), y, z, lean=-0.18)
+    else:
+        z = (top - 0.03, top + dice.between(0.14, 0.26))
+        parts.askew(form, (back, back + 0.5), y, z, dice.within(0.2))

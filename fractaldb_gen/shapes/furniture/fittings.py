@@ -36,6 +36,19 @@ def window(parts: Assembly, dice: Dice) -> None:
         parts.add(BOX, centred(0.02, depth * dice.between(0.4, 0.9)), centred(width), (hem, height))
 
 
+def blinded_window(parts: Assembly, dice: Dice) -> None:
+    """A deep window, wholly behind slats."""
+    parts.material = "enamel"
+    width, height = dice.between(0.7, 2.6), dice.between(1.0, 1.7)
+    depth = dice.between(0.12, 0.35)
+    _frame(parts, depth, width, height)
+    parts.add(BOX, (0, depth), centred(width), (0, 0.05))
+    parts.add(BOX, (0, 0.01), centred(width), (0, height))
+    x = (0.01, depth * dice.between(0.2, 0.7))
+    for bottom, _ in divided((0, height), 8):
+        parts.add(BOX, x, centred(width), (bottom, bottom + height / 12), lean=0.02)
+
+
 def _frame(parts: Assembly, depth: float, width: float, height: float) -> None:
     parts.pair(BOX, (0, depth), (width / 2 - _FRAME, width / 2), (0, height))
     parts.add(BOX, (0, depth), centred(width), (height - _FRAME, height))

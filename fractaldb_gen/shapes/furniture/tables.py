@@ -1,8 +1,8 @@
-"""Tables and desks."""
+"""Tables, in many styles."""
 
 from fractaldb_gen.core.dice import Dice
-from fractaldb_gen.shapes.assembly import SIDES, Assembly, centred, divided, inset
-from fractaldb_gen.shapes.forms import BOX, CYLINDER, DRUM, SHADE
+from fractaldb_gen.shapes.assembly import Assembly, centred, inset
+from fractaldb_gen.shapes.forms import BOX, CYLINDER, DRAPE, DRUM, SHADE, rumpled
 
 
 def table(parts: Assembly, dice: Dice) -> None:
@@ -48,37 +48,58 @@ def _pedestal(parts: Assembly, dice: Dice, depth: float, height: float) -> None:
     parts.add(SHADE, centred(foot, depth / 2), centred(foot), (0, dice.between(0.03, 0.1)))
 
 
-def desk(parts: Assembly, dice: Dice) -> None:
-    """A top on drawers, panels or legs, with room for knees at the front."""
-    depth = dice.between(0.5, 0.85)
-    width = dice.between(0.9, 1.9)
-    height = dice.between(0.71, 0.79)
-    underside = height - dice.between(0.025, 0.05)
-    parts.add(BOX, (0, depth), centred(width), (underside, height))
-
-    for side in SIDES:
-        end = side * (width / 2 - 0.01)
-        support = dice.weighted({"drawers": 4 if width > 1.1 else 1, "panel": 3, "legs": 3})
-        if support == "drawers":
-            y = (end, end - side * dice.between(0.3, 0.45))
-            parts.add(BOX, (0.02, depth - 0.02), y, (dice.choice((0, 0, 0.12)), underside))
-        if support == "panel":
-            parts.add(BOX, (0.02, depth - 0.02), (end, end - side * 0.03), (0, underside))
-        else:
-            for x in (0.04, depth - 0.04):
-                parts.add(BOX, centred(0.04, x), (end, end - side * 0.04), (0, underside))
-    if dice.chance(0.5):  # a panel that hides the knees
-        parts.add(BOX, (0.03, 0.05), centred(width - 0.04), (dice.between(0, 0.45), underside))
-    if dice.chance(0.4):  # a drawer or a tray for a keyboard
-        parts.add(BOX, (0.2, depth - 0.02), centred(0.6 * width), (underside - 0.1, underside))
-    if dice.chance(0.15):
-        _hutch(parts, dice, width, height)
+def long_table(parts: Assembly, dice: Dice) -> None:
+    """For a feast, a meeting or a reading room."""
+    depth, width = dice.between(0.75, 1.35), dice.between(1.7, 3.1)
+    height = dice.between(0.72, 0.8)
+    form = dice.choice((BOX, BOX, BOX, DRUM))
+    parts.add(form, (0, depth), centred(width), (height - dice.between(0.03, 0.1), height))
+    if form is BOX and dice.chance(0.65):
+        span = width - dice.between(0.08, 0.5)
+        parts.legs(inset((0, depth), 0.04), span, height - 0.02, dice.between(0.04, 0.1))
+    else:
+        y = centred(dice.between(0.05, 0.3), 0.28 * width)
+        parts.pair(BOX, centred(0.45 * depth, depth / 2), y, (0, height - 0.02))
 
 
-def _hutch(parts: Assembly, dice: Dice, width: float, height: float) -> None:
-    x = (0, dice.between(0.22, 0.33))
-    top = height + dice.between(0.3, 0.85)
-    parts.pair(BOX, x, (width / 2 - 0.02, width / 2), (height, top))
-    parts.add(BOX, (0, 0.02), centred(width), (height, top))
-    for _, shelf in divided((height, top), dice.count(1, 2)):
-        parts.add(BOX, x, inset(centred(width), 0.02), (shelf - 0.025, shelf))
+def end_table(parts: Assembly, dice: Dice) -> None:
+    """Small, for the end of a sofa or for a café."""
+    depth = dice.between(0.42, 0.68)
+    width = min(0.74, depth * dice.between(1.0, 1.3))
+    height = dice.between(0.48, 0.76)
+    is_round = dice.chance(0.35)
+    underside = height - (0.03 if is_round else dice.between(0.03, 0.14))
+    parts.add(DRUM if is_round else BOX, (0, depth), centred(width), (underside, height))
+    if is_round:
+        _pedestal(parts, dice, depth, underside)
+        return
+    parts.legs((0, depth), width, underside, dice.between(0.03, 0.06))
+    if dice.chance(0.4):
+        parts.add(BOX, (0, depth), centred(width), centred(0.03, 0.15))
+
+
+def low_table(parts: Assembly, dice: Dice) -> None:
+    """A coffee table, or one for children."""
+    depth, height = dice.between(0.55, 0.9), dice.between(0.4, 0.63)
+    width = depth * dice.between(1.3, 2.1)
+    parts.add(BOX, (0, depth), centred(width), (height - dice.between(0.03, 0.12), height))
+    parts.legs(inset((0, depth), 0.03), width - 0.08, height - 0.02, dice.between(0.03, 0.09))
+
+
+def clothed_table(parts: Assembly, dice: Dice) -> None:
+    """Its cloth hangs in folds: a little way, or to the floor."""
+    depth, height = dice.between(0.7, 1.2), dice.between(0.73, 0.8)
+    width = depth * dice.between(1.0, 2.0)
+    parts.legs(inset((0, depth), 0.1), width - 0.2, height - 0.05, 0.06)
+    parts.material = "cloth"
+    hem = height - dice.choice((0.15, 0.2, 0.25, 0.35, 0.7))
+    parts.add(rumpled(DRAPE, dice, 0.03, 0.0), (0, depth), centred(width), (hem, height))
+
+
+def display_table(parts: Assembly, dice: Dice) -> None:
+    """A shop's, with its stock on a shelf below."""
+    depth, width = dice.between(0.6, 1.0), dice.between(1.1, 2.2)
+    height = dice.between(0.65, 0.92)
+    parts.add(BOX, (0, depth), centred(width), (height - 0.08, height))
+    parts.legs((0, depth), width, height - 0.04, 0.07)
+    parts.add(BOX, inset((0, depth), 0.06), centred(width - 0.2), (0.08, dice.between(0.15, 0.5)))

@@ -1,1 +1,1 @@
-"""Furnished rooms: `layout` draws one, `kinds` say what goes in it, and `furnishing` where."""
+"""Furnished rooms. `homes` and `halls` say what goes in each kind, and `furnishing` where."""

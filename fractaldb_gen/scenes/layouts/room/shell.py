@@ -1,17 +1,17 @@
-"""A room's floor, ceiling and walls, with its doors and windows."""
+"""A room's floor, ceiling and walls."""
 
 import math
 from typing import NamedTuple
 
+from fractaldb_gen.core.angles import QUARTER_TURN
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
 from fractaldb_gen.scenes.layouts.site import Piece, near, rule, standing
 from fractaldb_gen.scenes.world import Box
-from fractaldb_gen.shapes.assembly import SIDES, Range, centred, inset
-from fractaldb_gen.shapes.forms import BOTTOM, BOX, FRONT, TOP
+from fractaldb_gen.shapes.assembly import SIDES, Range
+from fractaldb_gen.shapes.forms import BOTTOM, BOX, DRUM, FRONT, TOP
 
 _SEAM = 0.002  # metres by which panels overlap, so that no ray passes between them
-_BEHIND_FRAME = 0.03  # a window's hole is so much smaller than its frame
-_CLEAR_OF_DOOR = 0.6
+_LEAST_WALL = 0.8  # metres of wall that furniture may stand against
 
 
 class Hole(NamedTuple):
@@ -24,29 +24,55 @@ class Hole(NamedTuple):
 
 @rule("pillars")
 def add_pillars(room: Room) -> None:
-    """Chimneys, closets and corners that the room goes around."""
+    """Chimneys, closets, stubs of wall and cut corners, which make a room other than a box."""
     dice = room.dice
-    largest = min(room.half_floor) * 0.5
-    for _ in range(dice.choice((0, 0, 1, 1, 2))):
-        size = (dice.between(0.15, largest), dice.between(0.3, 1.3 * largest), room.ceiling)
+    shortest = 2 * min(room.half_floor)
+    if shortest > 3 and dice.chance(0.1):
+        _cut_corner(room)
+    for _ in range(dice.choice((0, 1, 1, 2, 3) if shortest > 2.5 else (0, 0, 1))):
+        depths, widths, corner = dice.choice(
+            [
+                ((0.08, 0.4), (0.25, 0.6), 0.4),  # a pilaster
+                ((0.15, 0.12 * shortest), (0.6, 0.4 * shortest), 0.5),  # a chimney
+                ((0.3, 0.35 * shortest), (0.4, 0.35 * shortest), 1.0),  # a closet
+                ((0.3, 0.3 * shortest), (0.1, 0.2), 0.0),  # a stub
+            ]
+        )
+        size = (dice.between(*depths), dice.between(*widths), room.ceiling)
         piece = Piece(BOX, size, room.segment("wall"))
-        if spot := room.spot_by_wall(piece, corner=0.7):
+        if spot := room.spot_by_wall(piece, corner=corner, is_fixed=True):
             room.put(piece, spot)
+            room.inner_walls += _sides(spot)
+    if shortest > 5 and dice.chance(0.4):
+        side = dice.between(0.25, 0.6)
+        x, y = (dice.within(half - 1) for half in room.half_floor)
+        column = Piece(dice.choice((BOX, DRUM)), (side, side, room.ceiling), room.segment("wall"))
+        room.put_if_free(column, standing(column.size, x, y, 0))
 
 
-@rule("openings")
-def cut_openings(room: Room) -> list[Hole]:
-    """Add doors, windows and curtains where the furniture leaves room."""
-    dice = room.dice
-    doors = [_door(room) for _ in range(dice.choice((1, 1, 2)))]
-    windows = [_window(room) for _ in range(dice.choice((0, 1, 1, 2)))]
-    return [hole for hole in doors + windows if hole]
+def _sides(block: Box) -> list[Box]:
+    """As walls, those of a block's front and flanks that are wide enough."""
+    _, _, _, depth, width, height, _ = block
+    sides = [near(block, (0.0, width, height), depth / 2, 0)]
+    for side in SIDES:
+        sides.append(near(block, (0.0, depth, height), 0, side * width / 2, side * QUARTER_TURN))
+    return [side for side in sides if side.width > _LEAST_WALL]
+
+
+def _cut_corner(room: Room) -> None:
+    wall = room.dice.choice(room.walls)
+    reach = room.dice.between(0.5, 1.0)
+    behind = near(wall, (2 * reach, 2 * reach, room.ceiling), 0, -wall.width / 2, math.pi / 4)
+    slant = near(behind, (0.0, 2 * reach, room.ceiling), reach, 0)
+    room.reserve(behind)
+    room.add_scenery("wall", FRONT, slant)
+    room.inner_walls.append(slant)
 
 
 def close(room: Room, holes: list[Hole]) -> None:
     """Add the floor, the ceiling, and the walls around their holes."""
     half_x, half_y = room.half_floor
-    _floor_and_ceiling(room, standing((2 * half_x, 2 * half_y, room.ceiling), 0, 0, 0))
+    floor_and_ceiling(room, standing((2 * half_x, 2 * half_y, room.ceiling), 0, 0, 0))
     for wall in room.walls:
         done = -wall.width / 2
         for _, (start, end), (bottom, top) in sorted(hole for hole in holes if hole.wall is wall):
@@ -57,62 +83,8 @@ def close(room: Room, holes: list[Hole]) -> None:
         _panel(room, wall, (done, wall.width / 2), (0, room.ceiling))
 
 
-def _door(room: Room) -> Hole | None:
-    """A closed door, or a doorway with another room behind it."""
-    door = room.pick("door")
-    spot = room.spot_by_wall(door, corner=0.4)
-    if not spot:
-        return None
-    wall, left = _place_on_wall(room, spot)
-    depth, width, height = door.size
-    is_closed = room.dice.chance(0.45)
-    if is_closed:
-        room.put(door, near(wall, door.size, depth / 2 - 0.03, left))
-    room.reserve(near(wall, (_CLEAR_OF_DOOR, width, room.ceiling), _CLEAR_OF_DOOR / 2, left))
-    if is_closed:
-        return None
-
-    beyond = room.dice.between(1.0, 4.0)
-    _floor_and_ceiling(room, near(wall, (beyond, 6.0, room.ceiling), -beyond / 2, left))
-    room.add_scenery("wall", FRONT, near(wall, (0.0, 6.0, room.ceiling), -beyond, left))
-    for side in SIDES:
-        jamb = near(wall, (0.12, 0.06, height), -0.05, left + side * width / 2)
-        room.add_scenery("wall", BOX, jamb)
-    return Hole(wall, centred(width, left), (0, height))
-
-
-def _window(room: Room) -> Hole | None:
-    dice = room.dice
-    window = room.pick("window")
-    depth, width, height = window.size
-    sill = min(dice.between(0.75, 1.2), room.ceiling - height - 0.1)
-    spot = room.spot_by_wall(window, sill, corner=0)
-    if not spot or sill < 0:
-        return None
-    wall, left = _place_on_wall(room, spot)
-    if not room.put(window, near(wall, window.size, 0.03 - depth / 2, left, bottom=sill)):
-        return None
-
-    if dice.chance(0.35):
-        curtain = room.pick("curtain")
-        thickness, its_width, drop = curtain.size
-        bottom = max(0.02, sill + height + 0.08 - drop)
-        for side in SIDES if its_width < 1 else (0,):
-            middle = left + side * width / 2
-            spot = near(wall, curtain.size, thickness / 2 + 0.04, middle, bottom=bottom)
-            room.put_if_free(curtain, spot)
-    across = inset(centred(width, left), _BEHIND_FRAME)
-    return Hole(wall, across, inset((sill, sill + height), _BEHIND_FRAME))
-
-
-def _place_on_wall(room: Room, spot: Box) -> tuple[Box, float]:
-    """The wall that a box has its back to, and how far to the wall's left its middle is."""
-    [wall] = [wall for wall in room.walls if wall.yaw == spot.yaw]
-    toward_left = {0.0: spot.y, math.pi / 2: -spot.x, math.pi: -spot.y, -math.pi / 2: spot.x}
-    return wall, toward_left[wall.yaw]
-
-
-def _floor_and_ceiling(room: Room, space: Box) -> None:
+def floor_and_ceiling(room: Room, space: Box) -> None:
+    """Below and above a box."""
     sheet = (space.depth + _SEAM, space.width + _SEAM, 0.0)
     room.add_scenery("floor", TOP, standing(sheet, space.x, space.y, space.yaw))
     room.add_scenery("ceiling", BOTTOM, standing(sheet, space.x, space.y, space.yaw, room.ceiling))

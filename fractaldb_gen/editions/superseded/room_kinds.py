@@ -1,11 +1,9 @@
-"""What each kind of room has in it. Sizes and habits are those of ordinary homes and offices."""
+"""What each kind of room has in it, in edition 1."""
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
-from fractaldb_gen.scenes.layouts.site import ahead_of, near, rule, standing
+from fractaldb_gen.scenes.layouts.site import ahead_of, near, standing
 from fractaldb_gen.scenes.world import Thing
 from fractaldb_gen.shapes.assembly import SIDES, centred, divided
 
@@ -17,14 +15,6 @@ _WALL_UNIT = (0.58, 1.0)
 _SMALL_THINGS = ("trinket", "trinket", "pile", "heap")
 _ON_A_DESK = ("trinket", "pile", "pile", "screen", "screen", "lamp", "carton")
 _ON_A_CHEST = ("trinket", "trinket", "pile", "lamp", "heap", "carton", "television")
-
-
-class RoomKind(NamedTuple):
-    """A bedroom, say."""
-
-    furnish: Callable[[Room], None]
-    sides: tuple[float, float]  # the range of each side of the floor, in metres
-    share: int  # how often it is drawn, against the other kinds
 
 
 def bedroom(room: Room) -> None:
@@ -167,7 +157,6 @@ def _from_middle(count: int) -> list[float]:
     return [n - (count - 1) / 2 for n in range(count)]
 
 
-@rule("workplace")
 def _workplace(room: Room, desk: Thing | None) -> None:
     if desk and room.dice.chance(0.85):
         along = room.dice.within(desk.box.width / 5)
@@ -175,13 +164,11 @@ def _workplace(room: Room, desk: Thing | None) -> None:
     room.on_top(desk, _ON_A_DESK, most=7)
 
 
-@rule("dining set")
 def _dining_set(room: Room) -> None:
     table = room.anywhere("table", _TABLE_HIGH, margin=0.55)
     _seat_around(room, [table], quarters=(0, 2, 1, 3) if room.dice.chance(0.6) else (0, 2))
 
 
-@rule("seat around")
 def _seat_around(room: Room, tables: list[Thing | None], quarters: tuple[int, ...]) -> None:
     """Like chairs along these sides of each table, and a few things on it."""
     dice = room.dice
@@ -198,7 +185,6 @@ def _seat_around(room: Room, tables: list[Thing | None], quarters: tuple[int, ..
             room.on_top(table, _SMALL_THINGS, most=4)
 
 
-@rule("shelves")
 def _shelves(room: Room, first: Thing | None) -> None:
     """Continue a bookshelf with more of its like."""
     side = room.dice.choice(SIDES)
@@ -207,7 +193,6 @@ def _shelves(room: Room, first: Thing | None) -> None:
         last = room.beside(last, room.pick("bookshelf", _TALL), side, gap=0.02)
 
 
-@rule("sometimes by walls")
 def _sometimes_by_walls(room: Room, chances: dict[str, float]) -> None:
     for kind, chance in chances.items():
         if room.dice.chance(chance):
