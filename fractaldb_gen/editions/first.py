@@ -11,7 +11,7 @@ from fractaldb_gen.editions.superseded.sensors import (
 )
 from fractaldb_gen.editions.superseded.street import FlatStreetLayout
 from fractaldb_gen.scenes.edition import Edition
-from fractaldb_gen.scenes.layouts.room.layout import RoomKind
+from fractaldb_gen.scenes.layouts.room.kinds import RoomKind
 from fractaldb_gen.scenes.materials import Material
 from fractaldb_gen.scenes.sensors import cameras
 from fractaldb_gen.scenes.sensors.lidars import Lidar, evenly

@@ -11,7 +11,7 @@ from fractaldb_gen.core.dice import Dice
 
 if TYPE_CHECKING:
     from fractaldb_gen.scenes.layouts.layout import Layout
-    from fractaldb_gen.scenes.layouts.room.layout import RoomKind
+    from fractaldb_gen.scenes.layouts.room.kinds import RoomKind
     from fractaldb_gen.scenes.materials import Material
     from fractaldb_gen.scenes.sensors.cameras import Camera
     from fractaldb_gen.scenes.sensors.lidars import Lidar, LidarKind

@@ -1,8 +1,10 @@
 """The rooms and furniture of edition 2."""
 
+from functools import partial
+
 from fractaldb_gen.scenes.edition import Edition
 from fractaldb_gen.scenes.layouts.room import halls, homes
-from fractaldb_gen.scenes.layouts.room.layout import RoomKind
+from fractaldb_gen.scenes.layouts.room.kinds import RoomKind
 from fractaldb_gen.shapes.designs import Designs, any_of
 from fractaldb_gen.shapes.furniture import (
     bathroom,
@@ -102,7 +104,7 @@ _HOUSEHOLD: Designs = {
     "pendant": fixtures.pendant,
 }
 
-_HIGH = (2.6, 3.6)  # ceilings
+_at_work = partial(RoomKind, ceilings=(2.5, 3.5), building="work")
 
 _ROOMS = {
     "bedroom": RoomKind(homes.bedroom, sides=(2.9, 5.2), share=20),
@@ -112,13 +114,13 @@ _ROOMS = {
     "kitchen": RoomKind(homes.kitchen, sides=(2.8, 5.0), share=5),
     "open plan": RoomKind(homes.open_plan, sides=(4.5, 8.5), share=4),
     "bathroom": RoomKind(homes.bathroom, sides=(1.8, 3.2), share=11),
-    "office": RoomKind(halls.office, sides=(2.7, 5.4), share=12),
-    "open office": RoomKind(halls.open_office, sides=(4.5, 8.5), share=2, ceilings=_HIGH),
-    "meeting room": RoomKind(halls.meeting_room, sides=(3.6, 6.5), share=2),
-    "classroom": RoomKind(halls.classroom, sides=(4.5, 9.0), share=5, ceilings=_HIGH),
-    "cafe": RoomKind(halls.cafe, sides=(4.5, 9.5), share=2, ceilings=_HIGH),
-    "library": RoomKind(halls.library, sides=(4.2, 10.0), share=7, ceilings=_HIGH),
-    "lounge": RoomKind(halls.lounge, sides=(4.5, 9.5), share=2, ceilings=_HIGH),
+    "office": _at_work(halls.office, sides=(2.7, 5.4), share=12),
+    "open office": _at_work(halls.open_office, sides=(4.5, 8.5), share=2),
+    "meeting room": _at_work(halls.meeting_room, sides=(3.6, 6.5), share=2),
+    "classroom": _at_work(halls.classroom, sides=(4.5, 9.0), share=5),
+    "cafe": _at_work(halls.cafe, sides=(4.5, 9.5), share=2),
+    "library": _at_work(halls.library, sides=(4.2, 10.0), share=7),
+    "lounge": _at_work(halls.lounge, sides=(4.5, 9.5), share=2),
 }
 
 

@@ -1,5 +1,7 @@
 """What the rooms of edition 1 alone do."""
 
+from collections.abc import Sequence
+
 from fractaldb_gen.core.vectors import Vector
 from fractaldb_gen.scenes.layouts.room import openings, shell
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
@@ -12,7 +14,7 @@ from fractaldb_gen.shapes.instances import InstanceSource
 
 class _CrossingRoom(Room):
     def spot_by_wall(
-        self, piece: Piece, bottom: float = 0.0, corner: float = 0.3, is_fixed: bool = False
+        self, piece: Piece, bottom: float = 0.0, corner: float = 0.3, set_in: Sequence[Box] = ()
     ) -> Box | None:
         depth, width, height = piece.size
         with_access = (depth + 0.4, width, height)

@@ -133,7 +133,7 @@ class SimulatedSensor(Sensor):
         things: Array,
     ) -> list[Exposure]:
         """Fill in the points, and the thing that each is on. Empty if too few rays return."""
-        _, views, rays, noise = station
+        _, views, rays, noise, drifts = station
         returns = np.empty((len(views), rays.size, 4), np.float32)
         order = shuffle_twice(self.split_key, len(views) * rays.size)
         dice = Dice(draw(key, -1))
@@ -144,6 +144,8 @@ class SimulatedSensor(Sensor):
             hits = []
             for n, pose in enumerate(station.poses(shake=dice.within(_SHAKE))):
                 hits.append(cast(meshes, maps, rays, pose, noise.far))
+                if drifts:
+                    pose[:, 3] += drifts[n]
                 measure(subkey(key, frame, n), hits[n], rays, pose, noise, returns[n], reflectances)
             start = below(subkey(key, frame, -1), len(order) // 2)
             shuffle = order[start : start + len(order) // 2]

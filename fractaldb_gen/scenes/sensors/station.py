@@ -1,6 +1,7 @@
 """Where a sensor stands for one scene, and the frame that the scene is given in."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from fractaldb_gen.core.angles import cos_sin
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.core.vectors import Vector
 from fractaldb_gen.scenes.sensors.casting import Rays
 from fractaldb_gen.scenes.sensors.returns import Noise
 from fractaldb_gen.scenes.world import turned
@@ -32,6 +34,7 @@ class Station(NamedTuple):
     views: list[View]  # in the scene's frame
     rays: Rays
     noise: Noise
+    drifts: Sequence[Vector] = ()  # for each view, how far from its place its points are put
 
     @classmethod
     def at(cls, view: View, rays: Rays, noise: Noise) -> "Station":

@@ -36,8 +36,8 @@ def stairs(parts: Assembly, dice: Dice) -> None:
 
 
 def open_door(parts: Assembly, dice: Dice) -> None:
-    """Its leaf alone, which stands out from a wall."""
-    parts.add(BOX, (0, dice.between(0.7, 0.9)), centred(0.04), (0, 2.03))
+    """Its leaf alone."""
+    parts.add(BOX, (0, 0.04), centred(dice.between(0.7, 0.9)), (0, 2.03))
 
 
 def partition(parts: Assembly, dice: Dice) -> None:

@@ -49,6 +49,11 @@ class Room(Site):
     def walls(self) -> list[Box]:
         return self.walls_of(self.ceiling)
 
+    @cached_property
+    def outer_walls(self) -> list[Box]:
+        """Those with no other room behind them."""
+        return list(self.walls)
+
     def sized(self, kind: str, heights: Heights = ANY, widths: Heights = ANY) -> Piece:
         """A thing of this kind, and if it can be found, of such a size."""
         for _ in range(_TRIES):
@@ -58,22 +63,22 @@ class Room(Site):
         return piece
 
     def spot_by_wall(
-        self, piece: Piece, bottom: float = 0.0, corner: float = 0.3, is_fixed: bool = False
+        self, piece: Piece, bottom: float = 0.0, corner: float = 0.3, set_in: Sequence[Box] = ()
     ) -> Box | None:
         """A free place with its back to a wall, and room before it. `corner` is a chance.
 
-        A thing that `is_fixed` is part of one of the four outer walls.
+        With walls to be `set_in`, it is part of one of those.
         """
         depth, width, height = piece.size
         with_access = (depth + (0.0 if bottom else _ACCESS), width, height)
         dice = self.dice
-        walls = self.walls if is_fixed else 2 * self.walls + self.inner_walls
+        walls = set_in or 2 * self.walls + self.inner_walls
         for _ in range(_TRIES):
             wall = dice.choice(walls)
             play = (wall.width - width) / 2 - 0.02
             left = dice.choice((-play, play)) if dice.chance(corner) else dice.within(play)
             widest_gap = 0.3 if dice.chance(0.2) else 0.08
-            gap = 0.0 if bottom or is_fixed else dice.between(0.01, widest_gap)
+            gap = 0.0 if bottom or set_in else dice.between(0.01, widest_gap)
             ahead = gap + with_access[0] / 2
             if play > 0 and self.fits_near(wall, with_access, ahead, left, bottom):
                 return near(wall, piece.size, gap + depth / 2, left, bottom=bottom)

@@ -1,31 +1,18 @@
 """A room of some kind, as people furnish it and live in it."""
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 from fractaldb_gen.scenes.layouts.layout import Layout
-from fractaldb_gen.scenes.layouts.room import openings, shell
+from fractaldb_gen.scenes.layouts.room.flat import plan_flat
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
-from fractaldb_gen.scenes.layouts.site import rule
+from fractaldb_gen.scenes.layouts.room.kinds import draw_kind, fit_out
 from fractaldb_gen.scenes.world import World
 from fractaldb_gen.settings.layouts import SiteSettings
-from fractaldb_gen.shapes.assembly import SIDES
 from fractaldb_gen.shapes.clutter import clutter_parts
 from fractaldb_gen.shapes.furniture.family import Furniture
 from fractaldb_gen.shapes.instances import InstanceSource
 
 
-class RoomKind(NamedTuple):
-    """A bedroom, say."""
-
-    furnish: Callable[[Room], None]
-    sides: tuple[float, float]  # the range of each side of the floor, in metres
-    share: int  # how often it is drawn, against the other kinds
-    ceilings: tuple[float, float] = (2.35, 3.1)
-
-
 class RoomLayout(Layout):
-    """Walls and windows first, then furniture and doors, then what lies and hangs about."""
+    """One room, or for a scan several."""
 
     own: SiteSettings
     scenery = Room.scenery
@@ -35,43 +22,12 @@ class RoomLayout(Layout):
 
     def arrange(self, key: int, instances: InstanceSource) -> World | None:
         dice = self.edition.dice(key)
-        kind = dice.weighted({kind: kind.share for kind in self.edition.rooms.values()})
-        half_floor = (dice.between(*kind.sides) / 2, dice.between(*kind.sides) / 2)
-        ceiling = dice.between(*kind.ceilings)
-        room = Room(instances, half_floor, ceiling, self.settings, self.own, self.edition, dice)
-        room.mess = dice.between(0.1, 1.0)
-        shell.add_pillars(room)
-        holes = openings.cut_windows(room)
-        kind.furnish(room)
-        holes += openings.cut_doors(room)
-        _clutter_floor(room)
-        _clutter_walls(room)
-        shell.close(room, holes)
-        return room if room.objects else None
-
-
-@rule("floor clutter")
-def _clutter_floor(room: Room) -> None:
-    """Most of it gathers at the sides of the furniture, and along the walls."""
-    dice = room.dice
-    half_x, half_y = room.half_floor
-    furniture = [thing for thing in room.placed if thing.box.z < thing.box.height > 0.4]
-    for _ in range(round(room.mess * min(16, 3.5 * half_x * half_y))):
-        kind = dice.weighted(room.edition.floor_clutter)
-        where = dice.weighted({"beside": 5 if furniture else 0, "wall": 4, "anywhere": 1})
-        if where == "beside":
-            anchor, gap = dice.choice(furniture), dice.between(0.01, 0.15)
-            room.beside(anchor, room.pick(kind), dice.choice(SIDES), gap)
-        elif where == "wall":
-            room.against_wall(kind)
+        site = (self.settings, self.own, self.edition, dice)
+        if self.settings.sensor == "scan":  # which is carried from room to room
+            world: Room = plan_flat(instances, *site)
         else:
-            room.anywhere(kind)
-
-
-@rule("wall clutter")
-def _clutter_walls(room: Room) -> None:
-    dice = room.dice
-    for _ in range(dice.count(3, 5) + round(room.mess * sum(room.half_floor))):
-        kind = dice.weighted(room.edition.wall_clutter)
-        lowest = 0.3 if kind in ("panel", "coats", "towels") else 0.95
-        room.against_wall(kind, bottom=dice.between(lowest, 1.6), corner=0)
+            kind = draw_kind(dice, self.edition.rooms.values())
+            half_floor = (dice.between(*kind.sides) / 2, dice.between(*kind.sides) / 2)
+            world = Room(instances, half_floor, dice.between(*kind.ceilings), *site)
+            fit_out(world, kind)
+        return world if world.objects else None

@@ -2,12 +2,15 @@
 
 import math
 
+from fractaldb_gen.core.angles import QUARTER_TURN
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
 from fractaldb_gen.scenes.layouts.room.shell import Hole, floor_and_ceiling
 from fractaldb_gen.scenes.layouts.site import near, rule
 from fractaldb_gen.scenes.world import Box
-from fractaldb_gen.shapes.assembly import SIDES, centred, inset
+from fractaldb_gen.shapes.assembly import SIDES, Range, centred, inset
 from fractaldb_gen.shapes.forms import BOX, FRONT
+
+DOOR_HEIGHT = 2.05
 
 _BEHIND_FRAME = 0.03  # a window's hole is so much smaller than its frame
 _CLEAR_OF_DOOR = 0.6
@@ -25,27 +28,26 @@ def cut_doors(room: Room) -> list[Hole]:
     """They go where the furniture leaves room. Things are seen through them, and beside them."""
     dice = room.dice
     holes = [hole for _ in range(dice.choice((1, 2, 2))) if (hole := door(room))]
-    for wall, (start, end), _ in holes:
+    for hole in holes:
+        wall, (start, end), _ = hole
         outside = room.pick(dice.weighted(room.edition.floor_clutter))
         depth, width, _ = outside.size
         if width < end - start and depth < 0.7:
             room.put(outside, near(wall, outside.size, depth / 2 - 0.95, (start + end) / 2))
         if dice.chance(0.6):
-            leaf = room.pick("open door")
-            hinge = dice.choice((start - 0.06, end + 0.06))
-            room.put_if_free(leaf, near(wall, leaf.size, leaf.size[0] / 2 + 0.02, hinge))
+            swing_open(room, hole, "open door")
     return holes
 
 
-def door(room: Room) -> Hole | None:
-    """A closed door, or a doorway with another room behind it."""
+def door(room: Room, closed: float = 0.45) -> Hole | None:
+    """With this chance a `closed` door, or else a doorway with a bare room behind it."""
     leaf = room.pick("door")
-    spot = room.spot_by_wall(leaf, corner=0.4, is_fixed=True)
+    spot = room.spot_by_wall(leaf, corner=0.4, set_in=room.outer_walls)
     if not spot:
         return None
     wall, left = _place_on_wall(room, spot)
     depth, width, height = leaf.size
-    is_closed = room.dice.chance(0.45)
+    is_closed = room.dice.chance(closed)
     if is_closed:
         room.put(leaf, near(wall, leaf.size, depth / 2 - 0.03, left))
     room.reserve(near(wall, (_CLEAR_OF_DOOR, width, room.ceiling), _CLEAR_OF_DOOR / 2, left))
@@ -61,13 +63,28 @@ def door(room: Room) -> Hole | None:
     return Hole(wall, centred(width, left), (0, height))
 
 
+def doorway(room: Room, wall: Box, left: Range) -> Hole:
+    """To another room of a flat. Furniture keeps clear of it."""
+    middle, width = (left[0] + left[1]) / 2, left[1] - left[0]
+    room.reserve(near(wall, (_CLEAR_OF_DOOR, width, room.ceiling), _CLEAR_OF_DOOR / 2, middle))
+    return Hole(wall, left, (0, DOOR_HEIGHT))
+
+
+def swing_open(room: Room, hole: Hole, kind: str) -> None:
+    """Stand a door's leaf out from the wall, at one side of its hole."""
+    leaf = room.pick(kind)
+    thickness, width, _ = leaf.size
+    hinge = room.dice.choice(inset(hole.left, -thickness / 2 - 0.04))
+    room.put_if_free(leaf, near(hole.wall, leaf.size, width / 2 + 0.02, hinge, QUARTER_TURN))
+
+
 def window(room: Room) -> Hole | None:
     """At times with curtains."""
     dice = room.dice
     frame = room.pick("window")
     depth, width, height = frame.size
     sill = min(dice.between(0.75, 1.2), room.ceiling - height - 0.1)
-    spot = room.spot_by_wall(frame, sill, corner=0, is_fixed=True)
+    spot = room.spot_by_wall(frame, sill, corner=0, set_in=room.outer_walls)
     if not spot or sill < 0:
         return None
     wall, left = _place_on_wall(room, spot)

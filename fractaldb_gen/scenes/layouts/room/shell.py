@@ -40,7 +40,7 @@ def add_pillars(room: Room) -> None:
         )
         size = (dice.between(*depths), dice.between(*widths), room.ceiling)
         piece = Piece(BOX, size, room.segment("wall"))
-        if spot := room.spot_by_wall(piece, corner=corner, is_fixed=True):
+        if spot := room.spot_by_wall(piece, corner=corner, set_in=room.walls):
             room.put(piece, spot)
             room.inner_walls += _sides(spot)
     if shortest > 5 and dice.chance(0.4):
