@@ -34,6 +34,9 @@ _CAMERAS = [
     ),
 ]
 
+# Most labelled frames of rooms are from it or from its twins, which see little of a large object.
+_NARROW = FIRST.cameras["kinect1"]._replace(share=12)
+
 _HDL_64E = evenly(-24.71, -8.95, 32) + evenly(-8.52, 2.02, 32)  # its two blocks of lasers
 
 _LIDARS = {
@@ -103,7 +106,7 @@ _LIDAR_KINDS = {
 def revise(edition: Edition) -> Edition:
     materials = edition.materials
     return edition.revised(
-        cameras=dict(_CAMERAS),
+        cameras=dict(_CAMERAS) | {"kinect1": _NARROW},
         lidars=_LIDARS,
         lidar_kinds=_LIDAR_KINDS,
         check_sensor=None,

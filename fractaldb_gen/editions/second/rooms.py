@@ -107,19 +107,19 @@ _HOUSEHOLD: Designs = {
 _at_work = partial(RoomKind, ceilings=(2.5, 3.5), building="work")
 
 _ROOMS = {
-    "bedroom": RoomKind(homes.bedroom, sides=(2.9, 5.2), share=20),
+    "bedroom": RoomKind(homes.bedroom, sides=(2.9, 5.2), share=25),
     "child's room": RoomKind(homes.childs_room, sides=(2.7, 4.4), share=8),
-    "living room": RoomKind(homes.living_room, sides=(3.4, 6.2), share=13),
-    "dining room": RoomKind(homes.dining_room, sides=(3.0, 5.2), share=7),
-    "kitchen": RoomKind(homes.kitchen, sides=(2.8, 5.0), share=5),
-    "open plan": RoomKind(homes.open_plan, sides=(4.5, 8.5), share=4),
-    "bathroom": RoomKind(homes.bathroom, sides=(1.8, 3.2), share=11),
-    "office": _at_work(halls.office, sides=(2.7, 5.4), share=12),
-    "open office": _at_work(halls.open_office, sides=(4.5, 8.5), share=2),
-    "meeting room": _at_work(halls.meeting_room, sides=(3.6, 6.5), share=2),
-    "classroom": _at_work(halls.classroom, sides=(4.5, 9.0), share=5),
-    "cafe": _at_work(halls.cafe, sides=(4.5, 9.5), share=2),
-    "library": _at_work(halls.library, sides=(4.2, 10.0), share=7),
+    "living room": RoomKind(homes.living_room, sides=(3.4, 6.2), share=15),
+    "dining room": RoomKind(homes.dining_room, sides=(3.0, 5.2), share=6),
+    "kitchen": RoomKind(homes.kitchen, sides=(2.8, 5.0), share=4),
+    "open plan": RoomKind(homes.open_plan, sides=(4.5, 8.5), share=3),
+    "bathroom": RoomKind(homes.bathroom, sides=(1.8, 3.2), share=13),
+    "office": _at_work(halls.office, sides=(2.7, 5.4), share=11),
+    "open office": _at_work(halls.open_office, sides=(4.5, 8.5), share=1),
+    "meeting room": _at_work(halls.meeting_room, sides=(3.6, 6.5), share=1),
+    "classroom": _at_work(halls.classroom, sides=(4.5, 9.0), share=4),
+    "cafe": _at_work(halls.cafe, sides=(4.5, 9.5), share=1),
+    "library": _at_work(halls.library, sides=(4.2, 10.0), share=6),
     "lounge": _at_work(halls.lounge, sides=(4.5, 9.5), share=2),
 }
 

@@ -7,7 +7,8 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.scenes.sensors.attributes import Sighting, weakened
-from fractaldb_gen.scenes.sensors.depth import DepthSensor, hand_held
+from fractaldb_gen.scenes.sensors.cameras import looking_at
+from fractaldb_gen.scenes.sensors.depth import DepthSensor, any_subjects, fullest
 from fractaldb_gen.scenes.sensors.lidar import SECTOR_YAWS, LidarSensor
 from fractaldb_gen.scenes.sensors.lidars import Lidar
 from fractaldb_gen.scenes.sensors.returns import Noise
@@ -38,7 +39,8 @@ class HandHeldSensor(DepthSensor):
     """It is always in a person's hand, and its camera is drawn last."""
 
     def station(self, dice: Dice, world: World) -> Station | None:
-        view = hand_held(dice, world)
+        subjects = any_subjects(dice, world, 3)
+        view = fullest([looking_at(dice, world, one, 5.0) for one in subjects], world)
         return self.station_at(view, self.draw_camera(dice), dice) if view else None
 
 

@@ -14,8 +14,9 @@ from fractaldb_gen.scenes.sensors.cameras import (
     Camera,
     Lens,
     draw_camera,
-    looking_at,
 )
+from fractaldb_gen.scenes.sensors.framing import framed, subjects_by_class
+from fractaldb_gen.scenes.sensors.returns import Noise
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.sensors.tuning import check_range, tuned
@@ -25,6 +26,7 @@ from fractaldb_gen.settings.sensors import DepthSettings
 _RAYS_PER_POINT = 1.3  # enough, most often, for one frame to do
 _FARTHEST = 5.0  # metres from what the camera is aimed at
 _CANDIDATES = 3  # views, of which the fullest is taken
+_PAINTED = 0.6  # the share of hand-held frames that software has smoothed and filled
 _ROLL = 0.04  # radians
 _IN_HAND = Vantage(0.0, HAND_HEIGHTS, (1.5, _FARTHEST), (0.0, 33 * DEGREE), HAND_HEIGHTS)
 
@@ -63,9 +65,17 @@ class DepthSensor(SimulatedSensor):
         camera = self.draw_camera(of_camera)
         if world.vantage or self.own.sensor_height or self.own.pitch:
             view = self._mounted(dice, world, camera)
-        else:
-            view = hand_held(dice, world)
-        return self.station_at(view, camera, of_camera) if view else None
+            return self.station_at(view, camera, of_camera) if view else None
+
+        subjects = subjects_by_class(dice, world, _CANDIDATES)
+        view = fullest([framed(dice, world, one, _FARTHEST) for one in subjects], world)
+        if not view:
+            return None
+        station = self.station_at(view, camera, of_camera)
+        is_unknown = self.own.camera == "any" and self.own.sensor_noise is None
+        if is_unknown and of_camera.chance(_PAINTED):
+            return station._replace(noise=_painted(station.noise, of_camera))
+        return station
 
     def draw_camera(self, dice: Dice) -> Camera:
         """One of `cameras`."""
@@ -88,24 +98,32 @@ class DepthSensor(SimulatedSensor):
             usual = usual._replace(pitches=(0.0, QUARTER_TURN))
         vantage = as_mounted(usual, self.own)
         sight = Sight(*camera.lens.angles(), camera.noise.near, camera.noise.far)
-        subjects = _subjects(dice, world, 1 if world.vantage else _CANDIDATES)
+        subjects = any_subjects(dice, world, 1 if world.vantage else _CANDIDATES)
         tilts = not self.own.pitch
         views = [aimed_at(dice, world, one, vantage, sight, tilts=tilts) for one in subjects]
-        view = _fullest(views, world)
+        view = fullest(views, world)
         return view._replace(roll=dice.within(_ROLL)) if view else None
 
 
-def hand_held(dice: Dice, world: World) -> View | None:
-    """As a person would frame some of the objects."""
-    subjects = _subjects(dice, world, _CANDIDATES)
-    return _fullest([looking_at(dice, world, subject, _FARTHEST) for subject in subjects], world)
+def _painted(noise: Noise, dice: Dice) -> Noise:
+    """With more holes than the camera's own, all of which software has painted in."""
+    return noise._replace(
+        warp=1.5 * noise.warp,
+        dark=0.12,
+        least_facing=dice.between(0.2, 0.4),
+        flying=0.0,
+        painting=dice.between(0.3, 0.6),
+        smearing=dice.between(0.1, 0.7),
+    )
 
 
-def _subjects(dice: Dice, world: World, count: int) -> list[int]:
+def any_subjects(dice: Dice, world: World, count: int) -> list[int]:
+    """Some objects, each as likely as the others."""
     return [dice.count(0, len(world.surface.rows) - 1) for _ in range(count)]
 
 
-def _fullest(views: list[View | None], world: World) -> View | None:
+def fullest(views: list[View | None], world: World) -> View | None:
+    """The view with the most in it."""
     objects = world.surface.boxes[: len(world.surface.rows)]
     found = filter(None, views)
     return max(found, key=lambda view: _interest(objects, view.x, view.y, view.yaw), default=None)

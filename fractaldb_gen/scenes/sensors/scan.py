@@ -19,7 +19,7 @@ from fractaldb_gen.scenes.sensors.lidars import rays_toward
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.space import is_free
-from fractaldb_gen.scenes.world import Box, World
+from fractaldb_gen.scenes.world import Box, World, turned
 from fractaldb_gen.settings.sensors import ScanSettings
 
 _ORIGIN = View(0.0, 0.0, 0.0, 0.0)
@@ -28,11 +28,13 @@ _AVERAGED = 0.35  # of one frame's noise is left after fusing
 _EVEN_WITHIN = 1.6  # metres
 
 # Of a walk through a flat
-_SPINS = (0.0, math.tau / 3, -math.tau / 3)  # the views at each stop, which make a full turn
-_LOWEST, _HIGHEST = -58 * DEGREE, 17 * DEGREE
+_TURNS = (0.0, math.tau / 3, -math.tau / 3)  # of the views at each stop, which overlap
+_WIDE, _HIGH = 130 * DEGREE, 100 * DEGREE
+_PITCHES = (28 * DEGREE, 42 * DEGREE)  # so that they reach from the feet to just above the eyes
 _ALL_ROUND = 1.15  # times as many rays, as more of them meet something near
 _FUSED_WITHIN = 4.5  # metres
 _DRIFT = (0.005, 0.025)  # metres from one stop to the next
+_ANY_ROOM = 15.0  # square metres that count toward the stops in a room, besides its floor
 _ARMS_REACH = (0.4, 0.4, 0.5)  # the space that must be free around the camera
 _PLACES, _CANDIDATES = 40, 3  # that are tried for a stop, and free ones that are compared
 
@@ -52,7 +54,6 @@ class ScanSensor(SimulatedSensor):
         return self.own.views
 
     def station(self, dice: Dice, world: World) -> Station | None:
-        walks = isinstance(world, Flat)
         places = self._walk(dice, world) if isinstance(world, Flat) else self._aim(dice, world)
         if not places:
             return None
@@ -60,18 +61,19 @@ class ScanSensor(SimulatedSensor):
         camera = draw_camera(self.edition.cameras, self.own.camera, dice.of("camera"))
         noise = camera.noise.scaled(_AVERAGED)._replace(step=0.0, even_within=_EVEN_WITHIN)
         rays_per_place = round(_RAYS_PER_POINT * self.settings.points / len(places)) + 1
-        if not walks:
+        if not isinstance(world, Flat):
             return Station(_ORIGIN, places, pinhole(_ACROSS, _UP, rays_per_place), noise)
 
-        views = [place._replace(spin=spin) for spin in _SPINS for place in places]
-        rays = _sector(round(_ALL_ROUND * rays_per_place / len(_SPINS)))
+        views = [stop._replace(yaw=turned(stop.yaw + turn)) for turn in _TURNS for stop in places]
+        rays = _sector(round(_ALL_ROUND * rays_per_place / len(_TURNS)))
         noise = noise._replace(far=min(noise.far, _FUSED_WITHIN), least_facing=0.1)
-        drifts = _drifts(dice.of("drift"), len(places)) * len(_SPINS)
+        drifts = _drifts(dice.of("drift"), len(places)) * len(_TURNS)
         return Station(_ORIGIN, views, rays, noise, drifts)
 
     def _walk(self, dice: Dice, flat: Flat) -> list[View]:
         """Room by room, with more stops in the larger ones, each far from those before it."""
-        shares = list(itertools.accumulate(room.depth + room.width for room in flat.rooms))
+        weights = [room.depth * room.width + _ANY_ROOM for room in flat.rooms]
+        shares = list(itertools.accumulate(weights))
         stops: list[View] = []
         for n in range(self.own.views):
             room = flat.rooms[bisect.bisect(shares, (n + 0.5) / self.own.views * shares[-1])]
@@ -104,7 +106,7 @@ def _free_places(dice: Dice, flat: Flat, room: Box) -> Iterator[View]:
         y = room.y + dice.within(0.36 * room.width)
         z = dice.between(1.25, 1.7)
         if is_free(boxes, len(boxes), -1, *flat.half_floor, x, y, z, *_ARMS_REACH, 0.0):
-            yield View(x, y, z, dice.within(math.pi), dice.between(0, 0.2))
+            yield View(x, y, z, dice.within(math.pi), dice.between(*_PITCHES))
 
 
 def _aloofness(place: View, others: list[View]) -> float:
@@ -125,11 +127,10 @@ def _drifts(dice: Dice, count: int) -> list[Vector]:
 
 @functools.lru_cache(maxsize=8)
 def _sector(count: int) -> Rays:
-    """About so many rays over a share of a full turn, evenly by angle, and seldom upward."""
-    across, up = math.tau / len(_SPINS), _HIGHEST - _LOWEST
-    columns = math.ceil(math.sqrt(count * across / up))
+    """About so many rays of one view, spread evenly by angle, as a pinhole's are not."""
+    columns = math.ceil(math.sqrt(count * _WIDE / _HIGH))
     rows = math.ceil(count / columns)
     in_cell = fractions(stream(0, "sector"), 0, 2 * rows * columns).reshape(2, rows, columns)
-    azimuths = ((np.arange(columns) + in_cell[0]) / columns - 0.5) * across
-    elevations = _LOWEST + (np.arange(rows)[:, None] + in_cell[1]) / rows * up
+    azimuths = ((np.arange(columns) + in_cell[0]) / columns - 0.5) * _WIDE
+    elevations = ((np.arange(rows)[:, None] + in_cell[1]) / rows - 0.5) * _HIGH
     return rays_toward(azimuths, elevations)

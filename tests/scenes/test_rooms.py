@@ -1,0 +1,80 @@
+"""Rooms and flats as they are lived in, and as people scan them."""
+
+import itertools
+
+import numpy as np
+import pytest
+import shapely
+from support import simulated
+
+from fractaldb_gen.core import boxes
+from fractaldb_gen.core.dice import Dice
+from fractaldb_gen.scenes.sensors.painting import painted_in
+
+
+@pytest.fixture(scope="module")
+def flats(presets):
+    stage = presets["scan"].stages["scenes"]
+    return [stage.layout.arrange(key, stage.instances.by_split["train"]) for key in range(20)]
+
+
+def footprint(box):
+    return shapely.Polygon(boxes.corners(np.array(box))[:4, :2])
+
+
+def share(db, *names):
+    classes = [db.segment_names.index(name) for name in names]
+    return np.mean([np.isin(scene.segments, classes).mean() for scene in db.scenes()])
+
+
+def test_a_flats_rooms_lie_apart_and_doorways_join_them_all(flats, presets):
+    floor = presets["scan"].segment_names.index("floor")
+    assert {len(flat.rooms) for flat in flats} == {2, 3, 4}
+    for flat in flats:
+        for one, other in itertools.combinations(flat.rooms, 2):
+            assert footprint(one).distance(footprint(other)) > 0.1
+        floors = [footprint(thing.box) for thing in flat.things() if thing.segment == floor]
+        assert shapely.union_all(floors).buffer(-0.3).geom_type == "Polygon"
+
+
+def test_a_walk_stops_in_every_room_and_drifts_a_little(flats, presets):
+    sensor = presets["scan"].stages["scenes"].sensors["train"]
+    for key, flat in enumerate(flats):
+        station = sensor.station(Dice(key), flat)
+        stops = shapely.MultiPoint([view[:2] for view in station.views])
+        assert all(footprint(room).intersects(stops) for room in flat.rooms)
+        assert 0.002 < np.abs(station.drifts).max() < 0.09
+
+
+def test_a_scan_shows_little_ceiling(presets):
+    assert share(presets["scan"], "ceiling") < 0.01
+
+
+def test_rooms_are_less_bare_than_those_of_edition_1(tmp_path):
+    changes = {"scenes.n": 100, "scenes.points": 1000}
+    dbs = [simulated("depth", tmp_path / str(n), changes, edition=n) for n in (1, 2)]
+    first, second = (share(db, "wall", "floor") for db in dbs)
+    assert second < first - 0.05
+
+
+def paint(depths, is_valid, smears):
+    flat = depths.astype(np.float32).ravel()
+    masks = is_valid.ravel(), np.full(len(flat), smears)
+    return painted_in(flat, *masks, np.ones_like(flat), depths.shape[1], 0.5).reshape(depths.shape)
+
+
+def test_painting_smooths_a_slanted_plane_and_fills_its_hole():
+    plane = np.tile(1 / np.linspace(0.3, 0.4, 60), (40, 1))
+    is_valid = np.ones(plane.shape, bool)
+    is_valid[18:23, 28:33] = False
+    noisy = np.where(is_valid, plane + np.random.default_rng(0).normal(0, 0.01, plane.shape), 9)
+    errors = (paint(noisy, is_valid, smears=False) - plane)[5:-5, 5:-5]
+    assert errors.std() < 0.004
+    assert abs(errors).max() < 0.02
+
+
+@pytest.mark.parametrize("smears", [False, True])
+def test_painting_blurs_an_edge_only_where_it_smears(smears):
+    step = np.tile(np.repeat([2.0, 4.0], 30), (40, 1))
+    painted = paint(step, np.ones(step.shape, bool), smears)
+    assert ((painted > 2.2) & (painted < 3.8)).any() == smears
