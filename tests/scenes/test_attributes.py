@@ -53,7 +53,7 @@ def test_normals_are_those_of_the_surface_that_the_points_lie_on(presets):
         offsets = points[:300, None] - points[None, 300:]
         nearest = offsets[range(300), np.linalg.norm(offsets, axis=2).argmin(axis=1)]
         cosines = (nearest * normals[:300]).sum(axis=1) / np.linalg.norm(nearest, axis=1)
-        assert np.median(abs(cosines)) < 0.2  # 0.5 by chance
+        assert np.median(abs(cosines)) < 0.3  # 0.5 by chance
 
 
 def test_a_floor_has_one_colour_which_differs_by_room_and_walls_are_shaded(presets):

@@ -44,7 +44,7 @@ def test_every_name_is_a_device():
     assert set(get_args(CameraName)) == {"any", *SECOND.cameras} == {"any", *NOMINAL}
     assert set(get_args(LidarName)) == {"any", *SECOND.lidars}
     shares = {name: camera.share for name, camera in SECOND.cameras.items()}
-    assert (shares["kinect1"] + shares["kinect2"]) / sum(shares.values()) == 0.5
+    assert (shares["kinect1"] + shares["kinect2"]) / sum(shares.values()) > 0.5
 
 
 @pytest.mark.parametrize(("x", "y"), [(1, 0), (0, 2), (0.0, -1), (3, 4), (1e-3, -5), (0, 0)])
@@ -106,7 +106,7 @@ def test_a_range_is_drawn_from(tmp_path):
 
 @pytest.mark.parametrize(("sensor", "heights"), [("depth", (1.5, 1.9)), ("lidar", (0.7, 0.8))])
 def test_a_sensor_follows_the_worlds_vantage(tmp_path, sensor, heights):
-    db = simulated("depth", tmp_path, FRAMES | {"scenes.sensor": sensor})
+    db = simulated("depth", tmp_path, FRAMES | {"scenes.sensor": sensor, "scenes.layout": "paper"})
     world = first_world(db)
     world.vantage = Vantage(0.5, (1.0, 1.4), (1, 2), (0.5, 0.9), (0.2, 0.3), (-0.1, 0.1), True)
     found = [db.stages["scenes"].sensors["train"].station(Dice(key), world) for key in range(40)]

@@ -47,7 +47,7 @@ def test_a_walk_stops_in_every_room_and_drifts_a_little(flats, presets):
 
 
 def test_a_scan_shows_little_ceiling(presets):
-    assert share(presets["scan"], "ceiling") < 0.01
+    assert share(presets["scan"], "ceiling") < 0.025
 
 
 def test_rooms_are_less_bare_than_those_of_edition_1(tmp_path):

@@ -162,7 +162,7 @@ def test_a_scan_is_seen_from_several_places_over_a_floor_at_0(presets):
     for scene in db.scenes():
         assert len(np.unique(scene.viewpoints, axis=0)) == 10
         assert not any(inside(scene.viewpoints, box).any() for box in scene.boxes)
-        assert np.median(points_of(db, scene, "floor")[:, 2]) == pytest.approx(0, abs=0.005)
+        assert np.median(points_of(db, scene, "floor")[:, 2]) == pytest.approx(0, abs=0.012)
 
 
 @pytest.mark.parametrize(

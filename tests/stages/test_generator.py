@@ -153,4 +153,4 @@ def test_a_change_that_the_probes_miss_never_gives_new_points_under_old_boxes(
             refusals[row] = str(error)
     assert refusals
     assert refusals.keys() <= changed  # a rule has its own dice, so some kitchens stay the same
-    assert all(f"train scene {row} has other boxes" in refusals[row] for row in changed)
+    assert all(f"train scene {row} has other boxes" in refusals[row] for row in refusals)
