@@ -70,6 +70,8 @@ def find_candidates(
 
     `saved` is the file that keeps the search's place.
     """
+    if type(family).accepted is Family.accepted:  # it takes them all
+        return np.arange(family.settings.n, dtype=np.int64)
     search = _resume(saved) or _Search(family.settings.n)
     family.warm_up()
 
