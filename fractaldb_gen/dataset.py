@@ -199,13 +199,17 @@ class SceneTable(Items[Scene]):
 
     @property
     def can_generate(self) -> bool:
-        """Whether they come from a method, and not from files."""
-        return not self._stage.record.imported
+        """Whether they come from a method, and not from files, and no plugin of it is absent."""
+        return not (self._stage.record.imported or self._stage.absence)
 
     @property
     def attributes(self) -> tuple[str, ...]:
         """The names of those that its points have, such as "colours"."""
         return self._stage.attributes
+
+    def check_attributes(self, names: Sequence[str]) -> None:
+        """Raise if its points would have one of these, but for a plugin that is absent."""
+        self._stage.check_attributes(names)
 
     def read(self, index: int, attributes: Iterable[str] = ()) -> Scene:
         """`self[index]`, with these attributes at hand if they apply. That saves a second pass."""
@@ -213,7 +217,7 @@ class SceneTable(Items[Scene]):
 
     def generate(self, index: int, attributes: Iterable[str] = ()) -> Scene:
         """As `read`, but from the method alone. So `index` may lie past the table's end."""
-        if not self.can_generate:
+        if self._stage.record.imported:
             raise UsageError("These scenes were imported, so no further ones can be generated.")
         assert isinstance(self._stage, SceneStage)
         generate = partial(self._stage.generate, self._split, index)

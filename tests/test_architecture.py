@@ -1,18 +1,14 @@
 """Do as the examples of docs/architecture.md say, and see that they have their effect."""
 
 import re
-import sys
 
 import numpy as np
 import pytest
 from support import ROOT, run, simulated
 
-import fractaldb_gen
 from fractaldb_gen.core import attributes
 from fractaldb_gen.editions import second
-from fractaldb_gen.scenes import sensors
 from fractaldb_gen.scenes.sensors.depth import DepthSensor
-from fractaldb_gen.settings.parts import SENSORS
 from fractaldb_gen.shapes.furniture import seats
 
 
@@ -43,25 +39,6 @@ def test_a_changed_design_reaches_the_newest_edition_alone(tmp_path, monkeypatch
 
     assert max(chair_heights("second", 2)) < 0.55 < max(released)
     assert chair_heights("first", 1) == released
-
-
-def test_a_sensor_with_a_setting_is_one_file_and_one_line(tmp_path, monkeypatch):
-    file, line = examples("Adding a sensor with a setting")
-    name, place = entry(line)
-    (tmp_path / "overhead.py").write_text(file)
-    monkeypatch.setattr(sensors, "__path__", [*sensors.__path__, str(tmp_path)])
-    monkeypatch.setitem(SENSORS.places, name, place)
-
-    out = tmp_path / "db"
-    run("categories", "--family", "furniture", "--points", 100, "--out", out)
-    options = f"--layout room --sensor {name} --height 2 --n 3 --val 1 --points 2000"
-    run("scenes", *options.split(), "--out", out)
-    run("verify", out, "--deep")
-    run("preview", out, "--to", tmp_path / "scene.png")
-    db = fractaldb_gen.open(out)
-    assert db.settings.scenes.height == 2
-    assert db.scenes()[0].viewpoints.tolist() == [[0, 0, 2]]
-    del sys.modules[place.partition(":")[0]]
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,11 @@ from typing import Any
 import click
 
 from fractaldb_gen import __version__
-from fractaldb_gen.cli import detector, formats, generate, inspect, preview, votenet
+from fractaldb_gen.cli import detector, formats, generate, inspect, options, preview, votenet
 from fractaldb_gen.cli.failures import explain
 
 _INTERRUPTED = 130
+_WITHOUT_PLUGINS = ("detect", "predict", "convert", "onnx", "scans")  # they open no dataset
 
 
 class _Main(click.Group):
@@ -39,9 +40,18 @@ def cli() -> None:
     """Build PC-FractalDB: 3D scenes of fractal objects with exact box labels."""
 
 
+def _offer_plugins(command: click.Command) -> None:
+    if isinstance(command, click.Group):
+        for inner in command.commands.values():
+            _offer_plugins(inner)
+    elif command.name not in _WITHOUT_PLUGINS and options.PLUGIN not in command.params:
+        command.params.append(options.PLUGIN)
+
+
 for _module in (generate, inspect, formats, preview, detector, votenet):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
+_offer_plugins(cli)
 
 
 def _never_ignore_interrupts(event: Any) -> None:

@@ -1,6 +1,8 @@
 """The commands that generate: one for each stage, and `build` for them all."""
 
+import contextlib
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -13,7 +15,7 @@ from fractaldb_gen.settings.dataset import (
     Scenes,
     Settings,
 )
-from fractaldb_gen.settings.owned import ChoosesParts
+from fractaldb_gen.settings.owned import ChoosesParts, PartTable
 
 _shared = options.together(
     click.option(
@@ -49,13 +51,30 @@ def _run(**arguments: Any) -> None:
 class _StageCommand(click.Command):
     """Its options are made only when it is called, as those of a part may take an import."""
 
-    def make_context(self, *arguments: Any, **extra: Any) -> click.Context:
-        return _stage_command(str(self.name)).make_context(*arguments, **extra)
+    def make_context(
+        self, info_name: str | None, args: list[str], *arguments: Any, **extra: Any
+    ) -> click.Context:
+        command = _stage_command(str(self.name), args)
+        command.params.append(options.PLUGIN)
+        return command.make_context(info_name, args, *arguments, **extra)
 
 
-def _stage_command(stage: str) -> click.Command:
+def _load_chosen_plugins(tables: Sequence[PartTable], words: list[str]) -> None:
+    """Look ahead at a command's words, since the parts that they name add options to it."""
+    choices = [click.Option([f"--{table.kind}"], default="") for table in tables]
+    scout = click.Command(None, params=[options.PLUGIN, *choices], add_help_option=False)
+    with contextlib.suppress(click.UsageError):  # which the command itself will report
+        lenient: dict[str, Any] = {"ignore_unknown_options": True, "allow_extra_args": True}
+        chosen = scout.make_context(None, list(words), **lenient).params
+        for table in tables:
+            for name in chosen[table.kind].lower().replace(",", " ").split():
+                table.plugin(name)
+
+
+def _stage_command(stage: str, words: list[str]) -> click.Command:
     section = parsing.section_at(Settings, stage)
     tables = section.tables if issubclass(section, ChoosesParts) else ()
+    _load_chosen_plugins(tables, words)
     of_parts = options.of_parts(tables)
 
     @click.command(stage, help=section.__doc__)

@@ -55,6 +55,24 @@ workers = click.option(
 )
 
 
+def _load_plugins(_context: click.Context, _option: click.Parameter, files: Iterable[str]) -> None:
+    for file in files:
+        from fractaldb_gen.settings.plugin_files import load_plugin
+
+        load_plugin(file)
+
+
+PLUGIN = click.Option(
+    ["--plugin"],
+    metavar="FILE.py",
+    multiple=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_load_plugins,
+    help="Run this file, for its layouts, sensors and families. Repeat it for each.",
+)
+
+
 def together(*decorators: Decorator) -> Decorator:
     """Several options as one decorator, which --help lists in this order."""
 
@@ -87,7 +105,7 @@ def of_parts(tables: Iterable[PartTable]) -> dict[str, Decorator]:
     options = {}
     for table in tables:
         fields, owners = {}, defaultdict(list)
-        for name in table:
+        for name in table.at_hand():
             for key, field in _nested_fields(table.settings_of(name)):
                 fields[key] = field
                 owners[key].append(name)

@@ -134,6 +134,7 @@ class SceneLoader(Loader[Sample]):
             if self.endless:
                 raise UsageError("Only a whole split of generated scenes can be endless.")
             return scenes[index]
+        scenes.check_attributes(self.attributes)  # or its colours would be left blank
         if self.endless:
             return scenes.generate(key, self.attributes)  # one of 2**64
         return scenes.read(index, self.attributes)

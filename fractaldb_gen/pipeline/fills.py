@@ -7,6 +7,7 @@ from typing import Any
 from fractaldb_gen import dataset
 from fractaldb_gen.core.arrays import Arrays
 from fractaldb_gen.core.errors import FractalError
+from fractaldb_gen.settings.plugin_files import Files, load_only, loaded_files
 from fractaldb_gen.stages.stage import Stage
 from fractaldb_gen.store.content import content_term
 from fractaldb_gen.store.tables import Table, empty_rows
@@ -26,11 +27,11 @@ class StageFill:
     def __reduce__(self) -> tuple[Any, ...]:
         stage = self.stage
         fingerprint = stage.manifest.fingerprint(stage.name)
-        reference = (str(stage.source), stage.name, fingerprint)
+        reference = (str(stage.source), stage.name, fingerprint, loaded_files())
         return _fill_by_reference, (reference, self.prepared)
 
 
-def _fill_by_reference(reference: tuple[str, str, str], prepared: Any) -> Fill:
+def _fill_by_reference(reference: tuple[str, str, str, Files], prepared: Any) -> Fill:
     """The dataset is opened by the first call, so that a failure is its task's."""
 
     def fill(table: Table, rows: range, out: Arrays) -> None:
@@ -40,8 +41,9 @@ def _fill_by_reference(reference: tuple[str, str, str], prepared: Any) -> Fill:
 
 
 @functools.lru_cache(maxsize=1)
-def _open_stage(folder: str, name: str, fingerprint: str) -> Stage:
+def _open_stage(folder: str, name: str, fingerprint: str, plugins: Files) -> Stage:
     """A worker keeps the stage, and the models that it has read, from task to task."""
+    load_only(plugins)
     db = dataset.open(folder)
     if name not in db.stages or db.manifest.fingerprint(name) != fingerprint:
         raise FractalError(f"The settings in {folder} changed while its {name} were being made.")

@@ -82,7 +82,10 @@ class Inspector:
         faults = self._shard_faults(stage, fill)
 
         damaged_files = [fault for fault in faults if fault.item is None]
-        if (stage.is_recipe or regenerate) and inputs_are_whole and not damaged_files:
+        is_last = stage.name == self.manifest.settings.stages[-1]
+        if stage.absence and stage.is_recipe and not is_last:  # the later points may be stored
+            self.progress.note(f"The recipe of {stage.name} is not tried. {stage.absence}")
+        elif (stage.is_recipe or regenerate) and inputs_are_whole and not damaged_files:
             try:
                 stage.check_generator()
             except FractalError as error:

@@ -185,9 +185,20 @@ def _differences(stage: Stage, request: Settings) -> str:
         is_left_to_folder = key == "shard_size" and wanted.shard_size is None
         if not is_left_to_folder:
             pairs[f"{stage.name}.{key}"] = held.value_of(key), wanted.value_of(key)
-    return " and ".join(
+    differences = " and ".join(
         f"{key} = {has}, not {asked}" for key, (has, asked) in pairs.items() if has != asked
     )
+    return differences or (_edited_plugin(stage) if wanted else "")
+
+
+def _edited_plugin(stage: Stage) -> str:
+    """The same of a stage whose settings are those asked for."""
+    if recorded := stage.record.plugins:
+        now = {part: plugin.checksum for part, plugin in stage.chosen_plugins().items()}
+        for part, plugin in recorded.items():
+            if now.get(part) != plugin.checksum:
+                return f"{stage.name} from before an edit of the plugin {part!r:.80}"
+    return ""
 
 
 def _size(path: Path) -> int:

@@ -97,6 +97,7 @@ def _parse_known(section: type[S], given: Tree, path: str) -> S:
 def _parse_owned(stage: ChoosesParts, given: Tree, path: str) -> Tree:
     """The settings of the chosen parts, as `owned` holds them."""
     sections = [table.settings_of(name) for table, name in stage.chosen()]
+    _refuse_shared_keys(stage)
     known = keys_of(type(stage))
     for section in sections:
         known |= keys_of(section)
@@ -110,12 +111,23 @@ def _parse_owned(stage: ChoosesParts, given: Tree, path: str) -> Tree:
     return msgspec.json.decode(msgspec.json.encode(owned), type=dict)  # as a manifest gives it back
 
 
+def _refuse_shared_keys(stage: ChoosesParts) -> None:
+    """Plugins from two authors may mean two things by `height`, and one value would set both."""
+    kinds: dict[str, str] = {}
+    for table, name in stage.chosen():
+        for key in keys_of(table.settings_of(name)):
+            if kinds.setdefault(key, table.kind) != table.kind:
+                raise UsageError(
+                    f"The {kinds[key]} and the {table.kind} both have a setting {key}. Rename one."
+                )
+
+
 def _refuse_unless_default(
     stage: ChoosesParts, key: str, value: Any, path: str, known: dict[str, FieldInfo]
 ) -> None:
     """A setting of a part that is not chosen would be ignored, which is never what was meant."""
     for table in stage.tables:
-        for name in table:
+        for name in table.at_hand():
             if field := keys_of(table.settings_of(name)).get(key):
                 if _parse_value(field.type, value, dotted(path, key)) == field.default:
                     return
@@ -299,5 +311,5 @@ def _suggest(key: str, known: dict[str, FieldInfo]) -> str:
 
 def _keys_under(section: type[Section]) -> set[str]:
     tables = section.tables if issubclass(section, ChoosesParts) else ()
-    parts = [table.settings_of(name) for table in tables for name in table]
+    parts = [table.settings_of(name) for table in tables for name in table.at_hand()]
     return {key for one in (section, *parts) for key in keys_of(one)}

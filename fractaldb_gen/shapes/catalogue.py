@@ -1,5 +1,6 @@
 """Which family each of a dataset's categories comes from."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -28,8 +29,14 @@ class Catalogue:
     So a category stays what it is when `n` changes.
     """
 
-    def __init__(self, seed: int, settings: Categories, designs: "Designs") -> None:
-        types: dict[str, type[Family]] = {name: FAMILIES[name] for name in settings.families}
+    def __init__(
+        self,
+        seed: int,
+        settings: Categories,
+        designs: "Designs",
+        type_named: Callable[[str], type[Family]] = FAMILIES.__getitem__,
+    ) -> None:
+        types = {name: type_named(name) for name in settings.families}
         if len(types) < len(settings.families):
             raise UsageError(f"--family {settings.family} names a family twice.")
 

@@ -77,6 +77,10 @@ class BoxedStage(Stage):
         """Those of its `attributes` that are stored with the points. A recipe stores neither."""
         return ()
 
+    def check_attributes(self, names: Sequence[str]) -> None:
+        """Raise if its points would have one of these, but for a plugin that is absent."""
+        return
+
     def make_points(
         self, split: str, row: int, labels: Arrays, attributes: Sequence[str] = ()
     ) -> Arrays:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.editions import edition_numbered
 from fractaldb_gen.settings.dataset import Categories
+from fractaldb_gen.settings.parts import FAMILIES
 from fractaldb_gen.shapes.catalogue import Catalogue
 from fractaldb_gen.shapes.family import Family
 from fractaldb_gen.stages.category_search import find_candidates
@@ -37,7 +38,8 @@ class CategoryStage(Stage):
     @cached_property
     def catalogue(self) -> Catalogue:
         edition = edition_numbered(self.manifest.settings.edition_of(self.name))
-        return Catalogue(self.manifest.seed, self.settings, edition.designs)
+        family_type = partial(self.part_type, FAMILIES)
+        return Catalogue(self.manifest.seed, self.settings, edition.designs, family_type)
 
     @property
     def is_input(self) -> bool:

@@ -47,14 +47,14 @@ class SceneStage(BoxedStage):
     @cached_property
     def layout(self) -> Layout:
         name = self.settings.layout
-        layout_type: type[Layout] = self.edition.layouts.get(name) or LAYOUTS[name]
+        layout_type: type[Layout] = self.edition.layouts.get(name) or self.part_type(LAYOUTS, name)
         return layout_type(self.settings, self.edition)
 
     @cached_property
     def sensors(self) -> dict[str, Sensor]:
         """By split."""
         name = self.settings.sensor
-        sensor_type: type[Sensor] = self.edition.sensors.get(name) or SENSORS[name]
+        sensor_type: type[Sensor] = self.edition.sensors.get(name) or self.part_type(SENSORS, name)
         keys = {split: stream(self.manifest.seed, "scenes", split) for split in self.splits}
         return {split: sensor_type(self.settings, self.edition, key) for split, key in keys.items()}
 
@@ -102,7 +102,11 @@ class SceneStage(BoxedStage):
 
     @cached_property
     def attributes(self) -> tuple[str, ...]:
-        return self.sensors["train"].attributes
+        return self.stored_attributes if self.absence else self.sensors["train"].attributes
+
+    def check_attributes(self, names: Sequence[str]) -> None:
+        if self.absence and set(names) & set(self.sensors["train"].attributes) - {*self.attributes}:
+            self.check_plugins()
 
     @property
     def stored_attributes(self) -> tuple[str, ...]:
@@ -117,7 +121,7 @@ class SceneStage(BoxedStage):
         return [*self.class_names(), *self.layout.scenery]
 
     def planned_counts(self) -> list[int]:
-        self._check_attributes()
+        self._check_stored_attributes()
         if len(self.segment_names()) > _MOST_SEGMENTS:
             raise UsageError(
                 f"Points have {_MOST_SEGMENTS:,} classes at most, with those of the scenery. "
@@ -250,7 +254,8 @@ class SceneStage(BoxedStage):
             key = draw(key, _AGAIN)
         raise UsageError(
             f"In {_ATTEMPTS:,} tries, no object both fitted the layout {self.settings.layout} and "
-            f"was seen by the sensor {self.settings.sensor}. Are the shapes of a size for them?"
+            f"was seen by the sensor {self.settings.sensor}. Are the shapes of a size for them? "
+            "Do the sensor's height, pitch and range suit the layout?"
         )
 
     def _put_placements(self, table: Table, placements: list[Placement], out: Arrays) -> None:
@@ -276,7 +281,7 @@ class SceneStage(BoxedStage):
             return made
         return made._replace(instances=made.instances % self.instances.tables[split].items)
 
-    def _check_attributes(self) -> None:
+    def _check_stored_attributes(self) -> None:
         for name in self.stored_attributes:
             if name not in self.attributes:
                 raise UsageError(

@@ -1,6 +1,7 @@
 """How a stage's items are made, and whether this program makes those that are on record."""
 
 from abc import abstractmethod
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,9 +13,13 @@ from fractaldb_gen.core.arrays import Arrays, Faults, Floats
 from fractaldb_gen.core.errors import FractalError, UsageError
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
+from fractaldb_gen.settings.owned import ChoosesParts, PartTable
+from fractaldb_gen.settings.plugin_files import LoadedFiles
+from fractaldb_gen.settings.plugins import PluginError
 from fractaldb_gen.settings.section import Section
+from fractaldb_gen.stages.plugins import Absent, record_of, stand_in, why_absent
 from fractaldb_gen.stages.stored import StoredStage
-from fractaldb_gen.store.manifest import Manifest, StageRecord
+from fractaldb_gen.store.manifest import Manifest, PluginRecord, StageRecord
 from fractaldb_gen.store.sources import Source
 from fractaldb_gen.store.tables import MAX_SHARDS, ShardId, Table, item_bytes
 
@@ -31,6 +36,7 @@ class Stage(StoredStage):
     """The bytes that take as long to write as an item takes to make."""
 
     def __init__(self, source: Source, manifest: Manifest, earlier: dict[str, "Stage"]) -> None:
+        self._plugin_files = LoadedFiles()  # first, so that it is unpickled before their parts
         super().__init__(source, manifest)
         self.earlier = earlier
         self._generator_checked = False
@@ -87,10 +93,13 @@ class Stage(StoredStage):
 
     def declare(self, counts: list[int] | None, imported: str | None, kept: list[str]) -> None:
         """Enter the stage in the manifest, as unfinished."""
+        self.check_plugins()
+        plugins = {} if imported else self.chosen_plugins()
         counts = counts or self.planned_counts()
         items = dict(zip(map(self._table_name, self.splits), counts, strict=True))
         self.manifest.stages[self.name] = StageRecord(items, imported, kept=kept or UNSET)
         self.record.method = self.method()
+        self.record.plugins = plugins or UNSET
         stages = [*self.earlier.values(), self]
         self.manifest.format_version = max(stage.format_version for stage in stages)
         for table in self.tables.values():
@@ -108,6 +117,50 @@ class Stage(StoredStage):
             item |= self.make_points(split, row, item)
         return item
 
+    # Its parts, which may be a user's
+
+    def part_type(self, table: PartTable, name: str) -> Any:
+        """The class of a chosen part, or a stand-in if it is a plugin that is absent."""
+        found = self._recorded_plugins.get(f"{table.kind} {name}") or table[name]
+        return stand_in(found) if isinstance(found, Absent) else found
+
+    def chosen_plugins(self) -> dict[str, PluginRecord]:
+        """What would be recorded of the plugins that its settings choose, as they are now."""
+        found = {f"{table.kind} {name}": table.plugin(name) for table, name in self._chosen}
+        return {part: record_of(plugin) for part, plugin in found.items() if plugin}
+
+    @cached_property
+    def absence(self) -> str | None:
+        """In words, the plugins that it lacks to make anything. What it has stored still reads."""
+        own = [one.refusal for one in self._recorded_plugins.values() if isinstance(one, Absent)]
+        earlier = [stage.absence for stage in self.earlier.values()]
+        return "\n".join(dict.fromkeys(filter(None, [*earlier, *own]))) or None
+
+    def check_plugins(self) -> None:
+        """Raise if there is an `absence`."""
+        if self.absence:
+            raise PluginError(self.absence)
+
+    @property
+    def _chosen(self) -> list[tuple[PartTable, str]]:
+        return self._section.chosen() if isinstance(self._section, ChoosesParts) else []
+
+    @cached_property
+    def _recorded_plugins(self) -> dict[str, Any]:
+        """The class of each, or an `Absent`."""
+        record = self.manifest.stages.get(self.name)
+        if not (record and record.plugins):
+            return {}
+        found: dict[str, Any] = {}
+        for table, name in self._chosen:
+            part = f"{table.kind} {name}"
+            if plugin := record.plugins.get(part):
+                need = why_absent(table, name, plugin, (record.method or {}).get(part, 1))
+                refusal = f"Making the {self.name} in {self.source} needs {need}"
+                absent = Absent(table.kind, tuple(plugin.names), refusal)
+                found[part] = absent if need else table[name]
+        return found
+
     # Whether this program makes what the dataset's maker did
 
     def probes(self) -> dict[str, list[str]]:
@@ -121,6 +174,7 @@ class Stage(StoredStage):
         """Raise unless this program's method, and a recipe's probes, are those on record."""
         if self._generator_checked:
             return
+        self.check_plugins()
         for stage in self.earlier.values():
             if stage.is_recipe:
                 stage.check_generator()
@@ -154,7 +208,9 @@ class Stage(StoredStage):
 
     @property
     def _generator_advice(self) -> str:
-        return f"Use fractaldb-gen {self.manifest.version}, or build the dataset again."
+        has_plugins = any(stage.record.plugins for stage in [*self.earlier.values(), self])
+        plugins = " and the plugins as they were" if has_plugins else ""
+        return f"Use fractaldb-gen {self.manifest.version}{plugins}, or build the dataset again."
 
     def _probe(self, split: str, row: int) -> str:
         arrays = self.probe_points(split, row)

@@ -11,6 +11,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from fractaldb_gen import __version__
 from fractaldb_gen.core.errors import FractalError, UsageError
 from fractaldb_gen.settings.dataset import SPLITS, STAGES, Settings
+from fractaldb_gen.settings.plugins import CLASS_NAME
 from fractaldb_gen.store.containers import CONTAINERS
 from fractaldb_gen.store.containers.base import Container
 from fractaldb_gen.store.files import File
@@ -47,6 +48,15 @@ class Shard(Struct):
     lengths: int | UnsetType = UNSET  # a hash of its items' lengths, if they may have any
 
 
+class PluginRecord(Struct):
+    """Of a user's part. It is only text: nothing is ever imported or run by it."""
+
+    origin: Annotated[str, Meta(max_length=255)]  # the name of its file, or of its package
+    is_file: bool
+    checksum: str  # of the text that defined it
+    names: list[Annotated[str, Meta(pattern=CLASS_NAME)]]  # of its classes, or of its scenery
+
+
 class StageRecord(Struct):
     """The state of a stage. What may be UNSET is outside the digest, and absent from old files."""
 
@@ -58,6 +68,7 @@ class StageRecord(Struct):
     method: dict[str, int] | UnsetType = UNSET  # the version of each part of the generator
     probes: dict[str, list[str]] | UnsetType = UNSET  # by table: hashes of a recipe's first items
     kept: list[str] | UnsetType = UNSET  # what an import has beside points, such as "colours"
+    plugins: dict[str, PluginRecord] | UnsetType = UNSET  # by the same names as `method`
 
 
 class Manifest(Struct, kw_only=True):
@@ -91,7 +102,9 @@ class Manifest(Struct, kw_only=True):
         earlier = names[: names.index(stage)]
         sections = [self.settings.deciding(name) for name in [*earlier, stage]]
         imports = [self.stages[name].digest for name in earlier if self.stages[name].imported]
-        facts = [self.format_version, self.seed, self.settings.format, sections, imports]
+        facts: list[Any] = [self.format_version, self.seed, self.settings.format, sections, imports]
+        for name in [*earlier, stage]:
+            facts += [plugin.checksum for plugin in (self.stages[name].plugins or {}).values()]
         return f"{stage}-{digest_of(facts)[:16]}"
 
     def stage_digest(self, stage: str) -> str:

@@ -40,6 +40,9 @@ def export(
     Returns the next step in that format's codebase.
     """
     with _opened(folder) as db:
+        scenes = db.stages.get("scenes")
+        if scenes and scenes.absence and not scenes.is_recipe:
+            progress.note(f"Only what is stored can be exported. {scenes.absence}")
         return _run(EXPORTERS[name](db, limit), to, Workers(workers), progress)
 
 

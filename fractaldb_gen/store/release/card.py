@@ -169,7 +169,10 @@ def _reading_example(manifest: Manifest, tables: list[Table]) -> str:
 def _rebuild_line(manifest: Manifest) -> str:
     if imported := [name for name, stage in manifest.stages.items() if stage.imported]:
         return f"# Its {' and '.join(imported)} were imported, and cannot be regenerated."
-    return "fractaldb-gen build --config manifest.json --out ../rebuilt  # compares digests"
+    line = "fractaldb-gen build --config manifest.json --out ../rebuilt  # compares digests"
+    if any(stage.plugins for stage in manifest.stages.values()):
+        return f"# Making its points needs the `plugins` that manifest.json lists.\n{line}"
+    return line
 
 
 def _citation(manifest: Manifest) -> str:

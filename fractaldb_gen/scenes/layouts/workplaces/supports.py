@@ -13,7 +13,7 @@ _BOARD = 0.02  # metres thick
 _BIN_WALL = 0.008
 _AWAY_FROM_WALL = (-1.3, 1.3)  # bearings, when the wall is at the least x
 
-_OVER_A_TABLE = Vantage(
+OVER_A_TABLE = Vantage(
     support=0.0,
     heights=(0.3, 0.9),
     distances=(0.25, 1.0),
@@ -21,13 +21,13 @@ _OVER_A_TABLE = Vantage(
     lidar_heights=(0.1, 0.3),
     hovers=True,
 )
-_INTO_A_BIN = _OVER_A_TABLE._replace(
+_INTO_A_BIN = OVER_A_TABLE._replace(
     heights=(0.55, 1.1),
     distances=(0.03, 0.35),
     pitches=(50 * DEGREE, 89 * DEGREE),
     lidar_heights=(0.2, 0.4),
 )
-_INTO_A_SHELF = _OVER_A_TABLE._replace(
+_INTO_A_SHELF = OVER_A_TABLE._replace(
     heights=(0.12, 0.5), distances=(0.55, 1.2), pitches=(0.0, 40 * DEGREE), bearings=(-0.6, 0.6)
 )
 
@@ -67,7 +67,7 @@ def table(room: Workplace) -> Support:
     x = dice.within(0.4) if is_free else depth / 2 + dice.between(0, 0.1) - room.half_floor[0]
     box = standing(piece.size, x, dice.within(0.4), 0.0)
     room.put(piece._replace(segment=room.segment("support")), box)
-    room.vantage = _OVER_A_TABLE._replace(support=height)
+    room.vantage = OVER_A_TABLE._replace(support=height)
     if not is_free:
         room.vantage = room.vantage._replace(bearings=_AWAY_FROM_WALL)
     return Support(box.x, box.y, height, depth, width, box, is_round)
