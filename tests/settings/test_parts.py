@@ -155,4 +155,5 @@ def test_the_released_names_hold_whichever_parts_are_chosen(presets):
         "shard_size",
         "family",
         "classes",
+        "traffic_classes",
     }
