@@ -28,13 +28,14 @@ def furniture():
 @pytest.fixture(scope="module")
 def rooms(tmp_path_factory):
     """Of edition 1, so that they stay the same while rooms improve."""
-    return list(simulated("depth", tmp_path_factory.mktemp("rooms"), edition=1).scenes())
+    db = simulated("depth", tmp_path_factory.mktemp("rooms"), {"scenes.n": 8}, edition=1)
+    return list(db.scenes())
 
 
 @pytest.fixture(scope="module")
-def room(rooms):
-    """One that the shipped model is sure of. Its judge errs on some of the others."""
-    return rooms[3]
+def room(rooms, furniture):
+    """The one with the most objects that are found for sure."""
+    return max(rooms, key=lambda scene: (furniture.detect(scene.points).scores > 0.5).sum())
 
 
 def share_found(detector, scenes, move=lambda points, _: points, back=lambda centres: centres):
