@@ -67,6 +67,7 @@ _FURNITURE: Designs = {
         }
     ),
     "bathtub": any_of({bathroom.alcove_tub: 3, bathroom.bathtub: 2}),
+    "sink": any_of({bathroom.vanity: 3, bathroom.sink: 2}),
     "cabinet": any_of({storage.cabinet: 7, storage.wall_unit: 2, storage.china_cabinet: 1}),
     "window": any_of({fittings.window: 1, fittings.blinded_window: 1}),
 }
@@ -107,13 +108,13 @@ _HOUSEHOLD: Designs = {
 _at_work = partial(RoomKind, ceilings=(2.5, 3.5), building="work")
 
 _ROOMS = {
-    "bedroom": RoomKind(homes.bedroom, sides=(2.9, 5.2), share=25),
+    "bedroom": RoomKind(homes.bedroom, sides=(2.9, 5.2), share=24),
     "child's room": RoomKind(homes.childs_room, sides=(2.7, 4.4), share=8),
     "living room": RoomKind(homes.living_room, sides=(3.4, 6.2), share=15),
     "dining room": RoomKind(homes.dining_room, sides=(3.0, 5.2), share=6),
-    "kitchen": RoomKind(homes.kitchen, sides=(2.8, 5.0), share=4),
+    "kitchen": RoomKind(homes.kitchen, sides=(2.8, 5.0), share=6),
     "open plan": RoomKind(homes.open_plan, sides=(4.5, 8.5), share=3),
-    "bathroom": RoomKind(homes.bathroom, sides=(1.8, 3.2), share=13),
+    "bathroom": RoomKind(homes.bathroom, sides=(1.6, 3.3), share=14),
     "office": _at_work(halls.office, sides=(2.7, 5.4), share=11),
     "open office": _at_work(halls.open_office, sides=(4.5, 8.5), share=1),
     "meeting room": _at_work(halls.meeting_room, sides=(3.6, 6.5), share=1),

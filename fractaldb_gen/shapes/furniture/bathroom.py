@@ -3,6 +3,7 @@
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.shapes.assembly import Assembly, Range, centred
 from fractaldb_gen.shapes.forms import BOWL, BOX, CUSHION, CYLINDER, DRUM, PILLOW, rumpled
+from fractaldb_gen.shapes.furniture.storage import chest
 
 
 def toilet(parts: Assembly, dice: Dice) -> None:
@@ -50,7 +51,8 @@ def bathtub(parts: Assembly, dice: Dice) -> None:
 def alcove_tub(parts: Assembly, dice: Dice) -> None:
     """Low and built in, with sloping ends. A towel or a mat may hang over its side."""
     parts.material = "enamel"
-    depth, width = dice.between(0.7, 0.86), dice.between(1.35, 1.7)
+    depth = dice.between(0.7, 0.86) if dice.chance(0.88) else dice.between(0.86, 1.25)
+    width = dice.between(1.35, 1.65)
     height = dice.between(0.35, 0.52)
     parts.add(BOX, (0, depth), centred(width), (0, 0.06))
     _rim(parts, (0, depth), width, (0, height), dice.between(0.06, 0.11))
@@ -77,6 +79,17 @@ def sink(parts: Assembly, dice: Dice) -> None:
     if width > 0.7:
         parts.pair(BOX, (0, depth), (0.25, width / 2), (height - 0.13, height))
     parts.add(BOX, (0.03, 0.07), centred(0.04), (height, height + 0.14), lean=0.08)
+
+
+def vanity(parts: Assembly, dice: Dice) -> None:
+    """A small basin in the flat top of a cupboard, which is much like a dresser."""
+    depth, width = dice.between(0.46, 0.6), dice.between(0.6, 1.7)
+    height = dice.between(0.76, 0.92)
+    chest(parts, dice, (depth - 0.02, width - 0.02, height - 0.1), 1, round(width / 0.4))
+    parts.material = "enamel"
+    _rim(parts, (0, depth), width, (height - 0.1, height), 0.1)
+    parts.pair(BOX, (0, depth), (0.19, width / 2), (height - 0.1, height))
+    parts.add(BOX, (0, 0.02), centred(width), (height, height + 0.1))
 
 
 def _rim(parts: Assembly, x: Range, width: float, z: Range, thickness: float) -> None:

@@ -3,9 +3,10 @@
 from fractaldb_gen.scenes.layouts.room import groups
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
 from fractaldb_gen.scenes.layouts.room.groups import LOW, ON_A_CHEST, SMALL_THINGS, TALL, load
-from fractaldb_gen.scenes.layouts.site import ahead_of, near, rule
+from fractaldb_gen.scenes.layouts.site import Piece, ahead_of, near, rule
 from fractaldb_gen.scenes.world import Thing
 from fractaldb_gen.shapes.assembly import SIDES
+from fractaldb_gen.shapes.forms import BOX
 
 _SINGLE = (0.0, 1.35)  # widths of a bed
 
@@ -85,13 +86,8 @@ def open_plan(room: Room) -> None:
 def bathroom(room: Room) -> None:
     """A toilet and a sink, and most often a bathtub."""
     dice = room.dice
-    tub = room.against_wall("bathtub", corner=1) if dice.chance(0.8) else None
-    if tub and dice.chance(0.6):
-        curtain = room.pick("shower_curtain")
-        left = dice.choice(SIDES) * (tub.box.width - curtain.size[1]) / 2
-        bottom = dice.between(0.1, 0.35)
-        spot = near(tub.box, curtain.size, tub.box.depth / 2 - 0.05, left, bottom=bottom)
-        room.put_clear_of(tub, curtain, spot, retreat=ahead_of(tub.box, 0.24))
+    if dice.chance(0.8):
+        _bathtub(room)
     toilet = room.against_wall("toilet", corner=0)
     sink = room.beside(toilet, room.pick("sink"), dice.choice(SIDES), dice.between(0.08, 0.35))
     sink = sink or room.against_wall("sink")
@@ -105,6 +101,25 @@ def bathroom(room: Room) -> None:
     groups.by_walls(room, {"garbagebin": 0.5, "basket": 0.15, "stove": 0.05})
     if dice.chance(0.1):
         room.against_wall("cabinet", TALL)
+
+
+@rule("bathtub")
+def _bathtub(room: Room) -> None:
+    """Most often between two walls, and behind a curtain that hangs in it or before it."""
+    dice = room.dice
+    tub = room.against_wall("bathtub", corner=1)
+    if not tub:
+        return
+    if dice.chance(0.6):
+        end = Piece(BOX, (tub.box.depth, 0.1, room.ceiling), room.segment("wall"))
+        for side in SIDES:
+            room.beside(tub, end, side, gap=0.005)
+    if dice.chance(0.7):
+        curtain = room.pick("shower_curtain")
+        left = dice.choice(SIDES) * (tub.box.width - curtain.size[1]) / 2
+        bottom = dice.between(0.1, 0.45)
+        spot = near(tub.box, curtain.size, tub.box.depth / 2 - 0.05, left, bottom=bottom)
+        room.put_clear_of(tub, curtain, spot, retreat=ahead_of(tub.box, 0.24))
 
 
 @rule("night stands")
