@@ -25,6 +25,8 @@ from fractaldb_gen.training.tasks.grid.judge import judge_sample, log_uniform
 from fractaldb_gen.training.tasks.limits import limited
 
 _CROPS = 2  # of each scene, which takes longer to make than a crop
+_SWEEP = 100_000  # points, from which a scene has twice as many
+_CUT = 0.25  # of the crops of a wide scene, in which the scan ends, as a user may have cut it
 _LEVELLED = 16_384  # points, among which a floor is sought
 _ONE_TILE = 0.9  # the share of them near a crop from which the whole scene's floor serves
 _ASKEW = 0.2  # of the crops, whose walls are not along the axes
@@ -68,6 +70,8 @@ class Crops(SceneLoader):
         self.settings = settings
         self.grid = grid_of(settings)
         self.side = settings.crop or 0.0
+        is_large = source.largest and source.largest.points >= _SWEEP
+        self.crops = 2 * _CROPS if is_large else _CROPS
         self.classes = Classes(split.data, source.class_names)
         self.labels = self.classes.labels
         can_generate = isinstance(source.scenes, SceneTable) and source.scenes.can_generate
@@ -81,7 +85,7 @@ class Crops(SceneLoader):
         scene = self.scene(index, key)
         random = np.random.default_rng(key % 2**64)
         whole = self._site(scene.points[:_LEVELLED])  # they are shuffled
-        crops = collate([self._crop(random, scene, whole) for _ in range(_CROPS)], TopDown)
+        crops = collate([self._crop(random, scene, whole) for _ in range(self.crops)], TopDown)
         return crops | judge_sample(random, scene.points, whole.level, self.grid.cell)
 
     def _site(self, points: Floats) -> _Site:
@@ -99,7 +103,7 @@ class Crops(SceneLoader):
     def _crop(self, random: Generator, scene: Scene, whole: _Site) -> Sample:
         augment = self.settings.augment
         aim = _draw_aim(random, scene)
-        level, floors = self._site_around(aim, scene, whole)
+        level, floors = site = self._site_around(aim, scene, whole)
         [aim] = level.points_from_scan(aim[None])
         lowest, highest = self.grid.heights
         floors = floors[(lowest < aim[2] - floors) & (aim[2] - floors < highest)]
@@ -114,6 +118,8 @@ class Crops(SceneLoader):
         some = scene.points[: math.ceil(share * len(scene.points))]
         to_crop = matrix @ level.axes
         points = _in_square(some, to_crop, shift - to_crop @ level.origin, self.side)
+        if augment and site is not whole and random.random() < _CUT:
+            points = _cut_near(random, points, target, self.side / 8)
         if augment:
             noise = random.uniform(0, _MOST_NOISE) * self.grid.cell
             points += noise * random.standard_normal(points.shape, np.float32)
@@ -156,6 +162,14 @@ def _in_square(points: Floats, matrix: Array, shift: Array, side: float) -> Floa
         x, y = out[count, 0], out[count, 1]
         count += (x >= 0) & (x < side) & (y >= 0) & (y < side)  # one outside is written over
     return out[:count]
+
+
+def _cut_near(random: Generator, points: Floats, place: Array, reach: float) -> Floats:
+    """The points on one side of a line that passes within `reach` of a place."""
+    angle = random.uniform(0, math.tau)
+    outward = np.array([math.cos(angle), math.sin(angle), 0], np.float32)
+    limit = place @ outward + random.uniform(-reach / 2, reach)
+    return points.compress(points @ outward < limit, axis=0)
 
 
 def _draw_matrix(random: Generator) -> Array:
