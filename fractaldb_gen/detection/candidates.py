@@ -86,8 +86,10 @@ def blended(kept: Candidates, found: Candidates) -> Candidates:
 def _blend(kept: Array, found: Array, objectness: Array, boxes: Array, weights: Array) -> None:
     for i in range(len(kept)):
         total = 0.0
+        reach = max(kept[i, 3], kept[i, 4]) / 2  # a centre that is farther overlaps too little
         for j in range(len(found)):
-            if iou(kept[i], found[j]) > _SAME_OBJECT:
+            is_near = max(abs(found[j, 0] - kept[i, 0]), abs(found[j, 1] - kept[i, 1])) < reach
+            if is_near and iou(kept[i], found[j]) > _SAME_OBJECT:
                 weights[i, j] = objectness[j] ** 2
                 total += weights[i, j]
         boxes[i] = 0
