@@ -11,6 +11,7 @@ from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.detection.candidates import MIN_OBJECTNESS, Candidates, blended, joined, suppress
 from fractaldb_gen.detection.detector import Detector
 from fractaldb_gen.detection.extents import between, bounds
+from fractaldb_gen.detection.folding import folded
 from fractaldb_gen.detection.overview import VERDICTS, further_middles, overview
 from fractaldb_gen.detection.supports import supports
 from fractaldb_gen.detection.tiles import Tiling
@@ -20,10 +21,12 @@ Picture = NDArray[np.uint8]
 
 SLICES = 24
 UNDER_FLOOR = 1.5  # slices, since no floor is quite flat
+STRIDE = 4  # cells along the side of a place, for each of which a network gives a box
 MULTIPLE = 16  # of the cells along a picture's side: a network halves it four times
 
 _TIERS = (0, 3, 7, 12)  # slices up, where stacked things have their bottoms
 _TILE, _MARGIN = 208, 20  # cells
+_UNEVEN = 1.5  # slices that a street may lie above its plane
 _FLOOR_AROUND = 12  # cells of bare floor that are shown around what stands on it
 _BORDER = 4  # cells around the points, for an object of which only an edge is seen
 
@@ -43,7 +46,7 @@ class Grid(NamedTuple):
     @property
     def tiers(self) -> Array:
         """The heights at which each place of a picture can have a box's bottom."""
-        return self.slice_height * np.array(_TIERS if self.stacked else _TIERS[:1])
+        return np.array([self.slice_height * n for n in _TIERS if self.stacked or not n])
 
     @property
     def tiling(self) -> Tiling:
@@ -60,6 +63,12 @@ class Grid(NamedTuple):
         per_metre = np.reciprocal(np.array([self.cell, self.cell, self.slice_height], np.float32))
         _fill(points, start, per_metre, picture)
         return picture
+
+    def standing(self, points: Floats, corner: Array) -> Array:
+        """The x and y, in cells of a picture, of the points that are clear of its floor."""
+        clear = (0.5 if self.stacked else _UNEVEN) * self.slice_height
+        x, y, _ = between(points, 2, clear, self.heights[1]).T
+        return (np.array([x - corner[0], y - corner[1]]) / self.cell).T
 
     def around(self, points: Floats) -> tuple[Array, tuple[int, int]]:
         """The corner and the shape of a picture of the points, but for far stretches of floor."""
@@ -129,9 +138,13 @@ class GridDetector(Detector):
         if not len(points):
             return joined([], len(self.class_names))
         corner, shape = self.grid.around(points)
-        found = self.propose(self.grid.picture(points, corner, shape))
-        found = found.take(found.objectness > MIN_OBJECTNESS)
+        picture = self.grid.picture(points, corner, shape)
+        shown = folded(picture, self.grid.standing(points, corner), STRIDE, MULTIPLE)
+        found = self.propose(shown.picture)
+        rows = np.flatnonzero(found.objectness > MIN_OBJECTNESS)
+        found = found.take(rows)
         boxes = found.boxes.astype(np.float64)
-        boxes[:, :3] += [*corner, floor]
+        boxes[:, :2] += corner + self.grid.cell * shown.skipped(rows // len(self.grid.tiers))
+        boxes[:, 2] += floor
         found = found._replace(boxes=boxes)
         return blended(suppress(found), found)

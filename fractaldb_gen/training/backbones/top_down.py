@@ -6,12 +6,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fractaldb_gen.core.arrays import Floats
-from fractaldb_gen.detection.grid import SLICES, Grid
+from fractaldb_gen.detection.grid import SLICES, STRIDE, Grid
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.backbones.base import Backbone, Cloud, Seeds
-
-STRIDE = 4
-"""The cells along the side of a place, for each of which it gives features."""
 
 _CHANNELS = (24, 48, 80, 112)  # after each halving. Each step of --width adds half as many.
 

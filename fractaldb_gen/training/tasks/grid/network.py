@@ -13,10 +13,10 @@ from torch.nn import functional
 from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.detection.candidates import Candidates
 from fractaldb_gen.detection.detector import finite_points
-from fractaldb_gen.detection.grid import MULTIPLE, SLICES, Grid, GridDetector, Picture
+from fractaldb_gen.detection.grid import MULTIPLE, SLICES, STRIDE, Grid, GridDetector, Picture
 from fractaldb_gen.detection.levelling import find_level
 from fractaldb_gen.settings.training import Training
-from fractaldb_gen.training.backbones.top_down import STRIDE, grid_of
+from fractaldb_gen.training.backbones.top_down import grid_of
 from fractaldb_gen.training.batches import Batch, Samples
 from fractaldb_gen.training.data import Split
 from fractaldb_gen.training.labels import Labels

@@ -11,11 +11,12 @@ from fractaldb_gen.core.inside import hold_at_least
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.dataset import Scene, SceneTable
 from fractaldb_gen.detection.extents import between
+from fractaldb_gen.detection.grid import STRIDE
 from fractaldb_gen.detection.levelling import Level, find_level, sample_of
 from fractaldb_gen.detection.tiles import LEAST_POINTS
 from fractaldb_gen.loaders.base import SceneLoader
 from fractaldb_gen.settings.training import Training
-from fractaldb_gen.training.backbones.top_down import STRIDE, TopDown, grid_of
+from fractaldb_gen.training.backbones.top_down import TopDown, grid_of
 from fractaldb_gen.training.batches import Sample, collate
 from fractaldb_gen.training.data import Split
 from fractaldb_gen.training.tasks.boxes import boxed_source
