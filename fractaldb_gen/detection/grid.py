@@ -68,7 +68,7 @@ class Grid(NamedTuple):
         """The x and y, in cells of a picture, of the points that are clear of its floor."""
         clear = (0.5 if self.stacked else _UNEVEN) * self.slice_height
         x, y, _ = between(points, 2, clear, self.heights[1]).T
-        return (np.array([x - corner[0], y - corner[1]]) / self.cell).T
+        return np.asarray(np.array([x - corner[0], y - corner[1]]).T / self.cell)
 
     def around(self, points: Floats) -> tuple[Array, tuple[int, int]]:
         """The corner and the shape of a picture of the points, but for far stretches of floor."""

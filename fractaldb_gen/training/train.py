@@ -103,10 +103,10 @@ def train(
         else:
             facts["init"] = None
         if scans:
-            facts["guesses"] = (
+            guesses = facts["guesses"] = (
                 last.entries["guesses"] if last else _guess(start, scans, network, host, progress)
             )
-            samples = CropsWithGuesses(split, resolved, scans, facts["guesses"])
+            samples = CropsWithGuesses(split, resolved, scans, guesses)
 
         if tensorboard and host.is_first:
             folder.tensorboard = stack.enter_context(contextlib.closing(TensorBoard(folder.path)))
