@@ -57,6 +57,12 @@ class Data:
         return self._sources[split]
 
     @property
+    def absence(self) -> str | None:
+        """What stored scenes lack to be endless, if that is a plugin."""
+        scenes = self._db.stages.get("scenes") if self._db else None
+        return scenes.absence if scenes and not scenes.is_recipe else None
+
+    @property
     def db(self) -> dataset.Dataset:
         """The dataset, unless these are VoteNet's files."""
         return self._db or dataset.load(self.place)

@@ -80,6 +80,8 @@ def train(
             raise UsageError(f"--batch-size must be a multiple of the {host.world_size} processes.")
 
         source = Data(data)
+        if source.absence:
+            progress.note(f"Only the stored scenes are learnt from. {source.absence}")
         split = Split(source, "train", rows)
         if not last:
             start_settings = start.settings if start and start.is_ours else None
