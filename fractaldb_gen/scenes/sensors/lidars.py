@@ -52,14 +52,9 @@ class Lidar(NamedTuple):
         azimuths = (np.arange(shape[1]) + across - shape[1] / 2) * math.tau / (SECTORS * shape[1])
         spacing = self.elevations[1] - self.elevations[0]
         elevations = np.array(self.elevations)[:, None] + (up - 0.5) * spacing
-        return rays_toward(azimuths, elevations * DEGREE)
-
-
-def rays_toward(azimuths: Array, elevations: Array) -> Rays:
-    """From each ray's two angles, in radians, as arrays (rows, columns)."""
-    cos, sin = _cos_sin_of(azimuths)
-    level, rise = _cos_sin_of(elevations)
-    return Rays.of(sin / cos, rise / level / cos)
+        cos, sin = _cos_sin_of(azimuths)
+        level, rise = _cos_sin_of(elevations * DEGREE)
+        return Rays.of(sin / cos, rise / level / cos)
 
 
 class LidarKind(NamedTuple):

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fractaldb_gen.core.angles import DEGREE
+from fractaldb_gen.core.angles import DEGREE, cos_sin
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.random import fractions, stream
 from fractaldb_gen.core.vectors import Vector, times
 from fractaldb_gen.scenes.layouts.room.flat import Flat
 from fractaldb_gen.scenes.sensors.cameras import draw_camera, looking_at, pinhole
 from fractaldb_gen.scenes.sensors.casting import Rays
-from fractaldb_gen.scenes.sensors.lidars import rays_toward
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.space import is_free
@@ -29,8 +28,8 @@ _EVEN_WITHIN = 1.6  # metres
 
 # Of a walk through a flat
 _TURNS = (0.0, math.tau / 3, -math.tau / 3)  # of the views at each stop, which overlap
-_WIDE, _HIGH = 130 * DEGREE, 100 * DEGREE
-_PITCHES = (28 * DEGREE, 42 * DEGREE)  # so that they reach from the feet to just above the eyes
+_WIDE, _HIGH = 134 * DEGREE, 108 * DEGREE
+_PITCHES = (28 * DEGREE, 38 * DEGREE)  # so that they reach from the feet to just above the eyes
 _ALL_ROUND = 1.15  # times as many rays, as more of them meet something near
 _FUSED_WITHIN = 4.5  # metres
 _DRIFT = (0.005, 0.025)  # metres from one stop to the next
@@ -65,7 +64,7 @@ class ScanSensor(SimulatedSensor):
             return Station(_ORIGIN, places, pinhole(_ACROSS, _UP, rays_per_place), noise)
 
         views = [stop._replace(yaw=turned(stop.yaw + turn)) for turn in _TURNS for stop in places]
-        rays = _sector(round(_ALL_ROUND * rays_per_place / len(_TURNS)))
+        rays = _wide_view(round(_ALL_ROUND * rays_per_place / len(_TURNS)))
         noise = noise._replace(far=min(noise.far, _FUSED_WITHIN), least_facing=0.1)
         drifts = _drifts(dice.of("drift"), len(places)) * len(_TURNS)
         return Station(_ORIGIN, views, rays, noise, drifts)
@@ -126,11 +125,11 @@ def _drifts(dice: Dice, count: int) -> list[Vector]:
 
 
 @functools.lru_cache(maxsize=8)
-def _sector(count: int) -> Rays:
-    """About so many rays of one view, spread evenly by angle, as a pinhole's are not."""
+def _wide_view(count: int) -> Rays:
+    """About so many rays of one view. Even steps of the sine spread them as a pinhole cannot."""
     columns = math.ceil(math.sqrt(count * _WIDE / _HIGH))
     rows = math.ceil(count / columns)
     in_cell = fractions(stream(0, "sector"), 0, 2 * rows * columns).reshape(2, rows, columns)
-    azimuths = ((np.arange(columns) + in_cell[0]) / columns - 0.5) * _WIDE
-    elevations = ((np.arange(rows)[:, None] + in_cell[1]) / rows - 0.5) * _HIGH
-    return rays_toward(azimuths, elevations)
+    across = (2 * (np.arange(columns) + in_cell[0]) / columns - 1) * cos_sin(_WIDE / 2)[1]
+    up = (2 * (np.arange(rows)[:, None] + in_cell[1]) / rows - 1) * cos_sin(_HIGH / 2)[1]
+    return Rays.of(across / np.sqrt(1 - across * across), up / np.sqrt(1 - up * up))
