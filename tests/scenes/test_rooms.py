@@ -9,7 +9,6 @@ from support import simulated
 
 from fractaldb_gen.core import boxes
 from fractaldb_gen.core.dice import Dice
-from fractaldb_gen.scenes.sensors.painting import painted_in
 
 
 @pytest.fixture(scope="module")
@@ -55,26 +54,3 @@ def test_rooms_are_less_bare_than_those_of_edition_1(tmp_path):
     dbs = [simulated("depth", tmp_path / str(n), changes, edition=n) for n in (1, 2)]
     first, second = (share(db, "wall", "floor") for db in dbs)
     assert second < first - 0.05
-
-
-def paint(depths, is_valid, smears):
-    flat = depths.astype(np.float32).ravel()
-    masks = is_valid.ravel(), np.full(len(flat), smears)
-    return painted_in(flat, *masks, np.ones_like(flat), depths.shape[1], 0.5).reshape(depths.shape)
-
-
-def test_painting_smooths_a_slanted_plane_and_fills_its_hole():
-    plane = np.tile(1 / np.linspace(0.3, 0.4, 60), (40, 1))
-    is_valid = np.ones(plane.shape, bool)
-    is_valid[18:23, 28:33] = False
-    noisy = np.where(is_valid, plane + np.random.default_rng(0).normal(0, 0.01, plane.shape), 9)
-    errors = (paint(noisy, is_valid, smears=False) - plane)[5:-5, 5:-5]
-    assert errors.std() < 0.004
-    assert abs(errors).max() < 0.02
-
-
-@pytest.mark.parametrize("smears", [False, True])
-def test_painting_blurs_an_edge_only_where_it_smears(smears):
-    step = np.tile(np.repeat([2.0, 4.0], 30), (40, 1))
-    painted = paint(step, np.ones(step.shape, bool), smears)
-    assert ((painted > 2.2) & (painted < 3.8)).any() == smears

@@ -16,7 +16,6 @@ from fractaldb_gen.scenes.sensors.cameras import (
     draw_camera,
 )
 from fractaldb_gen.scenes.sensors.framing import framed, subjects_by_class
-from fractaldb_gen.scenes.sensors.returns import Noise
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.sensors.tuning import check_range, tuned
@@ -26,7 +25,6 @@ from fractaldb_gen.settings.sensors import DepthSettings
 _RAYS_PER_POINT = 1.3  # enough, most often, for one frame to do
 _FARTHEST = 5.0  # metres from what the camera is aimed at
 _CANDIDATES = 3  # views, of which the fullest is taken
-_PAINTED = 0.6  # the share of hand-held frames that software has smoothed and filled
 _ROLL = 0.04  # radians
 _IN_HAND = Vantage(0.0, HAND_HEIGHTS, (1.5, _FARTHEST), (0.0, 33 * DEGREE), HAND_HEIGHTS)
 
@@ -65,17 +63,10 @@ class DepthSensor(SimulatedSensor):
         camera = self.draw_camera(of_camera)
         if world.vantage or self.own.sensor_height or self.own.pitch:
             view = self._mounted(dice, world, camera)
-            return self.station_at(view, camera, of_camera) if view else None
-
-        subjects = subjects_by_class(dice, world, _CANDIDATES)
-        view = fullest([framed(dice, world, one, _FARTHEST) for one in subjects], world)
-        if not view:
-            return None
-        station = self.station_at(view, camera, of_camera)
-        is_unknown = self.own.camera == "any" and self.own.sensor_noise is None
-        if is_unknown and of_camera.chance(_PAINTED):
-            return station._replace(noise=_painted(station.noise, of_camera))
-        return station
+        else:
+            subjects = subjects_by_class(dice, world, _CANDIDATES)
+            view = fullest([framed(dice, world, one, _FARTHEST) for one in subjects], world)
+        return self.station_at(view, camera, of_camera) if view else None
 
     def draw_camera(self, dice: Dice) -> Camera:
         """One of `cameras`."""
@@ -103,18 +94,6 @@ class DepthSensor(SimulatedSensor):
         views = [aimed_at(dice, world, one, vantage, sight, tilts=tilts) for one in subjects]
         view = fullest(views, world)
         return view._replace(roll=dice.within(_ROLL)) if view else None
-
-
-def _painted(noise: Noise, dice: Dice) -> Noise:
-    """With more holes than the camera's own, all of which software has painted in."""
-    return noise._replace(
-        warp=1.5 * noise.warp,
-        dark=0.12,
-        least_facing=dice.between(0.2, 0.4),
-        flying=0.0,
-        painting=dice.between(0.3, 0.6),
-        smearing=dice.between(0.1, 0.7),
-    )
 
 
 def any_subjects(dice: Dice, world: World, count: int) -> list[int]:

@@ -10,7 +10,6 @@ from fractaldb_gen.core.jit import inlined, kernel
 from fractaldb_gen.core.random import draw, uniform
 from fractaldb_gen.core.vectors import dot, vector_at
 from fractaldb_gen.scenes.sensors.casting import Hits, Rays
-from fractaldb_gen.scenes.sensors.painting import painted_in
 
 LOST = -2
 """In place of a return's thing: the ray gave no point."""
@@ -23,7 +22,7 @@ MOST_ERROR = 0.2
 
 _EDGE = 0.04  # neighbouring rays whose ranges differ by this share lie across an edge
 _BANDS = 8  # across a view, and up it
-_THINGS, _RAYS, _WARPS, _SMEARS = range(4)  # draws of a view's key
+_THINGS, _RAYS, _WARPS = range(3)  # draws of a view's key
 _ERROR_BITS, _RIGHT_BITS, _UP_BITS, _FLYING_BITS, _LOSS_BITS = 0, 24, 34, 44, 54  # of a ray's draw
 
 
@@ -45,8 +44,6 @@ class Noise(NamedTuple):
     faintest: float = 0.0  # or else materials decide: one whose reflectance is less than
     fading: float = 0.0  # faintest + fading range^2 loses rays in proportion
     flying: float = 0.0  # the share of rays at an edge that land between its two sides
-    painting: float = 0.0  # software smooths and fills the image: the next ray has this weight
-    smearing: float = 0.0  # and in about this share of the image it blurs the edges too
     even_within: float = 0.0  # nearer surfaces are thinned to the density at this range
 
     def scaled(self, factor: float) -> "Noise":
@@ -71,8 +68,7 @@ def measure(
     true_ranges, things, facing = hits.ranges, hits.things, hits.facing
     ahead = rays.directions[1]  # a point's depth is so much of its range
     words = _words(draw(key, _RAYS), len(things))
-    shape = (len(things) // rays.columns, rays.columns)
-    warps = _warps(draw(key, _WARPS), *shape, noise.warp)
+    warps = _warps(draw(key, _WARPS), len(things) // rays.columns, rays.columns, noise.warp)
     spread = (noise.constant, noise.linear, noise.square, noise.grazing)
     ranges = _with_errors(words, true_ranges, facing, ahead, warps, *spread, noise.step)
 
@@ -84,12 +80,7 @@ def measure(
     if noise.flying:
         _fly_at_edges(words, true_ranges, facing, rays.columns, noise.flying, ranges, things)
     limits = (noise.near, noise.far, noise.least_facing, noise.even_within)
-    returned = things.copy() if noise.painting else things
-    _lose(words, ranges, facing, kept, *limits, returned)
-    if noise.painting:
-        smears = _warps(draw(key, _SMEARS), *shape, 1.0) < noise.smearing - 0.5
-        ranges = painted_in(ranges, returned != LOST, smears, ahead, rays.columns, noise.painting)
-        _label_painted(ranges, true_ranges, noise.near, noise.far, things)
+    _lose(words, ranges, facing, kept, *limits, things)
     _put_points(words, ranges, things, rays.directions, noise.lateral, pose, out.reshape(-1))
 
 
@@ -172,18 +163,6 @@ def _lose(
         is_lucky = _fraction(words[ray], _LOSS_BITS) < chance
         is_in_range = (near <= ranges[ray]) & (ranges[ray] <= far)
         things[ray] = things[ray] if is_lucky & is_in_range else LOST
-
-
-@kernel
-def _label_painted(
-    ranges: Floats, true_ranges: Floats, near: float, far: float, things: Array
-) -> None:
-    """A point that was painted far from its thing is flying. What is out of range stays lost."""
-    for ray in range(len(ranges)):
-        painted, true = ranges[ray], true_ranges[ray]
-        thing = things[ray] if abs(painted - true) <= MOST_ERROR else FLYING
-        is_in_range = (near <= min(painted, true)) & (max(painted, true) <= far)
-        things[ray] = thing if is_in_range else LOST
 
 
 @kernel

@@ -58,7 +58,7 @@ def _clutter_floor(room: Room) -> None:
 @rule("wall clutter")
 def _clutter_walls(room: Room) -> None:
     dice = room.dice
-    for _ in range(dice.count(4, 7) + round(room.mess * sum(room.half_floor))):
+    for _ in range(dice.count(3, 6) + round(room.mess * sum(room.half_floor))):
         kind = dice.weighted(room.edition.wall_clutter)
         lowest = 0.3 if kind in ("panel", "coats", "towels") else 0.95
         room.against_wall(kind, bottom=dice.between(lowest, 1.6), corner=0)
