@@ -243,8 +243,13 @@ def test_the_checks_find_wrong_scenes(tmp_path, array, value, fault):
     assert rows.nonzero()[0].tolist() == [2]
 
 
-def test_a_loader_finds_the_floor_and_each_classs_size_and_is_endless(presets):
-    data = VoteNetDataset(presets["depth"], num_points=2000, use_height=True, endless=True)
+def test_a_loader_finds_the_floor_and_each_classs_size_and_is_endless(tmp_path):
+    data = VoteNetDataset(
+        simulated("depth", tmp_path, {"scenes.n": 20}),
+        num_points=2000,
+        use_height=True,
+        endless=True,
+    )
     cloud = data.sample(0, 12345)["point_clouds"]
     assert cloud[:, 2].min() < -0.5
     assert -0.1 < cloud[:, 3].min() <= 0
