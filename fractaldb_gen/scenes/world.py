@@ -103,6 +103,9 @@ class World(ABC):
     vantage: Vantage | None = field(default=None, kw_only=True)
     """With None, a camera is in a person's hand and a LiDAR is on a car."""
 
+    rooms: list[Box] = field(default_factory=list, kw_only=True)
+    """The space of each, if it has several that a sensor may be carried through."""
+
     @abstractmethod
     def placement(self) -> Placement:
         """All its objects, seen or not."""

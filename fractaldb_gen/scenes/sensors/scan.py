@@ -12,7 +12,6 @@ from fractaldb_gen.core.angles import DEGREE, cos_sin
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.random import fractions, stream
 from fractaldb_gen.core.vectors import Vector, times
-from fractaldb_gen.scenes.layouts.room.flat import Flat
 from fractaldb_gen.scenes.sensors.cameras import draw_camera, looking_at, pinhole
 from fractaldb_gen.scenes.sensors.casting import Rays
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
@@ -53,14 +52,14 @@ class ScanSensor(SimulatedSensor):
         return self.own.views
 
     def station(self, dice: Dice, world: World) -> Station | None:
-        places = self._walk(dice, world) if isinstance(world, Flat) else self._aim(dice, world)
+        places = self._walk(dice, world) if world.rooms else self._aim(dice, world)
         if not places:
             return None
 
         camera = draw_camera(self.edition.cameras, self.own.camera, dice.of("camera"))
         noise = camera.noise.scaled(_AVERAGED)._replace(step=0.0, even_within=_EVEN_WITHIN)
         rays_per_place = round(_RAYS_PER_POINT * self.settings.points / len(places)) + 1
-        if not isinstance(world, Flat):
+        if not world.rooms:
             return Station(_ORIGIN, places, pinhole(_ACROSS, _UP, rays_per_place), noise)
 
         views = [stop._replace(yaw=turned(stop.yaw + turn)) for turn in _TURNS for stop in places]
@@ -69,7 +68,7 @@ class ScanSensor(SimulatedSensor):
         drifts = _drifts(dice.of("drift"), len(places)) * len(_TURNS)
         return Station(_ORIGIN, views, rays, noise, drifts)
 
-    def _walk(self, dice: Dice, flat: Flat) -> list[View]:
+    def _walk(self, dice: Dice, flat: World) -> list[View]:
         """Room by room, with more stops in the larger ones, each far from those before it."""
         weights = [room.depth * room.width + _ANY_ROOM for room in flat.rooms]
         shares = list(itertools.accumulate(weights))
@@ -97,7 +96,7 @@ class ScanSensor(SimulatedSensor):
         return []
 
 
-def _free_places(dice: Dice, flat: Flat, room: Box) -> Iterator[View]:
+def _free_places(dice: Dice, flat: World, room: Box) -> Iterator[View]:
     """Where a camera can be held in a room, away from its walls."""
     boxes = flat.surface.boxes
     for _ in range(_PLACES):

@@ -1,6 +1,5 @@
 """A flat or a suite of offices: rooms that open off a corridor, or off one large room."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fractaldb_gen.core.dice import Dice
@@ -23,14 +22,6 @@ _LEAST_HUB = 3.4  # the least side of a kind of room that others may open off
 _BY_DOOR = 0.6  # the least distance from a doorway's middle to a corner
 
 
-@dataclass
-class Flat(Room):
-    """Its `half_floor` bounds all of its rooms."""
-
-    rooms: list[Box] = field(default_factory=list)
-    """The space of each."""
-
-
 class _Plot(NamedTuple):
     """A room's place, from the middle of the hub."""
 
@@ -42,14 +33,14 @@ class _Plot(NamedTuple):
 
 def plan_flat(
     instances: InstanceSource, settings: Scenes, own: SiteSettings, edition: Edition, dice: Dice
-) -> Flat:
-    """A hub that runs along x, with rooms on one or both of its sides."""
+) -> Room:
+    """A hub that runs along x, with rooms beside it. The floor of the result bounds them all."""
     first = draw_kind(dice, edition.rooms.values())
     kinds = [kind for kind in edition.rooms.values() if kind.building == first.building]
     hub, *others = plots = _plots(dice, first, kinds)
     (x, half_x), (y, half_y) = (_middle_and_half(plots, axis) for axis in (0, 1))
     ceiling = dice.between(*first.ceilings)
-    flat = Flat(instances, (half_x, half_y), ceiling, settings, own, edition, dice)
+    flat = Room(instances, (half_x, half_y), ceiling, settings, own, edition, dice)
     hall, *rooms = (
         Room(instances, plot.half_floor, ceiling, settings, own, edition, dice.of("room"))
         for plot in plots
@@ -135,7 +126,7 @@ def _doorway(room: Room, side: int, x: float, width: float) -> Hole:
     return openings.doorway(room, _side_wall(room, side), centred(width, side * x))
 
 
-def _line_doorway(flat: Flat, x: float, y: float, width: float) -> None:
+def _line_doorway(flat: Room, x: float, y: float, width: float) -> None:
     """The threshold, jambs and lintel, which close the gap between two rooms' walls."""
     depth, height = _WALL + 0.004, openings.DOOR_HEIGHT
     flat.add_scenery("floor", TOP, standing((width, depth, 0.0), x, y, 0))
@@ -144,7 +135,7 @@ def _line_doorway(flat: Flat, x: float, y: float, width: float) -> None:
         flat.add_scenery("wall", BOX, standing((0.04, depth, height), x + side * width / 2, y, 0))
 
 
-def _take_in(flat: Flat, room: Room, x: float, y: float) -> None:
+def _take_in(flat: Room, room: Room, x: float, y: float) -> None:
     """Add a finished room, with its middle here."""
     for mesh, box, segment, row in room.placed:
         flat.placed.append(Thing(mesh, Box(box.x + x, box.y + y, *box[2:]), segment, row))

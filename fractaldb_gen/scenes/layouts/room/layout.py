@@ -24,7 +24,7 @@ class RoomLayout(Layout):
         dice = self.edition.dice(key)
         site = (self.settings, self.own, self.edition, dice)
         if self.settings.sensor == "scan":  # which is carried from room to room
-            world: Room = plan_flat(instances, *site)
+            world = plan_flat(instances, *site)
         else:
             kind = draw_kind(dice, self.edition.rooms.values())
             half_floor = (dice.between(*kind.sides) / 2, dice.between(*kind.sides) / 2)
