@@ -3,7 +3,7 @@
 from fractaldb_gen.editions.superseded import room_kinds as kinds
 from fractaldb_gen.editions.superseded import traffic
 from fractaldb_gen.editions.superseded.dice import SharedDice
-from fractaldb_gen.editions.superseded.rooms import CrossingRoomLayout
+from fractaldb_gen.editions.superseded.rooms import CrossingRoomLayout, chair
 from fractaldb_gen.editions.superseded.sensors import (
     BrokenRingsSensor,
     HandHeldSensor,
@@ -16,13 +16,11 @@ from fractaldb_gen.scenes.materials import Material
 from fractaldb_gen.scenes.sensors import cameras
 from fractaldb_gen.scenes.sensors.lidars import Lidar, evenly
 from fractaldb_gen.shapes import clutter
-from fractaldb_gen.shapes.designs import any_of
 from fractaldb_gen.shapes.furniture import (
     bathroom,
     beds,
     desks,
     fittings,
-    seats,
     shelves,
     sofas,
     storage,
@@ -36,9 +34,7 @@ FIRST = Edition(
         "bed": beds.bed,
         "table": tables.table,
         "sofa": sofas.sofa,
-        "chair": any_of(
-            {seats.dining_chair: 11, seats.office_chair: 5, seats.armchair: 3, seats.stool: 1}
-        ),
+        "chair": chair,
         "toilet": bathroom.toilet,
         "desk": desks.desk,
         "dresser": storage.dresser,

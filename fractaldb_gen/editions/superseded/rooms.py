@@ -2,14 +2,23 @@
 
 from collections.abc import Sequence
 
+from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.vectors import Vector
 from fractaldb_gen.scenes.layouts.room import openings, shell
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
 from fractaldb_gen.scenes.layouts.room.layout import RoomLayout
 from fractaldb_gen.scenes.layouts.site import Piece, near
 from fractaldb_gen.scenes.world import Box, Thing, World
+from fractaldb_gen.shapes.assembly import Assembly
 from fractaldb_gen.shapes.forms import BOX
+from fractaldb_gen.shapes.furniture import seats
 from fractaldb_gen.shapes.instances import InstanceSource
+
+
+def chair(parts: Assembly, dice: Dice) -> None:
+    """In one of four styles."""
+    styles = {seats.dining_chair: 11, seats.office_chair: 5, seats.armchair: 3, seats.stool: 1}
+    dice.weighted(styles)(parts, dice)
 
 
 class _CrossingRoom(Room):
