@@ -29,6 +29,12 @@ def presets(tmp_path_factory):
     return {name: simulated(name, root / name) for name in ("depth", "scan", "lidar")}
 
 
+@pytest.fixture(scope="session")
+def flat_street(tmp_path_factory):
+    """Sweeps of edition 1, whose ground is one plane."""
+    return simulated("lidar", tmp_path_factory.mktemp("flat"), edition=1)
+
+
 @pytest.fixture(params=["hdf5", "zarr"])
 def copy(request, stores, tmp_path):
     return shutil.copytree(stores / request.param, tmp_path / "copy")

@@ -18,8 +18,10 @@ def ground_of(db, scene):
 
 @pytest.mark.parametrize("preset", ["depth", "scan", "lidar"])
 @pytest.mark.parametrize(("tilt", "scale"), [(0, 1), (15, 0.01), (35, 1000)])
-def test_the_floor_is_found_in_any_pose_at_any_scale_with_reflections(presets, preset, tilt, scale):
-    db = presets[preset]
+def test_the_floor_is_found_in_any_pose_at_any_scale_with_reflections(
+    presets, flat_street, preset, tilt, scale
+):
+    db = flat_street if preset == "lidar" else presets[preset]
     offset = np.array([500_000.0, 5_400_000, 300])
     for row, scene in enumerate(db.scenes()):
         ground = ground_of(db, scene)

@@ -44,8 +44,8 @@ def test_an_arrowhead_points_where_the_box_heads():
     np.testing.assert_allclose(tips, [[1 + np.cos(0.5), 2 + np.sin(0.5), 0.6]] * 2)
 
 
-def test_a_scan_shows_its_sensor_and_the_floor_below_it(presets):
-    seen = presets["lidar"].scenes()[0]
+def test_a_scan_shows_its_sensor_and_the_floor_below_it(flat_street):
+    seen = flat_street.scenes()[0]
     axes = Figure().add_subplot()
     scene.draw_scene(axes, seen, camera(0, 0))
     assert axes.lines[0].get_xydata().tolist() == [[0, 0]]

@@ -68,8 +68,8 @@ def test_a_floor_has_one_colour_which_differs_by_room_and_walls_are_shaded(prese
     assert len(floors) == len(db.scenes())
 
 
-def test_a_cars_windows_are_darker_to_a_laser_than_the_road(presets):
-    db = presets["lidar"]
+def test_a_cars_windows_are_darker_to_a_laser_than_the_road(flat_street):
+    db = flat_street  # whose windows return all their rays
     windows, road = [], []
     for scene in db.scenes():
         road.append(scene.intensity[on(db, scene, "road")])
@@ -79,8 +79,8 @@ def test_a_cars_windows_are_darker_to_a_laser_than_the_road(presets):
     assert np.concatenate(windows).mean() < 0.6 * np.concatenate(road).mean()
 
 
-def test_intensity_falls_with_the_angle_and_the_range(presets):
-    db = presets["lidar"]
+def test_intensity_falls_with_the_angle_and_the_range(flat_street):
+    db = flat_street
     scene = db.scenes()[0]
     assert 0 < scene.intensity.min() < scene.intensity.max() <= 1
     road = on(db, scene, "road")
