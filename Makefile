@@ -65,7 +65,7 @@ $(LOWEST)/installed: .venv/dev.installed
 $(OLDEST)/installed: .venv/dev.installed
 	PYENV_VERSION=3.10 $(BIN)/uv venv --quiet --clear --python 3.10 $(OLDEST)
 	$(BIN)/uv pip install --quiet --python $(OLDEST) --editable '.[detect,e57,preview,remote,ros]' \
-		'numpy==1.26.*' pytest pytest-xdist scipy
+		'numpy==1.26.*' pytest pytest-xdist
 	touch $@
 
 $(BIN)/python:

@@ -11,14 +11,21 @@ import fractaldb_gen
 from fractaldb_gen import models
 from fractaldb_gen.training.exporting import export_onnx
 
+_ONE_CORE = "--device cpu --threads 1"
+
 COMMANDS = {
     "furniture": [
         "build --preset depth --set categories.family=furniture categories.n=10 --out furniture",
-        "train furniture --out furniture-run --width 2 --steps 13000 --device cpu --threads 1",
+        f"train furniture --out furniture-run --width 2 --batch-size 12 --steps 12000 {_ONE_CORE}",
     ],
     "traffic": [
-        "build --preset lidar --set categories.family=traffic categories.n=3 --out traffic",
-        "train traffic --out traffic-run --cell 0.22 --steps 9000 --device cpu --threads 1",
+        "build --preset lidar --set categories.family=traffic categories.n=3 scenes.beams=any "
+        "scenes.n=2000 scenes.val=100 --out traffic",
+        f"train traffic --out traffic-run --cell 0.28 --batch-size 4 --steps 16000 {_ONE_CORE}",
+    ],
+    "objects": [
+        "build --preset tabletop --out objects",
+        f"train objects --out objects-run --batch-size 8 --steps 6000 {_ONE_CORE}",
     ],
 }
 

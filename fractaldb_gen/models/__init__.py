@@ -9,7 +9,7 @@ from typing import Any
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.paths import PathLike, local_path
 
-SHIPPED = ("furniture", "traffic")
+SHIPPED = ("furniture", "traffic", "objects")
 """The first is the default. `make models` trains them."""
 
 LAST, BEST = "checkpoint.tar", "best.tar"
@@ -17,7 +17,7 @@ LAST, BEST = "checkpoint.tar", "best.tar"
 
 INPUTS = ["picture", "overviews"]
 OUTPUTS = ["boxes", "objectness", "chances", "verdicts"]
-METADATA = ("class_names", "cell", "slice_height", "checkpoint")
+METADATA = ("class_names", "cell", "slice_height", "stacked", "checkpoint")
 """The keys of an exported file's own entries. Each holds JSON."""
 
 

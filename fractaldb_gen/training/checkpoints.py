@@ -175,7 +175,7 @@ def load(place: PathLike) -> Checkpoint:
     if path.is_dir():
         path = path / LAST
     if not path.is_file():
-        shipped = " and ".join(SHIPPED)
+        shipped = ", ".join(SHIPPED)
         raise UsageError(f"There is no checkpoint at {path}. The shipped models are {shipped}.")
     checkpoint = Checkpoint(path, onnx_files.read(path) if is_exported(path) else _unpickled(path))
     if not checkpoint.weights:

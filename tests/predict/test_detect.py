@@ -54,12 +54,14 @@ def lines_of(path):
     return np.array([row[:7] for row in rows], float), np.array([row[-1] for row in rows], float)
 
 
-@pytest.mark.parametrize(("name", "preset"), [("furniture", "depth"), ("traffic", "lidar")])
-def test_a_shipped_model_scores_on_new_scenes(presets, name, preset):
+@pytest.mark.parametrize(
+    ("name", "preset"), [("furniture", "depth"), ("traffic", "lidar"), ("objects", "tabletop")]
+)
+def test_a_shipped_model_scores_on_new_scenes(tmp_path, name, preset):
     from fractaldb_gen.training.evaluate import evaluate
 
-    scores = evaluate(name, presets[preset].folder, split="train", any_class=True, threads=1)
-    assert scores["mAP@0.25"] > 0.55
+    scores = evaluate(name, simulated(preset, tmp_path).folder, split="train", any_class=True, threads=1)
+    assert scores["mAP@0.25"] > 0.6
 
 
 def test_the_shipped_files_are_small_and_say_what_made_them():
@@ -194,7 +196,7 @@ def test_a_tilted_scans_boxes_get_their_rotations_in_its_own_frame(furniture, ro
 
 def test_a_score_that_is_no_number_and_a_missing_model_are_refused(tmp_path):
     assert "nan is no number" in refused("detect", "a.ply", "--min-score", "nan")
-    assert "furniture and traffic" in refused("detect", "a.ply", "--model", "furnitur")
+    assert "furniture, traffic, objects" in refused("detect", "a.ply", "--model", "furnitur")
     for content in b"", b"no model", models.model_path("traffic").read_bytes()[:9999]:
         (tmp_path / "a.onnx").write_bytes(content)
         assert "a.onnx" in refused("detect", "a.ply", "--model", tmp_path / "a.onnx")

@@ -27,8 +27,8 @@ from fractaldb_gen.training.tasks.boxes import BoxNetwork
 from fractaldb_gen.training.tasks.grid.head import DOUBTFUL
 from fractaldb_gen.training.tasks.grid.samples import Crops
 
-_SURE = 0.45  # the score from which a box is learnt
-_POSSIBLE = 0.12  # and under which its place is learnt as empty
+_SURE = 0.5  # the score from which a box is learnt
+_POSSIBLE = 0.15  # and under which its place is learnt as empty
 _REAL_SHARE = 50  # of a hundred samples
 _MOST_SCANS = 2000
 _CHECKED = 20  # scans, for their pose and scale

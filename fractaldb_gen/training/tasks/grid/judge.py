@@ -28,8 +28,7 @@ class Judge(nn.Module):
         super().__init__()
         self.layers = nn.Sequential()
         for inputs, outputs, stride in _LAYERS:
-            # Batch norm makes the bias idle, but without one the ONNX exporter writes a wrong one.
-            convolution = nn.Conv3d(inputs, outputs, 3, stride, 1)
+            convolution = nn.Conv3d(inputs, outputs, 3, stride, 1, bias=False)
             self.layers.extend([convolution, nn.BatchNorm3d(outputs), nn.ReLU(inplace=True)])
         self.last = nn.Linear(outputs, len(VERDICTS))
 
