@@ -23,6 +23,7 @@ _DOUBT = 0.035  # and under which it is not boxed
 _CLEAR = 0.6  # the chance from which the fault is named
 _FEET = 3.28  # in a metre
 _TELLING_BOXES = 5
+_CONVINCING = 1.5  # sure boxes, with which a cloud is right whatever the judge says
 
 
 class _Boxes(NamedTuple):
@@ -126,27 +127,33 @@ class Detector(ABC):
         chances = self.judge(points)
         if chances is None or chances[VERDICTS.index("z")] > _SURE:
             return
-        if chances[VERDICTS.index("z")] > _DOUBT:
-            verdict = self._best_reading(points, chances)
-        elif chances.max() >= _CLEAR:
-            verdict = VERDICTS[chances.argmax()]
-        else:
-            raise UnlikeCloudError
+        verdict = self._verdict(points, chances)
         if verdict in ("large", "small"):
             raise ScaleError(span(points), verdict)
         if verdict != "z":
             raise LyingCloudError(axes.nearest(axes.direction(verdict) @ level.axes))
 
-    def _best_reading(self, points: Floats, chances: Array) -> str:
-        """The verdict "z", unless far more is found in the cloud if it is turned, or is in feet."""
+    def _verdict(self, points: Floats, chances: Array) -> str:
+        """On a cloud that the judge doubts, by what is found in it as it is and in other ways."""
         part = next(cut_up(Tile(points), self.tiling), Tile(points)).points
+        as_given = self._evidence(part)
+        if as_given > _CONVINCING:
+            return "z"
+
         up = max(axes.OTHER_UPS, key=lambda up: chances[VERDICTS.index(up)])
-        evidence = {
-            "z": 1.5 * self._evidence(part) + 0.25,
-            up: self._evidence(axes.to_upright(part, up)),
-            "large": self._evidence(part / _FEET),
-        }
-        return max(evidence, key=evidence.__getitem__)
+        if chances[VERDICTS.index("z")] > _DOUBT:
+            evidence = {
+                "z": 1.5 * as_given + 0.25,  # it has the benefit of the doubt
+                up: self._evidence(axes.to_upright(part, up)),
+                "large": self._evidence(part / _FEET),
+            }
+            return max(evidence, key=evidence.__getitem__)
+
+        verdict = VERDICTS[chances.argmax()]
+        is_no_better = verdict == up and self._evidence(axes.to_upright(part, up)) <= as_given
+        if is_no_better or chances.max() < _CLEAR:
+            raise UnlikeCloudError
+        return verdict
 
     def _evidence(self, points: Array) -> float:
         """About the number of sure boxes, up to a few."""

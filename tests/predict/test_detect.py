@@ -60,7 +60,9 @@ def lines_of(path):
 def test_a_shipped_model_scores_on_new_scenes(tmp_path, name, preset):
     from fractaldb_gen.training.evaluate import evaluate
 
-    scores = evaluate(name, simulated(preset, tmp_path).folder, split="train", any_class=True, threads=1)
+    scores = evaluate(
+        name, simulated(preset, tmp_path).folder, split="train", any_class=True, threads=1
+    )
     assert scores["mAP@0.25"] > 0.6
 
 
@@ -160,6 +162,15 @@ def test_what_is_found_decides_where_the_judge_cannot(furniture, room, monkeypat
         furniture.detect(axes.from_upright(room.points, "-z"))
     with pytest.raises(UsageError, match="too large"):
         furniture.detect(room.points * 3.28)
+
+
+def test_a_cloud_full_of_sure_boxes_is_taken_whatever_the_judge_says(presets, monkeypatch):
+    traffic = fractaldb_gen.load_detector("traffic", threads=1)
+    monkeypatch.setattr(traffic, "judge", lambda _: np.eye(len(VERDICTS))[VERDICTS.index("small")])
+    street = max(presets["lidar"].scenes(), key=lambda scene: len(scene.boxes))
+    assert len(traffic.detect(street.points).from_score(0.5).boxes) > 3
+    with pytest.raises(UsageError, match="too small"):
+        traffic.detect(street.points / 10)
 
 
 @pytest.mark.parametrize(
