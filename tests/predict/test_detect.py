@@ -173,6 +173,13 @@ def test_a_cloud_full_of_sure_boxes_is_taken_whatever_the_judge_says(presets, mo
         traffic.detect(street.points / 10)
 
 
+def test_a_dense_wedge_of_a_sweep_is_not_taken_for_a_shrunken_one(presets):
+    traffic = fractaldb_gen.load_detector("traffic", threads=1)
+    for scene in presets["lidar"].scenes():
+        wedge = scene.points[scene.points[:, 0] > abs(scene.points[:, 1])]
+        assert traffic.judge(wedge)[VERDICTS.index("small")] < 0.1
+
+
 @pytest.mark.parametrize(
     ("scale", "too"), [(0.05, "small"), (0.15, "small"), (8, "large"), (100, "large")]
 )
