@@ -10,7 +10,7 @@ from fractaldb_gen.core.angles import DEGREE, QUARTER_TURN, angle_of, cos_sin, t
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.random import fractions, stream
-from fractaldb_gen.scenes.sensors.casting import Rays
+from fractaldb_gen.scenes.sensors.rays import Rays
 from fractaldb_gen.scenes.sensors.returns import Noise
 from fractaldb_gen.scenes.sensors.station import View
 from fractaldb_gen.scenes.space import is_free

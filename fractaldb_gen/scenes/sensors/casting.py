@@ -16,49 +16,14 @@ from fractaldb_gen.core.jit import inlined, kernel
 from fractaldb_gen.core.lanes import Lanes, lowest, of_width, store, where
 from fractaldb_gen.core.vectors import Vector, cross, dot, minus, times, vector_at
 from fractaldb_gen.scenes.crossing import Triangle
+from fractaldb_gen.scenes.sensors.culling import into_view
+from fractaldb_gen.scenes.sensors.rays import ACROSS, BINS, LANES, UP, Rays
 from fractaldb_gen.shapes.meshes import Faces, Meshes, mapped
 
-_BINS = 2048  # in the table from a slope to the columns or rows that may have it
-_LANES = 8  # on any CPU, since a vector also meets the rays past a triangle's columns
-load, spread = of_width(_LANES)
+load, spread = of_width(LANES)
 
 _NEAREST = 1e-3  # metres ahead. A surface that is nearer is not seen.
-_ACROSS, _UP = 0, 1
 _FAR_PAST = 2**30  # a column or row beyond any view's
-
-
-class Rays(NamedTuple):
-    """A view's directions, in its own frame: x right, y ahead and z up."""
-
-    directions: Floats  # (3, rays + _LANES): unit vectors, row by row from the bottom left
-    columns: int
-    field: Array  # (2, 2): the least and the most slope, across and up
-    spans: NDArray[np.int32]  # (2, _BINS, 2): the first and last column, or row, at each slope
-
-    @classmethod
-    def of(cls, across: Array, up: Array) -> "Rays":
-        """From each ray's two slopes, x / y and z / y, as arrays (rows, columns)."""
-        length = np.sqrt(across * across + 1 + up * up)
-        directions = np.zeros((3, across.size + _LANES), np.float32)
-        directions[:, :-_LANES] = np.reshape([across / length, 1 / length, up / length], (3, -1))
-        field = np.array([(slopes.min() - 1e-4, slopes.max() + 1e-4) for slopes in (across, up)])
-        spans = [_spans(across.T, *field[_ACROSS]), _spans(up, *field[_UP])]
-        return cls(directions, across.shape[1], field, np.array(spans, np.int32))
-
-    @property
-    def size(self) -> int:
-        return len(self.directions[0]) - _LANES
-
-
-def _spans(slopes: Array, least: float, most: float) -> Array:
-    """For each bin of slopes: the first and the last row of `slopes` that may have one in it."""
-    edges = least + (most - least) / _BINS * np.arange(_BINS + 1)
-    margin = 1e-5  # for rounding
-    highest_so_far = np.maximum.accumulate(slopes.max(axis=1))
-    lowest_to_come = np.minimum.accumulate(slopes.min(axis=1)[::-1])[::-1]
-    first = np.searchsorted(highest_so_far, edges[:-1] - margin)
-    last = np.searchsorted(lowest_to_come, edges[1:] + margin) - 1
-    return np.column_stack([first, last])
 
 
 class Hits(NamedTuple):
@@ -98,7 +63,7 @@ def cast(meshes: Meshes, maps: Array, rays: Rays, pose: Array, reach: float) -> 
 
     starts = meshes.face_starts
     canvas = _blank(rays, triangles=starts[-1])
-    to_views, may_be_seen = _into_view(maps, pose, rays.field, reach)
+    to_views, may_be_seen = into_view(maps, pose, rays.field, reach)
     drawn = _draw_packed(*meshes[:5], to_views, may_be_seen, rays, canvas)
     for thing in meshes.unpacked:
         if may_be_seen[thing]:
@@ -121,7 +86,7 @@ def _cast_packed(
 ) -> _HitArrays:
     """The steps of `cast` in one call, which saves a generated scene a twentieth of their time."""
     canvas = _blank(rays, len(faces))
-    to_views, may_be_seen = _into_view(maps, pose, rays.field, reach)
+    to_views, may_be_seen = into_view(maps, pose, rays.field, reach)
     meshes = (vertices, faces, vertex_starts, face_starts, face_starts)
     return _read_off(canvas, _draw_packed(*meshes, to_views, may_be_seen, rays, canvas))
 
@@ -136,17 +101,6 @@ def _blank(rays: Rays, triangles: int) -> _Canvas:
     plane_distances = np.empty(triangles + 1, np.float32)
     owners[0] = faces[0] = plane_distances[0] = 0
     return _Canvas(nearness, met, owners, faces, plane_distances)
-
-
-@kernel
-def _into_view(maps: Array, pose: Array, field: Array, reach: float) -> tuple[Array, Mask]:
-    """Each mesh's map into the view's frame, and whether its box may be seen."""
-    to_views = np.empty((len(maps), 3, 4))
-    may_be_seen = np.empty(len(maps), np.bool_)
-    for thing in range(len(maps)):
-        _compose(pose, maps[thing], to_views[thing])
-        may_be_seen[thing] = _may_be_seen(to_views[thing], field, reach)
-    return to_views, may_be_seen
 
 
 @kernel
@@ -180,8 +134,8 @@ def _draw_packed(
             triangle, normal, offset = _triangle(seen, corners)
             if offset >= 0:  # it faces away
                 continue
-            across = _span(seen, corners, _ACROSS, field, spans)
-            up = _span(seen, corners, _UP, field, spans)
+            across = _span(seen, corners, ACROSS, field, spans)
+            up = _span(seen, corners, UP, field, spans)
             if across[0] > across[1] or up[0] > up[1]:
                 continue
 
@@ -219,8 +173,8 @@ def _draw_two_sided(
         if offset > 0:  # so its other side faces the sensor
             face += half
             triangle, normal, offset = triangle[::-1], times(normal, -1.0), -offset
-        across = _span(seen, corners, _ACROSS, field, spans)
-        up = _span(seen, corners, _UP, field, spans)
+        across = _span(seen, corners, ACROSS, field, spans)
+        up = _span(seen, corners, UP, field, spans)
         if offset == 0 or across[0] > across[1] or up[0] > up[1]:
             continue
 
@@ -235,7 +189,7 @@ def _draw_two_sided(
 @kernel
 def _read_off(canvas: _Canvas, drawn: int) -> _HitArrays:
     nearness, met, owners, faces, plane_distances = canvas
-    things = np.empty(len(met) - _LANES, np.int32)
+    things = np.empty(len(met) - LANES, np.int32)
     facing = np.empty(len(things), np.float32)
     for ray in range(len(things)):
         triangle = np.uint32(met[ray])
@@ -273,7 +227,7 @@ def _limits_of_vertices(seen: Floats, field: Array, spans: Array) -> Array:
     limits = np.empty((len(seen), 2, 2), np.int32)
     for axis in range(2):
         low, high = field[axis, 0], field[axis, 1]
-        bins_per_slope = _BINS / (high - low)
+        bins_per_slope = BINS / (high - low)
         for i in range(len(seen)):
             slope = seen[i, 3 + axis]
             if seen[i, 1] < _NEAREST:
@@ -283,7 +237,7 @@ def _limits_of_vertices(seen: Floats, field: Array, spans: Array) -> Array:
             elif slope > high:
                 first, last = _FAR_PAST, _FAR_PAST - 1
             else:
-                in_bin = np.uint64(min((slope - low) * bins_per_slope, _BINS - 1))
+                in_bin = np.uint64(min((slope - low) * bins_per_slope, BINS - 1))
                 first, last = spans[axis, in_bin, 0], spans[axis, in_bin, 1]
             limits[i, axis, 0], limits[i, axis, 1] = first, last
     return limits
@@ -304,43 +258,6 @@ def _faces_on_rays(faces: Faces, limits: Array) -> Integers:
         found[np.uint64(count)] = face
         count += is_reached
     return found[:count]
-
-
-@inlined
-def _compose(pose: Array, to_world: Array, to_view: Array) -> None:
-    for row in range(3):
-        axis = (pose[0, row], pose[1, row], pose[2, row])
-        for column in range(4):
-            to_view[row, column] = dot(axis, _column(to_world, column))
-        to_view[row, 3] -= dot(axis, _column(pose, 3))
-
-
-@kernel
-def _column(matrix: Array, column: int) -> Vector:
-    return matrix[0, column], matrix[1, column], matrix[2, column]
-
-
-@kernel
-def _may_be_seen(to_view: Array, field: Array, reach: float) -> bool:
-    """False if a mapped cube is wholly past a side of the view, or out of reach."""
-    sides = (
-        (-1.0, field[_ACROSS, 0], 0.0),
-        (1.0, -field[_ACROSS, 1], 0.0),
-        (0.0, field[_UP, 0], -1.0),
-        (0.0, -field[_UP, 1], 1.0),
-    )
-    for outward in sides:
-        if _least_along(to_view, outward) > 0:
-            return False
-    return _least_along(to_view, (0.0, 1.0, 0.0)) <= reach
-
-
-@kernel
-def _least_along(to_view: Array, direction: Vector) -> float:
-    least = dot(direction, _column(to_view, 3))
-    for column in range(3):
-        least -= abs(dot(direction, _column(to_view, column)))
-    return least
 
 
 @inlined
@@ -366,9 +283,9 @@ def _span(
             least, most = min(least, slope), max(most, slope)
 
     low, high = field[axis, 0], field[axis, 1]
-    bins_per_slope = _BINS / (high - low)
-    first_bin = np.uint64(min(max((least - low) * bins_per_slope, 0.0), _BINS - 1))
-    last_bin = np.uint64(min(max((most - low) * bins_per_slope, 0.0), _BINS - 1))
+    bins_per_slope = BINS / (high - low)
+    first_bin = np.uint64(min(max((least - low) * bins_per_slope, 0.0), BINS - 1))
+    last_bin = np.uint64(min(max((most - low) * bins_per_slope, 0.0), BINS - 1))
     is_outside = most < low or least > high
     return spans[axis, first_bin, 0], -1 if is_outside else spans[axis, last_bin, 1]
 
@@ -389,7 +306,7 @@ def _draw_triangle(
     a, b, c = triangle
     edges = (cross(c, b), cross(a, c), cross(b, a))
     for row in range(up[0], up[1] + 1):
-        for ray in range(row * columns + across[0], row * columns + across[1] + 1, _LANES):
+        for ray in range(row * columns + across[0], row * columns + across[1] + 1, LANES):
             _draw(edges, plane, number, directions, ray, nearness, met)
 
 
@@ -403,7 +320,7 @@ def _draw(
     nearness: Floats,
     met: Floats,
 ) -> None:
-    """Let _LANES rays meet a triangle, where it is nearer than all before it."""
+    """Let LANES rays meet a triangle, where it is nearer than all before it."""
     length = directions.shape[1]
     x = load(directions, ray)
     y = load(directions, length + ray)

@@ -11,7 +11,7 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.random import fractions
-from fractaldb_gen.scenes.sensors.casting import Rays
+from fractaldb_gen.scenes.sensors.rays import Rays
 from fractaldb_gen.settings.calibration import Beams
 
 SECTORS = 8

@@ -9,7 +9,8 @@ from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.jit import inlined, kernel
 from fractaldb_gen.core.random import draw, uniform
 from fractaldb_gen.core.vectors import dot, vector_at
-from fractaldb_gen.scenes.sensors.casting import Hits, Rays
+from fractaldb_gen.scenes.sensors.casting import Hits
+from fractaldb_gen.scenes.sensors.rays import Rays
 
 LOST = -2
 """In place of a return's thing: the ray gave no point."""

@@ -13,7 +13,7 @@ from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.random import fractions, stream
 from fractaldb_gen.core.vectors import Vector, times
 from fractaldb_gen.scenes.sensors.cameras import draw_camera, looking_at, pinhole
-from fractaldb_gen.scenes.sensors.casting import Rays
+from fractaldb_gen.scenes.sensors.rays import Rays
 from fractaldb_gen.scenes.sensors.simulated import SimulatedSensor
 from fractaldb_gen.scenes.sensors.station import Station, View
 from fractaldb_gen.scenes.space import is_free

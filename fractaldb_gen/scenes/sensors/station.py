@@ -10,7 +10,7 @@ from fractaldb_gen.core.angles import cos_sin
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.vectors import Vector
-from fractaldb_gen.scenes.sensors.casting import Rays
+from fractaldb_gen.scenes.sensors.rays import Rays
 from fractaldb_gen.scenes.sensors.returns import Noise
 from fractaldb_gen.scenes.world import turned
 

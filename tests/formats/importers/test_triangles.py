@@ -8,7 +8,8 @@ from support import run, write_files
 
 import fractaldb_gen
 from fractaldb_gen.formats.importers import shapes
-from fractaldb_gen.scenes.sensors.casting import Rays, cast
+from fractaldb_gen.scenes.sensors.casting import cast
+from fractaldb_gen.scenes.sensors.rays import Rays
 from fractaldb_gen.scenes.world import box_maps
 from fractaldb_gen.shapes.forms import BOX
 from fractaldb_gen.shapes.meshes import Meshes, face_normals
