@@ -12,7 +12,16 @@ from typing import Any
 import click
 
 from fractaldb_gen import __version__
-from fractaldb_gen.cli import detector, formats, generate, inspect, options, preview, votenet
+from fractaldb_gen.cli import (
+    detector,
+    formats,
+    generate,
+    inspect,
+    options,
+    overview,
+    preview,
+    votenet,
+)
 from fractaldb_gen.cli.failures import explain
 
 _INTERRUPTED = 130
@@ -20,6 +29,10 @@ _WITHOUT_PLUGINS = ("detect", "predict", "convert", "onnx", "scans")  # they ope
 
 
 class _Main(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        overview.write_commands(self, formatter)
+        overview.write_presets(formatter)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -37,7 +50,16 @@ class _Main(click.Group):
 @click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="fractaldb-gen")
 def cli() -> None:
-    """Build PC-FractalDB: 3D scenes of fractal objects with exact box labels."""
+    """Train a 3D object detector without collecting or labelling scans.
+
+    fractaldb-gen makes point clouds with exact boxes: PC-FractalDB's scenes of fractals, and rooms,
+    streets, tables and warehouses as a depth camera or a LiDAR sees them.
+
+    \b
+    The paper's dataset:     fractaldb-gen build --preset paper
+    Boxes in your own scan:  fractaldb-gen detect my-room.ply
+    A command's options:     fractaldb-gen COMMAND --help
+    """
 
 
 def _offer_plugins(command: click.Command) -> None:

@@ -14,7 +14,10 @@ from fractaldb_gen.settings.section import Section
 
 @click.group()
 def export() -> None:
-    """Write a dataset in another codebase's files, or a detector as ONNX."""
+    """Write a dataset in another codebase's files, or a detector as ONNX.
+
+    An export for training comes with its config or adapter, and prints the command to run next.
+    """
 
 
 def _add_export_command(name: str) -> None:
@@ -47,7 +50,7 @@ def onnx(run: Path, to: Path, half: bool) -> None:
 
 @click.group("import")
 def import_() -> None:
-    """Make a dataset from other people's files."""
+    """Make a dataset from your own scans, CAD files or fractals."""
 
 
 def _add_import_command(name: str, section: type[Section]) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from fractaldb_gen.cli import display, meters, options
-from fractaldb_gen.settings import config, parsing
+from fractaldb_gen.cli import display, meters, options, overview
+from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.dataset import (
     DEFAULT_FOLDER,
     STAGES,
@@ -93,14 +93,19 @@ def _stage_command(stage: str, words: list[str]) -> click.Command:
     return command
 
 
-@click.command()
-@click.option("--preset", metavar="NAME", help=f"One of {', '.join(config.preset_names())}.")
+class _BuildCommand(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        overview.write_presets(formatter)
+
+
+@click.command(cls=_BuildCommand)
+@click.option("--preset", metavar="NAME", help="One of those below.")
 @click.option("--config", metavar="FILE", help="A YAML config, or a manifest.json to rebuild.")
 @click.option("--set", metavar="KEY=VALUE", multiple=True, help="Change one, as in scenes.n=500.")
 @click.argument("more", nargs=-1, metavar="")
 @_shared
 def build(more: tuple[str, ...], **arguments: Any) -> None:
-    """Build every stage of a preset or a config."""
+    """Build a whole dataset from a preset or a config."""
     if more and not arguments["set"]:
         raise click.UsageError(f"Got unexpected argument {more[0]!r}. Try --preset or --config.")
     _run(**arguments | {"set": arguments["set"] + more})  # one --set may have many pairs

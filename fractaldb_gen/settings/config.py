@@ -36,6 +36,12 @@ def preset_names() -> list[str]:
     return sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml"))
 
 
+def preset_summary(name: str) -> str:
+    """What a preset is for, which the comment on its first line says."""
+    text = (resources.files(_PRESETS) / f"{name}.yaml").read_text("utf-8")
+    return text.splitlines()[0].removeprefix("# ")
+
+
 def read_preset(name: str, edition: int = NEWEST_EDITION) -> Tree:
     """The unchecked settings of a preset. A folder `edition-N` has those that changed after N."""
     if name not in preset_names():
