@@ -10,6 +10,9 @@ _ATTEMPTS = (
     {"agg": 3, "preserve_border": False},
     {"agg": 7, "preserve_border": False},
 )
+_LEAST_AREA = 0.9  # of the mesh's own. The library removes loose faces whole, which leaves holes.
+_FINEST_STEP = 2**-10  # of a grid, in a cube whose side is 2
+_COARSER = 1.2  # each grid's step, over the last one's
 
 
 def welded(vertices: Array, faces: Array) -> tuple[Array, Array]:
@@ -30,19 +33,21 @@ def simplified(vertices: Array, faces: Array, most: int) -> tuple[Array, Array]:
     import fast_simplification  # type: ignore[import-untyped]
 
     low, sides = vertices.min(axis=0), np.ptp(vertices, axis=0)
-    _, firsts = np.unique(np.sort(faces, axis=1), axis=0, return_index=True)
-    faces = faces[np.sort(firsts)]  # some exporters write each face for both of its sides
+    faces = _each_once(faces)  # some exporters write each face for both of its sides
     if len(faces) <= most:
         return vertices, faces
 
     # In a cube, as the library's errors are absolute, and it keeps every face that is a sliver.
     in_cube = 2 * (vertices - low) / sides.clip(min=_FLATTEST * sides.max())
     sheets = _cut_into_sheets(in_cube, faces)
+    least_area = _LEAST_AREA * face_areas(in_cube, faces).sum()
     for options in _ATTEMPTS:
-        scaled, faces = fast_simplification.simplify(*sheets, target_count=most, **options)
-        if len(faces) <= most:
+        scaled, fewer = fast_simplification.simplify(*sheets, target_count=most, **options)
+        if len(fewer) <= most and face_areas(scaled, fewer).sum() >= least_area:
             break
-    scaled, faces = welded(scaled, _largest(scaled, faces, most))
+    else:
+        scaled, fewer = _clustered(in_cube, faces, most)
+    scaled, faces = welded(scaled, fewer)
     new_sides = np.ptp(scaled, axis=0)
     stretch = np.divide(sides, new_sides, out=np.zeros(3), where=new_sides > 0)
     return low + (scaled - scaled.min(axis=0)) * stretch, faces
@@ -80,7 +85,25 @@ def _cut_into_sheets(vertices: Array, faces: Array) -> tuple[Array, Array]:
     return new_vertices, new_rows.reshape(-1, 3)
 
 
-def _largest(vertices: Array, faces: Array, count: int) -> Array:
-    """For a mesh that has no more edges to give up."""
-    kept: Array = faces[np.sort(face_areas(vertices, faces).argsort(kind="stable")[-count:])]
+def _each_once(faces: Array) -> Array:
+    _, firsts = np.unique(np.sort(faces, axis=1), axis=0, return_index=True)
+    kept: Array = faces[np.sort(firsts)]
     return kept
+
+
+def _clustered(vertices: Array, faces: Array, most: int) -> tuple[Array, Array]:
+    """Merge the vertices in each cell of the finest grid that leaves at most so many faces.
+
+    It is rougher than the library, but it joins faces that touch and share no edge.
+    """
+    step = _FINEST_STEP
+    while True:
+        cells = (vertices / step).astype(np.int64)
+        _, cell_of = np.unique(cells @ [2**40, 2**20, 1], return_inverse=True)
+        left = cell_of[faces]
+        has_three_corners = (left != np.roll(left, 1, axis=1)).all(axis=1)
+        left = _each_once(left[has_three_corners])
+        if len(left) <= most:
+            sums = np.column_stack([np.bincount(cell_of, along) for along in vertices.T])
+            return sums / np.bincount(cell_of)[:, None], left
+        step *= _COARSER

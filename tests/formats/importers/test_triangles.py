@@ -71,6 +71,17 @@ def test_a_pallets_fork_pockets_stay_open(tmp_path, monkeypatch, subdivisions):
     assert is_met[87:-1, 1:-1].all()
 
 
+def test_a_large_mesh_of_loose_faces_gets_no_holes(tmp_path, monkeypatch):
+    monkeypatch.setattr(shapes, "MOST_TRIANGLES", 1000)
+    corners = trimesh.creation.icosphere(4, radius=200).triangles.reshape(-1, 3)
+    corners = corners + np.random.default_rng(0).normal(0, 0.001, corners.shape)
+    loose = trimesh.Trimesh(corners, np.arange(len(corners)).reshape(-1, 3), process=False)
+    db = imported(tmp_path, {"ball": loose})
+    assert len(db.instances().mesh(0).triangles) <= 1000
+    is_met, _ = look(db)
+    assert is_met[20:80, 20:80].all()
+
+
 def test_a_mugs_handle_stays_open(tmp_path):
     is_met, _ = look(imported(tmp_path, {"mug": MUG}))
     assert is_met[50, 1:68].all()
