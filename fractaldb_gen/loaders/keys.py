@@ -2,6 +2,11 @@
 
 A key comes from the global generator that the program seeded, PyTorch's or NumPy's, so that a seed
 repeats a run. It is mixed with whatever tells apart processes whose generators are alike.
+
+That is PyTorch's generator in a DataLoader's worker or after `torch.manual_seed`, and NumPy's after
+`np.random.seed` alone. In any other fork the key is mixed with the fork's number, until the fork
+seeds the generator again. A PyTorch seed of 2^40 or more looks like PyTorch's own, so NumPy's
+generator is used if that is seeded too.
 """
 
 import functools

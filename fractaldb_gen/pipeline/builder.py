@@ -1,4 +1,12 @@
-"""Write a stage's shards, and record the stage as complete once they are all on disk."""
+"""Write a stage's shards, and record the stage as complete once they are all on disk.
+
+A kill loses only the shards in flight. The manifest declares a stage as unfinished before any shard
+is deleted or written, and until it is complete `verify` fails and the reader refuses it. A shard is
+written under a temporary name, synced and renamed. A resume keeps it if it matches the checksum in
+its receipt, which is filed under its settings. A command removes its own temporary files when it
+fails, and those of a command that was killed. Resuming a finished dataset checks sizes only, and
+restores missing or cut shards.
+"""
 
 import shutil
 import time

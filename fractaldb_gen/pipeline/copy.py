@@ -1,4 +1,9 @@
-"""`copy`: publish a finished dataset, or fetch one."""
+"""`copy`: publish a finished dataset, or fetch one.
+
+Each file is checked before it is sent. No file of another dataset's or of the user's is replaced,
+nor a card that was edited at the destination. One that was edited at the origin is copied as it is.
+To `hf://` there is one commit, and files from a URL wait in the cache until then.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,10 @@
-"""The trainer's settings and presets. They live outside it so that `--help` needs no PyTorch."""
+"""The trainer's settings and presets. They live outside it so that `--help` needs no PyTorch.
+
+All presets clip the gradient, as MMDetection3D does: otherwise the first steps' large gradients
+slow Adam for the whole run. `heading_weight` is raised for short runs because at 0.1 the heading's
+bin is still a guess after 3,000 steps. `offset_gain` is raised because, past its first level,
+PointNet++ has 3 inputs for a neighbour's offset beside 128 or 256 features.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple

@@ -1,4 +1,9 @@
-"""Bourke's spherical harmonics: a sphere whose radius is a sum of four waves."""
+"""Bourke's spherical harmonics: a sphere whose radius is a sum of four waves.
+
+After Bourke (1990), the radius is 0.3 + |sin(m0 u)^m1 + cos(m2 u)^m3 + sin(m4 v)^m5 + cos(m6
+v)^m7|, with frequencies of 0 to 5 and powers of 1 to 4. A category's instances vary in the waves'
+weights and in their proportions.
+"""
 
 import numpy as np
 

@@ -1,4 +1,10 @@
-"""manifest.json: what a dataset is meant to hold, and how much of it is safely on disk."""
+"""manifest.json: what a dataset is meant to hold, and how much of it is safely on disk.
+
+It may name only a dataset's own files. Beside the digest it records what a recipe's digest cannot
+cover: `method` has the version of each part that made a stage (1 if it is not listed), `probes` has
+hashes of the points of each table's first three items, and `plugins` has the name, checksum and
+classes of each part of a user's.
+"""
 
 import hashlib
 import json

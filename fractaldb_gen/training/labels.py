@@ -1,4 +1,11 @@
-"""What a network's outputs stand for, and when two networks' classes are the same."""
+"""What a network's outputs stand for, and when two networks' classes are the same.
+
+Names match whatever their case, spaces, hyphens and underscores, and a number that a user gave a
+class is a name too. Abstract categories have no names. They are the same classes only if the seed
+and the search's settings, apart from `n` and `shard_size`, are the same. An export, or a run of the
+first release, does not say where its numbers came from, so they match only the data that was
+trained on.
+"""
 
 from dataclasses import dataclass, field
 

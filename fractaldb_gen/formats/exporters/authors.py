@@ -1,4 +1,8 @@
-"""Export to the layout that the paper's scripts write."""
+"""Export to the layout that the paper's scripts write.
+
+A model is 96 kB, so the paper's million take 100 GB. With a limit, only those that the exported
+scenes use are written. `c_pos` holds a box's x and y, and half its object's size along z.
+"""
 
 import json
 from functools import cached_property

@@ -1,4 +1,11 @@
-"""Import what the paper's scripts write: maps, and models and scenes where there are any."""
+"""Import what the paper's scripts write: maps, and models and scenes where there are any.
+
+Each CSV is a category, whatever its score, in the order of the names. Its model is a new orbit of
+the maps, and a system that diverges is refused. Each PLY is an instance, with no noise category.
+They must be of one size, unless `points` samples them. Scenes keep their labels and sizes. Each
+tight box stands on the floor with its centre over `c_pos`, and `theta` is its yaw. Their gaps are
+not checked. Everything is the training split, but for what is under `val/`.
+"""
 
 import math
 from pathlib import Path

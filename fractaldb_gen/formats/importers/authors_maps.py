@@ -1,4 +1,9 @@
-"""Read a category's maps from a CSV of the paper's scripts."""
+"""Read a category's maps from a CSV of the paper's scripts.
+
+A heading is followed in any order, and the heading and index that pandas writes are accepted. Our
+own `maps` array has another order than the scripts' files: each row of A is followed by its part of
+t. A file with no heading is refused if its order is in doubt.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,9 @@
-"""The folders of segmentation benchmarks, whose points' classes are in files of their own."""
+"""The folders of segmentation benchmarks, whose points' classes are in files of their own.
+
+The names and numbers of the classes are Pointcept's, and instances are not read. S3DIS validates on
+Area 5, and SemanticKITTI on sequence 08, whose moving things join their class. The tests use
+made-up folders of these forms, and not the datasets.
+"""
 
 import re
 from collections import defaultdict

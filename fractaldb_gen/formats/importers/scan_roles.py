@@ -1,4 +1,9 @@
-"""Tell which of a source's files are clouds and which are their boxes, and pair them."""
+"""Tell which of a source's files are clouds and which are their boxes, and pair them.
+
+A `.txt`, `.csv` or `.npy` need not be a cloud. One with few rows, such as a pose, is no scan. One
+that is as wide and as short as a file of boxes is a scan only if its columns are named. Among
+clouds of other kinds, a table that is a scan must end in `.xyz`, `.pts` or `.asc`.
+"""
 
 import itertools
 from collections import defaultdict

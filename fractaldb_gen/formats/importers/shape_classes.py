@@ -1,4 +1,9 @@
-"""The classes of an import of shapes: those of the files, then generated ones, then clutter."""
+"""The classes of an import of shapes: those of the files, then generated ones, then clutter.
+
+Generated shapes are stored like the files', and stand upright. A fractal has one instance in each
+split. A class of the files replaces a generated one of its name. Clutter is not among a dataset's
+`instances()`.
+"""
 
 from typing import NamedTuple
 

@@ -4,6 +4,9 @@
         cloud = message.read(hints)
 
 A bag is a stream. Each process keeps its place in one, so reading in order costs one pass.
+
+A cut bag is refused, with the command that mends it. So is an MCAP of ROS 1 messages. One whose
+files are compressed whole is first unpacked in the temporary folder.
 """
 
 import contextlib

@@ -1,4 +1,10 @@
-"""The paper's layout: objects of about a metre, apart from each other on an empty floor."""
+"""The paper's layout: objects of about a metre, apart from each other on an empty floor.
+
+No object is dropped to make room. Settings are refused, with the value to use, if over 1 scene in
+1,000 would have more objects than `max_objects` or than the room holds at full size. Where objects
+have real sizes, the fullest of 1,000 trial scenes must fit instead. A published manifest is rebuilt
+whatever its room. A scene that still cannot be placed is drawn again, a limited number of times.
+"""
 
 import itertools
 import math

@@ -1,4 +1,10 @@
-"""A world in the making: choose what to put in it, and stand that where there is room."""
+"""A world in the making: choose what to put in it, and stand that where there is room.
+
+An instance with a real size keeps it, and a generated one is stretched a little along each axis.
+Any other takes the size of a real thing of its kind: an abstract shape along each axis, and an
+imported one along its longest. A stand-in never replaces a door, a window, a picture or a curtain,
+and in a street it replaces only a car, a pedestrian or a cyclist.
+"""
 
 import functools
 import math

@@ -1,4 +1,9 @@
-"""One sweep of a LiDAR that sees all round."""
+"""One sweep of a LiDAR that sees all round.
+
+A surface returns all but 2% of the rays if it is bright enough for its range, and fewer in
+proportion if it is darker or is only grazed. So windows and dark paint have holes, and far asphalt
+fades. A ray that is lost does not go on.
+"""
 
 import math
 from functools import cached_property

@@ -1,4 +1,10 @@
-"""From what rays meet to what a real sensor reports: noise, steps, dropouts and flying points."""
+"""From what rays meet to what a real sensor reports: noise, steps, dropouts and flying points.
+
+These errors are our own estimates. A camera's frame has 1 to 2 times its device's noise unless
+`--sensor-noise` is given, broad bands of bias, and points that fly between the two sides of an
+edge. It loses 2% of its rays, more at grazing angles, and most of those that meet a few dark
+things.
+"""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""Many views of a depth camera, fused into one cloud, as in ScanNet."""
+"""Many views of a depth camera, fused into one cloud, as in ScanNet.
+
+In a flat the camera goes room by room, and turns right round at each stop. Each stop's points are
+off by a drift of up to a few centimetres, and the boxes are not.
+"""
 
 import bisect
 import functools

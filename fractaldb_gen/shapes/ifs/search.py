@@ -1,6 +1,11 @@
 """The search for categories: screen candidates on short orbits, then test the few that remain.
 
 Candidates are numbered from 0. A candidate's number and the seed give its key, and so its system.
+
+The screen drops most candidates after 16 to 48 steps, if their partial score is below a multiple of
+sigma that depends on their number of maps. It keeps over 99% of those that would pass: 99.4% at
+sigma 0.05 and 99.6% at 0.15. At sigma 0 there is no screen. Wherever rounding could decide, the
+stored model itself is made and scored. Orbits run in float32, and scaling and scores in float64.
 """
 
 import math

@@ -1,4 +1,10 @@
-"""The sparse residual U-Net of PointContrast and of the paper's Table 11."""
+"""The sparse residual U-Net of PointContrast and of the paper's Table 11.
+
+A point p is in the voxel floor(p / voxel), and a voxel's first point stands for it. The inputs are
+three ones, where CSC and PointContrast's segmentation feed colours, and the height. Without the
+height the full network has 37,869,536 parameters. A detector's seeds are sampled by farthest points
+among the voxels. It is never compiled, as each batch has other shapes.
+"""
 
 import numpy as np
 import torch

@@ -1,4 +1,10 @@
-"""A dataset's classes, as a layout tells them: which is a pallet, and what is like any of them."""
+"""A dataset's classes, as a layout tells them: which is a pallet, and what is like any of them.
+
+Nothing without a box should pass for an imported class. So a generated thing is left out if a class
+has about its size, or is named as it is or as something similar. The last word of a name counts:
+`003_sugar_box` keeps cartons out, and `mug` bowls. `EuroPallet` is a pallet, and `pallet_jack` is
+not. For shapes with no real size, proportions are compared.
+"""
 
 import re
 from functools import cached_property

@@ -1,4 +1,9 @@
-"""Small things on a table, on a shelf or in a bin: apart, side by side, and stacked."""
+"""Small things on a table, on a shelf or in a bin: apart, side by side, and stacked.
+
+A thing is stacked only on a flat top, and may overhang it. Imported classes are drawn evenly. Up to
+six generated goods stand among them with no box, so that a detector learns what is not the user's.
+A shape with no real size gets that of some goods.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""Aisles of racks along x, and an open floor at their end. Lengths are in metres."""
+"""Aisles of racks along x, and an open floor at their end. Lengths are in metres.
+
+An imported class takes the place that its name says, and any other stands where loads do. Generated
+things with no box fill the other places. A pallet has its deck up, and cargo rests on any face.
+`max_objects` counts the whole hall, seen or not, and the higher bays stay empty once it is reached.
+"""
 
 import math
 from typing import NamedTuple

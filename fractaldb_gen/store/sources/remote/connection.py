@@ -1,4 +1,9 @@
-"""Requests to any file system of fsspec's, which either succeed whole or raise."""
+"""Requests to any file system of fsspec's, which either succeed whole or raise.
+
+A reply that fails or is cut short is tried again, and a rate limit is waited out. A web server, a
+bucket or a Hub that stays silent is given up within a minute, but a transfer that moves may take
+any time. Other stores, and the Hub's Xet uploads, keep their own timeouts.
+"""
 
 import asyncio
 import functools

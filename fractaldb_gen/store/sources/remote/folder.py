@@ -1,4 +1,9 @@
-"""A dataset's folder at a URL."""
+"""A dataset's folder at a URL.
+
+A stored scene costs two ranges, and one more for its points' classes and for each attribute. A file
+that changes on its server while the dataset is open is fetched whole and checked, which gives the
+old scene or an error. So is every file of a server that sends neither `ETag` nor `Last-Modified`.
+"""
 
 import contextlib
 import io

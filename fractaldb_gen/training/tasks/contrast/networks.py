@@ -1,4 +1,14 @@
-"""PointContrast, Contrastive Scene Contexts and FAC as tasks."""
+"""PointContrast, Contrastive Scene Contexts and FAC as tasks.
+
+The originals train by SGD on overlapping camera frames. These use the loop's optimiser, on two
+random samples of one scene. PointContrast's views turn about any axis and CSC's about z, and FAC's
+are flipped and scaled too.
+
+FAC (Liu et al., CVPR 2023) is our reading of its abstract and supplement, which give no formulas. A
+foreground point must pick its own region's mean feature in the other view, among the foreground's.
+And after a Siamese network has described each region together with the like regions of the other
+view, a foreground region must pick itself in the other view, among the background regions of both.
+"""
 
 from collections.abc import Iterable
 from typing import ClassVar

@@ -1,4 +1,10 @@
-"""The detector's last layer: what its rows mean, and which of them another network can take."""
+"""The detector's last layer: what its rows mean, and which of them another network can take.
+
+It can take objectness and the centre, and the heading if the number of bins is the same. It takes
+each class of the same name with its size, rewritten to predict the same metres under the new
+template. Where all classes share one template, as in the paper's layout, the size is always kept.
+Another codebase's checkpoint names neither classes nor templates, so it gives no class or size.
+"""
 
 import math
 from typing import NamedTuple
