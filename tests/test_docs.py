@@ -3,39 +3,50 @@
 import inspect
 import re
 import shlex
+import shutil
 
 import numpy as np
 import pytest
 import trimesh
 from cad import MUG
 from PIL import Image
-from support import ROOT, make_scan, python, run, write_scannet
+from support import ROOT, make_scan, run, simulated, write_scannet
 
 import fractaldb_gen
 from fractaldb_gen import loaders
 from fractaldb_gen.training.evaluate import evaluate
 from fractaldb_gen.training.train import train
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MOST_WORDS = 18_000
 
 # A later option wins over the page's own, and makes the command small.
-FEW = ["--n", 8, "--val", 2]
+FEW_SCENES = ["scenes.n=8", "scenes.val=2"]
+ONE_STEP = ["--batch-size", 2, "--steps", 1, "--no-compile"]
 SHRINK = {
-    "categories": ["--n", 8],
-    "scenes": FEW,
-    "build": ["--set", "categories.n=20", "scenes.n=8", "scenes.val=2"],
-    "train": ["--batch-size", 2, "--steps", 1, "--no-compile"],
-    "export": ["--limit", 2],
+    "categories": ["--n", 12],
+    "instances": ["--per-category", 8, "--val", 2],
+    "scenes": ["--n", 8, "--val", 2],
+    "build": ["--set", "categories.n=20", "instances.per_category=8", *FEW_SCENES],
+    "train": ONE_STEP,
+    "votenet train": [*ONE_STEP, "--centres", 32, "--proposals", 4, "--unet", "narrow"],
 }
+GENERATING = ("categories", "instances", "scenes", "build")
 
 
-def users_files(folder, stores):
+@pytest.fixture(scope="module")
+def users_files(tmp_path_factory, stores):
+    """All that the pages ask their reader to bring."""
+    folder = tmp_path_factory.mktemp("users-files")
     for name in ("chair/train/1.off", "chair/test/2.off", "bed/train/3.off"):
         (folder / "ModelNet40" / name).parent.mkdir(parents=True)
         trimesh.creation.box().export(folder / "ModelNet40" / name)
     run("export", "authors", stores / "hdf5", "--to", folder / "authors-output", "--limit", 2)
     run("export", "votenet", stores / "hdf5", "--to", folder / "votenet/sunrgbd")
     write_scannet(folder / "votenet/scannet")
+
+    room = simulated("depth", tmp_path_factory.mktemp("room")).scenes()[0]
+    trimesh.PointCloud(room.points).export(folder / "my-room.ply")
 
     (folder / "my-parts").mkdir()
     MUG.export(folder / "my-parts/mug.stl")
@@ -51,42 +62,71 @@ def users_files(folder, stores):
         points = make_scan(name, [box], [0]).points * 1000
         trimesh.PointCloud(points).export(folder / f"my-scans/{name}.ply")
         (folder / f"my-scans/{name}.txt").write_text(f"{in_millimetres} table\n")
+    return folder
+
+
+@pytest.fixture
+def among_users_files(users_files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "home"))
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_links_and_commands_work(page, stores, tmp_path, monkeypatch):
-    text = page.read_text()
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", text):
+def run_small(*words):
+    command = " ".join(words[:2]) if words[0] == "votenet" else words[0]
+    if command in GENERATING:
+        run(*words, "--dry-run", "--overwrite")  # at its true size
+    few_points = ["--num-points", 64] if "--task" in words else []
+    run(*words, *SHRINK.get(command, []), *few_points)
+
+
+@pytest.mark.parametrize("page", [*MANUAL, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_a_pages_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
-    users_files(tmp_path, stores)
-    monkeypatch.chdir(tmp_path)
-    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
-        for line in filter(None, (shlex.split(line, comments=True) for line in block.splitlines())):
-            assert line[0] == "fractaldb-gen", "other commands belong in a `bash` block"
-            smaller = SHRINK.get(line[2] if line[1] == "votenet" else line[1], [])
-            if line[1:3] == ["votenet", "train"]:
-                smaller = [*smaller, "--centres", 32, "--proposals", 4]
-            if line[1:3] == ["export", "onnx"]:
-                smaller = []
-            if line[1] in ("categories", "instances", "scenes", "build"):
-                run(*line[1:], "--dry-run", "--overwrite")  # at its true size
-            if "--task" in line:
-                smaller = [*smaller, "--num-points", 64]
-            if "sr-unet" in line and "--unet" not in line:  # a full one's run takes 0.9 GB
-                smaller = [*smaller, "--unet", "narrow"]
-            run(*line[1:], *smaller)
-    for block in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL):
+
+
+def test_the_manual_is_short_and_the_readme_leads_to_all_of_it():
+    assert sum(len(page.read_text().split()) for page in MANUAL) <= MOST_WORDS
+    readme, *others = MANUAL
+    assert [page for page in others if f"(docs/{page.name})" not in readme.read_text()] == []
+
+
+@pytest.mark.usefixtures("among_users_files")
+@pytest.mark.parametrize(
+    "page", [page for page in MANUAL if blocks(page, "(?:sh|python)")], ids=lambda page: page.name
+)
+def test_a_pages_commands_work(page, tmp_path):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if words := shlex.split(line, comments=True):
+            assert words[0] == "fractaldb-gen", "other commands belong in a `bash` block"
+            run_small(*words[1:])
+    for block in blocks(page, "yaml"):
         (tmp_path / "config.yaml").write_text(block)
-        run("build", "--config", "config.yaml", "--out", "from-config", "--dry-run")
-    if blocks := re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        python("\n".join(blocks))
+        run("build", "--config", tmp_path / "config.yaml", "--out", "from-config", "--dry-run")
+    exec("\n".join(blocks(page, "python")), {})
+
+
+@pytest.mark.usefixtures("among_users_files")
+def test_the_tables_of_the_papers_experiments_work(stores):
+    last_cells = re.findall(r"\| `([^`]*)` \|$", (ROOT / "docs/paper.md").read_text(), re.MULTILINE)
+    options = [cell.split() for cell in last_cells if cell.startswith("--")]
+    settings = [cell for cell in last_cells if "=" in cell]
+    assert (len(options), len(settings)) == (6, 5)
+    for number, words in enumerate(options):
+        run_small("votenet", "train", stores / "hdf5", "--out", f"runs/{number}", *words)
+    for setting in settings:
+        run("build", "--preset", "paper", "--set", setting, "--dry-run")
 
 
 def test_the_reference_has_every_public_name_with_its_true_arguments():

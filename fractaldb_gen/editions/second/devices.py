@@ -1,8 +1,7 @@
 """The cameras and LiDARs of edition 2.
 
-The Kinects' noise is from Nguyen et al. (2012), Khoshelham and Elberink (2012) and Fankhauser et
-al. (2015), as public simulators quote them. The L515 follows its data sheet roughly. The noise of
-the Azure Kinect, in its narrow mode, and of Apple's LiDAR are our own estimates.
+The L515 follows its data sheet roughly. The noise of the Azure Kinect, in its narrow mode, and of
+Apple's LiDAR are our own estimates.
 """
 
 from fractaldb_gen.core.angles import QUARTER_TURN
