@@ -13,6 +13,7 @@ from fractaldb_gen.formats.scans import sides_text
 from fractaldb_gen.settings.imports import ScanImport
 
 _SHOWN = 6  # of a list
+_CLEAR_TILT = 3  # degrees
 
 
 def what_was_read(
@@ -75,6 +76,13 @@ def what_was_left_out(
     unfit = {name: scan.files.cloud for scan in reversed(scans) for name in scan.unfit_attributes}
     for name, cloud in unfit.items():
         yield f"Left out {name} whose values fit no usual scale, as in {cloud}."
+    tilts = [(tilt, scan.files.labels) for scan in scans for tilt in scan.lost_tilts]
+    if clear := [(tilt, file) for tilt, file in tilts if tilt >= _CLEAR_TILT]:
+        steepest, file = max(clear)
+        yield (
+            f"Stood {len(clear):,} tilted boxes upright, as ours turn only about the up axis. "
+            f"One in {file} leaned by {steepest:.0f} degrees."
+        )
     if survey.crops:
         yield (
             "Left out the points that the camera does not see, since nothing is labelled there. "

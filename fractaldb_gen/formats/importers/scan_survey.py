@@ -68,6 +68,7 @@ class Findings(NamedTuple):
     names: list[str]
     box_sizes: Floats  # (boxes, 3)
     empty_boxes: int
+    lost_tilts: tuple[float, ...]  # in degrees
     points_in_view: int | None  # if its labels come with a camera
     is_all_round: bool
 
@@ -239,6 +240,7 @@ def _inspect(
         is_filled_in=len(scan.points) > own_points,
         read_as=labels.read_as,
         names=labels.names,
+        lost_tilts=labels.tilts,
         box_sizes=boxes[:, 3:6],
         empty_boxes=int(np.count_nonzero(~hold_at_least(with_slack(boxes, SLACK), scan.points, 1))),
         points_in_view=int(np.count_nonzero(labelled.in_view())) if labels.view else None,

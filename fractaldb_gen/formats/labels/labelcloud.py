@@ -9,7 +9,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.labels import labelcloud_settings, rotations
-from fractaldb_gen.formats.labels.base import MAX_RADIANS, BoxLabels, LabelFile, from_rows
+from fractaldb_gen.formats.labels.base import MAX_RADIANS, BoxLabels, LabelFile
 from fractaldb_gen.formats.labels.rotations import Vector
 
 _SETTINGS = labelcloud_settings.FILE_NAME
@@ -41,8 +41,8 @@ def read(file: LabelFile) -> BoxLabels | None:
     angles = _angles(objects)
     if angles.any() and _unit(file.path.parent, angles) == "degrees":
         angles = np.radians(angles)
-    rows = [_box(one, radians, file) for one, radians in zip(objects, angles, strict=True)]
-    return from_rows(rows, [one.name for one in objects], "labelCloud's JSON")
+    boxes = [_box(one, radians, file) for one, radians in zip(objects, angles, strict=True)]
+    return rotations.labels_of(boxes, [one.name for one in objects], "labelCloud's JSON")
 
 
 def _objects(text: str) -> list[_Object]:
@@ -53,7 +53,7 @@ def _angles(objects: list[_Object]) -> Array:
     return np.array([(one.rotations or Vector(0, 0, 0)).array() for one in objects])
 
 
-def _box(one: _Object, radians: Array, file: LabelFile) -> list[float]:
+def _box(one: _Object, radians: Array, file: LabelFile) -> rotations.Standing:
     if one.vertices:
         return _box_of_corners(np.array(one.vertices), file)
     if not (one.centroid and one.dimensions and one.rotations):
@@ -64,7 +64,7 @@ def _box(one: _Object, radians: Array, file: LabelFile) -> list[float]:
     )
 
 
-def _box_of_corners(corners: Array, file: LabelFile) -> list[float]:
+def _box_of_corners(corners: Array, file: LabelFile) -> rotations.Standing:
     """From corner 0, the length leads to corner 3, the width to 1, and the height to 4."""
     if len(corners) == 8:
         edges = corners[[3, 1, 4]] - corners[0]

@@ -1,13 +1,15 @@
 """Boxes that a label tool may turn about any axis, as boxes that turn about the up axis alone."""
 
 import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from fractaldb_gen.core import axes
 from fractaldb_gen.core.arrays import Array
-from fractaldb_gen.formats.labels.base import MAX_RADIANS, LabelFile
+from fractaldb_gen.formats.labels.base import MAX_RADIANS, BoxLabels, LabelFile, from_rows
 
 MAX_TILT_DEGREES = 30
 
@@ -21,6 +23,19 @@ class Vector(msgspec.Struct):
 
     def array(self) -> Array:
         return np.array([self.x, self.y, self.z], np.float64)
+
+
+class Standing(NamedTuple):
+    """A box that has been stood upright."""
+
+    numbers: list[float]  # seven, in the file's frame
+    tilt: float  # the degrees by which it leaned
+
+
+def labels_of(boxes: list[Standing], names: list[str], read_as: str) -> BoxLabels:
+    """A file's labels, which remember how far their boxes leaned."""
+    labels = from_rows([box.numbers for box in boxes], names, read_as)
+    return replace(labels, tilts=tuple(box.tilt for box in boxes))
 
 
 def rotation(order: str, radians: Array) -> Array:
@@ -44,8 +59,8 @@ def from_radians(angles: Vector) -> Array:
     return rotation("xyz", angles.array())
 
 
-def standing_box(centre: Array, size: Array, turn: Array, file: LabelFile) -> list[float]:
-    """Seven numbers in the file's frame, for a box whose axes are the columns of `turn`.
+def standing_box(centre: Array, size: Array, turn: Array, file: LabelFile) -> Standing:
+    """The upright form of a box whose axes are the columns of `turn`.
 
     A small tilt is dropped, and a box that lies on its side swaps its sizes.
     """
@@ -68,4 +83,4 @@ def standing_box(centre: Array, size: Array, turn: Array, file: LabelFile) -> li
     forward, across = (edge for edge in range(3) if edge != vertical)
     yaw = math.atan2(edges[forward, 1], edges[forward, 0])
     own_size = abs(axes.from_upright(sides[None, [forward, across, vertical]], up)[0])
-    return [*centre, *own_size, yaw]
+    return Standing([*centre, *own_size, yaw], tilt)

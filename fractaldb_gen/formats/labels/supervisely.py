@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from fractaldb_gen.formats.labels import rotations
-from fractaldb_gen.formats.labels.base import BoxLabels, LabelFile, from_rows
+from fractaldb_gen.formats.labels.base import BoxLabels, LabelFile
 from fractaldb_gen.formats.labels.rotations import Vector
 
 
@@ -39,19 +39,19 @@ def read(file: LabelFile) -> BoxLabels | None:
         return None
     content = msgspec.json.decode(file.text, type=_File, strict=False)
     name_of = {one.key or one.id: one.class_title for one in content.objects}
-    rows, names = [], []
+    boxes, names = [], []
     for number, figure in enumerate(content.figures, 1):
         if figure.geometry_type != "cuboid_3d":
             raise ValueError(f"figure {number} is a {figure.geometry_type}, and no cuboid_3d")
         owner = figure.object_key or figure.object_id
         if owner is None or owner not in name_of:
             raise ValueError(f"figure {number} belongs to none of its objects")
-        rows.append(_box(msgspec.json.decode(figure.geometry, type=_Cuboid, strict=False), file))
+        boxes.append(_box(msgspec.json.decode(figure.geometry, type=_Cuboid, strict=False), file))
         names.append(name_of[owner])
-    return from_rows(rows, names, "Supervisely's JSON")
+    return rotations.labels_of(boxes, names, "Supervisely's JSON")
 
 
-def _box(cuboid: _Cuboid, file: LabelFile) -> list[float]:
+def _box(cuboid: _Cuboid, file: LabelFile) -> rotations.Standing:
     """A cuboid's front is its y, and ours is x."""
     to_front = rotations.rotation("z", np.array([0, 0, math.pi / 2]))
     turn = rotations.from_radians(cuboid.rotation) @ to_front

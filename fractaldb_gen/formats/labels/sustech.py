@@ -3,7 +3,7 @@
 import msgspec
 
 from fractaldb_gen.formats.labels import rotations
-from fractaldb_gen.formats.labels.base import BoxLabels, LabelFile, from_rows
+from fractaldb_gen.formats.labels.base import BoxLabels, LabelFile
 from fractaldb_gen.formats.labels.rotations import Vector
 
 
@@ -29,10 +29,10 @@ def read(file: LabelFile) -> BoxLabels | None:
         objects = msgspec.json.decode(file.text, type=_File, strict=False).objs
     else:
         return None
-    rows = [_box(one.psr, file) for one in objects]
-    return from_rows(rows, [one.obj_type for one in objects], "SUSTechPOINTS' JSON")
+    boxes = [_box(one.psr, file) for one in objects]
+    return rotations.labels_of(boxes, [one.obj_type for one in objects], "SUSTechPOINTS' JSON")
 
 
-def _box(pose: _Pose, file: LabelFile) -> list[float]:
+def _box(pose: _Pose, file: LabelFile) -> rotations.Standing:
     turn = rotations.from_radians(pose.rotation)
     return rotations.standing_box(pose.position.array(), pose.scale.array(), turn, file)

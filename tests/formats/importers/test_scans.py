@@ -34,6 +34,18 @@ def load(root, files, *options):
     return fractaldb_gen.open(root / "db")
 
 
+def test_the_account_tells_of_boxes_that_lost_their_tilt(tmp_path):
+    def box(degrees):
+        pose = {"position": TABLE[:3], "scale": TABLE[3:6], "rotation": [np.radians(degrees), 0, 0]}
+        psr = {key: dict(zip("xyz", values, strict=True)) for key, values in pose.items()}
+        return {"obj_type": "table", "psr": psr}
+
+    files = {"a.npy": room(500), "a.json": json.dumps([box(1), box(20), box(10)])}
+    account = run("import", "scans", write_files(tmp_path / "in", files), "--out", tmp_path / "db")
+    assert "Stood 2 tilted boxes upright" in account.stderr
+    assert "a.json leaned by 20 degrees" in account.stderr
+
+
 @pytest.mark.parametrize("store", ["hdf5", "zarr"])
 def test_scans_keep_their_points_boxes_and_names(tmp_path, store):
     files = {
