@@ -4,32 +4,47 @@ from typing import Any
 
 import numpy as np
 
-from fractaldb_gen.core.arrays import Array, Mask
+from fractaldb_gen.core.arrays import Array, Integers, Mask
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.detection.candidates import Candidates
 from fractaldb_gen.detection.overlap import iou
 
 THRESHOLDS = (0.25, 0.5)
+LIKELY = 0.3
+"""The score from which a box is shown and counted, unless the user gives one."""
 _CLASSES_A_BOX = 20
 """A box is scored for its likeliest classes: all of ScanNet's 18, but not all of 1,000."""
 
 
 @kernel
-def _hits(boxes: Array, labels: Array, truth: Array, true_labels: Array) -> Mask:
-    """For detections in falling order of score: whether each is a true box's first hit."""
-    hits = np.zeros((len(boxes), len(THRESHOLDS)), np.bool_)
-    taken = np.zeros((len(truth), len(THRESHOLDS)), np.bool_)
+def closest(boxes: Array, labels: Array, truth: Array, true_labels: Array) -> tuple[Array, Array]:
+    """For each box, the true one of its class that it overlaps most, or -1, and their IoU."""
+    rows = np.full(len(boxes), -1)
+    overlaps = np.zeros(len(boxes))
     for i in range(len(boxes)):
-        best, best_overlap = 0, 0.0
         for j in range(len(truth)):
             overlap = iou(boxes[i], truth[j]) if labels[i] == true_labels[j] else 0.0
-            if overlap > best_overlap:
-                best = j
-                best_overlap = overlap
+            if overlap > overlaps[i]:
+                rows[i] = j
+                overlaps[i] = overlap
+    return rows, overlaps
+
+
+@kernel
+def matches(boxes: Array, labels: Array, truth: Array, true_labels: Array) -> Integers:
+    """(boxes, thresholds): the true box that each is the first to hit, or -1.
+
+    The boxes come in falling order of score, so leaving out the weak ones changes no other's match.
+    """
+    rows, overlaps = closest(boxes, labels, truth, true_labels)
+    matched = np.full((len(boxes), len(THRESHOLDS)), -1)
+    taken = np.zeros((len(truth), len(THRESHOLDS)), np.bool_)
+    for i, row in enumerate(rows):
         for t, threshold in enumerate(THRESHOLDS):
-            if best_overlap > threshold and not taken[best, t]:
-                hits[i, t] = taken[best, t] = True
-    return hits
+            if overlaps[i] > threshold and not taken[row, t]:
+                matched[i, t] = row
+                taken[row, t] = True
+    return matched
 
 
 class Scorer:
@@ -51,7 +66,7 @@ class Scorer:
         order = order[scores[order] > 0]
         boxes = found.boxes[rows[order]]
         classes = classes[order].astype(np.int32)
-        hits = _hits(boxes, classes, truth.astype(np.float64), labels.astype(np.int64))
+        hits = matches(boxes, classes, truth.astype(np.float64), labels.astype(np.int64)) >= 0
         self._scenes.append((classes, scores[order], hits))
         np.add.at(self._true_counts, labels, 1)
 
