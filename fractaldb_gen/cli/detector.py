@@ -51,23 +51,48 @@ def train(**arguments: Any) -> None:
 @click.argument("model", type=options.PATH)
 @shared.data
 @click.option("--any-class", is_flag=True, help="Score boxes whatever their class.")
+@click.option(
+    "--to",
+    metavar="REPORT.html",
+    type=options.PATH,
+    help="Also write each class's precision and recall, the confusions and the worst scenes.",
+)
+@shared.min_score("The report counts boxes from this score. By default 0.3.")
 @options.as_json
 @shared.device
 @shared.workers
-def evaluate(model: Path, data: str, as_json: bool, **arguments: Any) -> None:
+def evaluate(
+    model: Path,
+    data: str,
+    to: Path | None,
+    min_score: float | None,
+    as_json: bool,
+    workers: int | None,
+    **arguments: Any,
+) -> None:
     """Score MODEL on DATA's validation split, in the classes that they share by name.
 
     MODEL is a run, or the name of a shipped one. It needs the `train` extra.
     """
+    if to and to.suffix.lower() != ".html":
+        raise click.UsageError(f"{to} must end in .html.")
+    if min_score is not None and not to:
+        raise click.UsageError("--min-score goes with --to.")
+    if to:
+        from fractaldb_gen.preview import report  # which may be missing, so before the work
     from fractaldb_gen.training.evaluate import evaluate, summary
 
-    scores = evaluate(model, data, **arguments, progress=meters.progress())
+    progress = meters.progress()
+    scores = evaluate(model, data, workers=workers, **arguments, progress=progress)
     if as_json:
         echo_json(scores)
-        return
-    for name, class_scores in scores.get("per_class", {}).items():
-        click.echo(f"{name:<19} {summary(class_scores)}")
-    click.echo(summary(scores))
+    else:
+        for name, class_scores in scores.get("per_class", {}).items():
+            click.echo(f"{name:<19} {summary(class_scores)}")
+        click.echo(summary(scores))
+    if to:
+        report.save(model, data, scores, to, min_score, **arguments, progress=progress)
+        click.echo(f"Wrote {to}.", err=as_json)
 
 
 @click.command()

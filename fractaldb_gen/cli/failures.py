@@ -8,7 +8,7 @@ _MODULES_OF_EXTRAS = {
     "cluster": ["distributed"],
     "detect": ["onnxruntime"],
     "import": ["PIL", "laspy", "mapbox_earcut", "pypcd4", "tinyobjloader", "trimesh"],
-    "preview": ["matplotlib", "plotly", "tensorboardX"],
+    "preview": ["matplotlib", "pydeck", "tensorboardX"],
     "remote": ["aiohttp", "fsspec", "platformdirs", "tenacity"],
     "train": ["onnx", "onnxscript", "scipy", "torch"],
 }

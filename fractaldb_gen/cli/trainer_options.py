@@ -32,8 +32,7 @@ workers = click.option(
 )
 compiling = click.option("--compile/--no-compile", default=True, help="Use torch.compile on a GPU.")
 tensorboard = click.option("--tensorboard", is_flag=True, help="Also log in RUN/tensorboard.")
-scans = options.together(
-    click.argument("scans", metavar="SCAN...", type=options.PATH, nargs=-1, required=True),
+reading = options.together(
     click.option(
         "--unit",
         type=click.Choice(get_args(Unit), case_sensitive=False),
@@ -49,6 +48,9 @@ scans = options.together(
     click.option(
         "--no-check", "check", flag_value=False, default=True, help="Never turn or refuse."
     ),
+)
+scans = options.together(
+    click.argument("scans", metavar="SCAN...", type=options.PATH, nargs=-1, required=True), reading
 )
 
 

@@ -1,1 +1,1 @@
-"""Apply a model to users' files: `detect`, and `votenet predict`."""
+"""Apply a model to users' files: `detect`, `votenet predict`, and `preview` of a file."""

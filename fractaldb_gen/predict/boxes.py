@@ -13,13 +13,11 @@ import numpy as np
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.detection.detector import Detector
-from fractaldb_gen.formats.scans import ScanSource, unit_text
+from fractaldb_gen.detection.metrics import LIKELY
+from fractaldb_gen.formats.scans import unit_text
 from fractaldb_gen.predict.findings import Findings, Reading, bag_of, find, for_each
 from fractaldb_gen.predict.results import drafts_for
-from fractaldb_gen.store import files
 from fractaldb_gen.training.loading import predictor
-
-_LIKELY = 0.3  # the score from which a box is printed, unless the user gives one
 
 
 def detect(
@@ -35,19 +33,22 @@ def detect(
     **options: Any,
 ) -> None:
     """`options` are the fields of `Reading`. `show` gets the text about each scan as it is done."""
-    reading = Reading.of(**options)
+    is_page = to is not None and to.suffix.lower() == ".html"
+    reading = Reading.of(**options)._replace(attributes=is_page)
     with predictor(model, device, threads) as detector:
         if not isinstance(detector, Detector):
             raise UsageError(f"{model} gives points their classes. `votenet predict` applies it.")
         sources = reading.sources(scans)
         look = partial(find, detector, reading=reading, min_score=min_score or 0)
-        least = _LIKELY if min_score is None else min_score
+        least = LIKELY if min_score is None else min_score
         results = _shown(for_each(sources, look, progress), least, show)
         if to is None:
             for _ in results:
                 pass
-        elif to.suffix.lower() == ".html":
-            _write_page(results, len(sources), to)
+        elif is_page:
+            from fractaldb_gen.predict.showing import save_findings
+
+            save_findings(results, len(sources), detector, to, least)
         else:
             with drafts_for(to, sources, ".txt") as drafts:
                 for findings in results:
@@ -70,25 +71,6 @@ def _shown(
         if bag:
             means = ", ".join(f"{each / count:.2g} {name}" for name, each in names.most_common())
             show(f"{bag}: {count:,} scans, with on average {means or 'no object'}.")
-
-
-def _write_page(results: Iterator[Findings], count: int, to: Path) -> None:
-    from fractaldb_gen.preview import page
-
-    if count > page.MOST_SCANS:
-        raise UsageError(
-            f"A page holds {page.MOST_SCANS} scans, and there are {count:,}. Give fewer, thin a "
-            "bag with --every, or give a folder as --to."
-        )
-    entries = [
-        page.scan_entry(_title(one.source), one.scan.points, one.found, one.names)
-        for one in results
-    ]
-    files.replace(to, page.html_of(entries).encode())
-
-
-def _title(source: ScanSource) -> str:
-    return source.name if isinstance(source, Path) else source.stem
 
 
 def _report(findings: Findings, least: float) -> str:

@@ -40,6 +40,7 @@ class Reading(NamedTuple):
     topic: str | None = None
     every: int = 1
     check: bool = True
+    attributes: bool = False  # whether to read colours and intensity too
 
     @classmethod
     def of(cls, check: bool = True, **options: Any) -> "Reading":
@@ -59,6 +60,7 @@ class Reading(NamedTuple):
             self.unit,
             self.up,
             columns=self.columns,
+            attributes=self.attributes,
             camera=self.camera,
             depth_step=self.depth_step,
         )

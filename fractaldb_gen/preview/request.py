@@ -1,10 +1,12 @@
 """What is to be shown."""
 
+from pathlib import PurePath
 from typing import NamedTuple
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Dataset, Scene
-from fractaldb_gen.loaders.detection import floor_of
+from fractaldb_gen.settings.dataset import SPLITS
+from fractaldb_gen.stages.imported_scans import name_of
 
 
 class Request(NamedTuple):
@@ -26,10 +28,19 @@ class Request(NamedTuple):
         return f"{self.split} scene {row}{source}: {objects}, {len(scene.points):,} points"
 
 
-def is_scan(scene: Scene) -> bool:
-    """Whether a sensor saw it, real or simulated."""
-    return scene.name is not None or scene.viewpoints is not None
+def find_scene(db: Dataset, wanted: str, split: str | None) -> tuple[str | None, int]:
+    """The split and row of the scan of this name, or else of this number.
 
-
-def floor_height(scene: Scene) -> float:
-    return float(floor_of(scene.points[:, 2])) if is_scan(scene) else 0.0
+    A name is sought in both splits, unless one is given. It may have its file's ending.
+    """
+    for own in [split] if split else SPLITS:
+        scenes = db.scenes(own)
+        if len(scenes) and "name" in scenes.column_names:
+            names = [name_of({"name": row}) for row in scenes.column("name")]
+            for name in wanted, PurePath(wanted).stem:
+                if name in names:
+                    return own, names.index(name)
+    try:
+        return split, int(wanted)
+    except ValueError:
+        raise UsageError(f"There is no {split + ' ' if split else ''}scene {wanted!r}.") from None

@@ -1,14 +1,13 @@
-"""`preview`: choose what to make of a dataset or of runs, and save it."""
+"""`preview`: choose what to make of a dataset, and save it."""
 
 from pathlib import Path
 
 from fractaldb_gen import dataset
 from fractaldb_gen.core.errors import UsageError
+from fractaldb_gen.core.progress import SILENT, Progress
 from fractaldb_gen.preview import PICTURES
-from fractaldb_gen.preview.request import Request
+from fractaldb_gen.preview.request import Request, find_scene
 from fractaldb_gen.store import files
-
-_SCENES_IN_A_PAGE = 10
 
 
 def preview(
@@ -17,32 +16,45 @@ def preview(
     kind: str | None = None,
     *,
     split: str | None = None,
-    scene: int | None = None,
+    scene: str | None = None,
     page: int | None = None,
     count: int | None = None,
     run: Path | None = None,
+    worst: bool = False,
+    min_score: float | None = None,
+    progress: Progress = SILENT,
 ) -> None:
     """Save a page of scenes, or a kind of `PICTURES`. The default is a scene, if there are any."""
-    is_page = to.suffix.lower() == ".html"
-    if not is_page and to.suffix.lower() != ".png":
-        raise UsageError(f"{to} must end in .png or .html.")
-    if is_page and kind not in (None, "scene"):
+    as_page = is_page(to, needs_one=bool(run or count))
+    if as_page and kind not in (None, "scene"):
         raise UsageError(f"--{kind} draws a picture, so --to must end in .png.")
-    if not is_page and (run or count):
-        raise UsageError("--run and --count make a page, so --to must end in .html.")
+    if worst and scene is not None:
+        raise UsageError("Choose one of --scene and --worst.")
 
     db = dataset.open(folder)
-    kind = kind or ("scene" if is_page or db.settings.scenes else "categories")
+    kind = kind or ("scene" if as_page or db.settings.scenes else "categories")
     if page and kind not in ("categories", "instances"):
         raise UsageError("--page goes with --categories or --instances.")
-    has_only_val = db.settings.scenes and not db.settings.scenes.n
-    split = split or ("val" if has_only_val else "train")
-    request = Request(db, split, scene or 0, page or 1)
-    if is_page:
-        from fractaldb_gen.preview.page import html
-
-        files.replace(to, html(request, count or _SCENES_IN_A_PAGE, run).encode())
-    else:
+    split, row = (split, 0) if scene is None else find_scene(db, scene, split)
+    scenes = db.settings.scenes
+    takes_val = scenes and (not scenes.n or (worst and scenes.val))
+    request = Request(db, split or ("val" if takes_val else "train"), row, page or 1)
+    if not as_page:
         from fractaldb_gen.preview.drawing import png
 
         files.replace(to, png(lambda: PICTURES[kind](request)))
+        return
+
+    from fractaldb_gen.preview import browsing
+
+    browsing.save(request, to, count, run, worst, min_score, progress)
+
+
+def is_page(to: Path, *, needs_one: bool) -> bool:
+    """Whether `to` names a page, and not a picture."""
+    ending = to.suffix.lower()
+    if ending not in (".png", ".html"):
+        raise UsageError(f"{to} must end in .png or .html.")
+    if needs_one and ending != ".html":
+        raise UsageError("--run and --count make a page, so --to must end in .html.")
+    return ending == ".html"

@@ -5,8 +5,10 @@ from matplotlib.image import imread
 from support import refused, run, small, write_files
 
 import fractaldb_gen
+from fractaldb_gen.core.boxes import corners
 from fractaldb_gen.preview import gallery, scene
 from fractaldb_gen.preview.drawing import ASLANT, camera
+from fractaldb_gen.preview.framing import framing
 from fractaldb_gen.preview.outlines import box_lines
 from fractaldb_gen.preview.request import Request
 
@@ -47,10 +49,31 @@ def test_an_arrowhead_points_where_the_box_heads():
 def test_a_scan_shows_its_sensor_and_the_floor_below_it(flat_street):
     seen = flat_street.scenes()[0]
     axes = Figure().add_subplot()
-    scene.draw_scene(axes, seen, camera(0, 0))
+    colours = np.zeros((len(seen.boxes), 3))
+    scene.draw_scene(axes, seen, colours, framing(seen, seen.boxes), camera(0, 0))
     assert axes.lines[0].get_xydata().tolist() == [[0, 0]]
     heights = np.array(axes.collections[0].get_segments())[..., 1]
     assert heights == pytest.approx(-1.73, abs=0.1)
+
+
+def test_a_sweeps_picture_frames_its_objects_and_names_each_class_once(presets):
+    figure = scene.draw(Request(presets["lidar"]))
+    seen = presets["lidar"].scenes()[0]
+    held = corners(seen.boxes).reshape(-1, 3)[:, :2]
+    low, high = np.transpose([figure.axes[0].get_xlim(), figure.axes[0].get_ylim()])
+    assert ((low < held) & (held < high)).all()
+    assert (np.ptp(held, axis=0) / (high - low)).max() > 0.8
+    words = [text.get_text() for text in figure.legends[0].texts]
+    assert f"{(seen.labels == 0).sum()} x Car" in words
+    assert len(words) <= 4
+
+
+def test_a_scans_file_can_be_drawn_and_a_stray_point_does_not_shrink_it(tmp_path):
+    points = np.random.default_rng(0).uniform(0, 3, (20_000, 3))
+    points[0] = 150
+    np.save(tmp_path / "a.npy", points)
+    run("preview", tmp_path / "a.npy", "--to", tmp_path / "a.png")
+    assert (imread(tmp_path / "a.png")[..., 0] < 0.8).mean() > 0.1
 
 
 def test_categories_alone_can_be_drawn(tmp_path):

@@ -1,0 +1,93 @@
+"""What `preview` puts in a page, read with no browser."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from support import make_scan, refused, run, write_scans
+
+import fractaldb_gen
+from fractaldb_gen.preview.colours import class_colours
+
+
+@pytest.fixture
+def data_of(tmp_path):
+    def read(*command):
+        run(*command, "--to", tmp_path / "a.html")
+        text = (tmp_path / "a.html").read_text("utf-8")
+        return json.loads(re.search('type="application/json">(.*?)</script>', text)[1])
+
+    return read
+
+
+def titles(data):
+    return [scene["name"] for scene in data["scenes"]]
+
+
+def test_a_scene_is_chosen_by_its_name_in_either_split_or_by_its_number(data_of, tmp_path):
+    train, val = ([make_scan(name, [], []) for name in names] for names in ("ab0", "cd"))
+    folder = write_scans(tmp_path / "db", train, val)
+    for wanted, expected in {"b": "b0", "d": "d", "c.ply": "cd", "1": "b0", "0": "0"}.items():
+        assert titles(data_of("preview", folder, "--scene", wanted)) == list(expected)
+    line = ["preview", folder, "--to", tmp_path / "a.png", "--scene"]
+    assert "no scene 'e'" in refused(*line, "e")
+    assert "no train scene 'd'" in refused(*line, "d", "--split", "train")
+
+
+def test_the_worst_are_sought_in_all_of_the_validation_split(data_of, mislabelled):
+    line = ["preview", mislabelled.folder, "--run", "furniture", "--worst", "--count", 2]
+    assert titles(data_of(*line)) == ["altered", "bare"]
+    assert titles(data_of(*line, "--min-score", 1))[1] != "bare"
+
+
+def test_a_report_of_any_class_counts_a_box_of_the_wrong_one(data_of, mislabelled):
+    data = data_of("evaluate", "furniture", mislabelled.folder, "--any-class")
+    [altered] = [scene for scene in data["scenes"] if scene["name"] == "altered"]
+    assert [box["hits"] for box in altered["predicted"][:2]] == [[0, 0], [1, 1]]
+    [row] = data["report"]["classes"]
+    assert (row["name"], row["true"]) == ("any", len(mislabelled.names) + 5)
+
+
+def test_a_model_of_other_classes_is_matched_whatever_the_class(data_of, stores):
+    assert data_of("preview", stores / "hdf5", "--run", "furniture", "--count", 1)["anyClass"]
+
+
+def test_a_file_is_shown_without_a_model_and_a_huge_one_is_thinned(data_of, tmp_path):
+    np.save(tmp_path / "a.npy", np.random.default_rng(0).random((600_000, 3), np.float32))
+    [scene] = data_of("preview", tmp_path / "a.npy")["scenes"]
+    assert (scene["pointCount"], len(scene["xyz"])) == (600_000, 500_000 * 16)
+    assert "predicted" not in scene
+
+
+def test_no_two_of_a_thousand_classes_share_a_colour_and_a_few_are_far_apart():
+    names = [f"{label:06d}" for label in range(1000)]
+    colours = class_colours(["Night stand", "wall", "dresser", *names])
+    assert len(set(colours.values())) == len(colours)
+    assert colours["Night stand"] == class_colours(["night_stand"])["night_stand"]
+    assert class_colours(names[:5]).items() <= colours.items()
+    rgb = np.array([list(bytes.fromhex(colour[1:])) for colour in colours.values()])[:20]
+    assert np.sort(np.linalg.norm(rgb[:, None] - rgb, axis=2))[:, 1].min() > 35
+
+
+def test_bad_requests(stores, tmp_path):
+    db, scan = stores / "hdf5", tmp_path / "a.npy"
+    page, picture = ["--to", tmp_path / "a.html"], ["--to", tmp_path / "a.png"]
+    np.save(scan, np.eye(3))
+    refusals = {
+        ".png": ["preview", db, *page, "--stats"],
+        ".html": ["preview", db, *picture, "--count", 2],
+        "go with --run": ["preview", db, *page, "--worst"],
+        "--scene and --worst": ["preview", db, *page, "--worst", "--scene", 1, "--run", "traffic"],
+        "no scan's file": ["preview", db, *page, "--unit", "mm"],
+        "--split goes with a dataset": ["preview", scan, *page, "--split", "val"],
+        "--run and --count make a page": ["preview", scan, *picture, "--run", "traffic"],
+        "must end in .html": ["evaluate", "furniture", db, *picture],
+        "goes with --to": ["evaluate", "furniture", db, "--min-score", 0.5],
+    }
+    for words, line in refusals.items():
+        assert words in refused(*line)
+    many = ["scenes.n=1001", "scenes.recipe_only=true"]
+    fractaldb_gen.build("tiny", set=many, out=tmp_path / "db")
+    assert "holds 1,000" in refused("preview", tmp_path / "db", *page, "--count", 1001)
+    assert not (tmp_path / "a.html").exists()
