@@ -29,7 +29,19 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, and cache the code if any folder is writable."""
-    compiled = _Kernel(function, targetoptions=dict(_OPTIONS))
+    return _cached(function, _OPTIONS)
+
+
+def borrowing(function: Function) -> Function:
+    """A kernel that makes and returns no array, and so need not count references to any.
+
+    It compiles sooner, and its loops can pass arrays to other functions for free.
+    """
+    return _cached(function, _OPTIONS | {"_nrt": False})
+
+
+def _cached(function: Function, options: dict[str, Any]) -> Function:
+    compiled = _Kernel(function, targetoptions=dict(options))
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _CACHE_FOLDER
     with contextlib.suppress(RuntimeError):  # no folder is writable

@@ -6,14 +6,14 @@ that share an edge test it with the same numbers, and no ray slips between them.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fractaldb_gen.core.arrays import Array, Floats, Integers, Mask
-from fractaldb_gen.core.jit import inlined, kernel
-from fractaldb_gen.core.lanes import Lanes, lowest, of_width, store, where
+from fractaldb_gen.core.jit import borrowing, inlined
+from fractaldb_gen.core.lanes import Lanes, highest, lowest, of_width, store, where
 from fractaldb_gen.core.vectors import Vector, cross, dot, minus, times, vector_at
 from fractaldb_gen.scenes.crossing import Triangle
 from fractaldb_gen.scenes.sensors.culling import into_view
@@ -40,7 +40,8 @@ class Hits(NamedTuple):
         return self.drawn.take(self.met.astype(np.int32))
 
 
-_HitArrays = tuple[Floats, NDArray[np.int32], Floats, Floats, NDArray[np.int32]]
+_Corners = tuple[Any, Any, Any]  # unsigned rows of vertices, which spare a test for negative ones
+_Span = tuple[int, int]  # the first and the last of some columns, or of some rows
 
 
 class _Canvas(NamedTuple):
@@ -52,58 +53,57 @@ class _Canvas(NamedTuple):
     faces: NDArray[np.int32]
     plane_distances: Floats
 
+    @classmethod
+    def blank(cls, rays: Rays, triangles: int) -> "_Canvas":
+        """Most triangles are never drawn, so their rows are not cleared."""
+        nearness = np.zeros(rays.size + LANES, np.float32)
+        met = np.zeros(rays.size + LANES, np.float32)
+        owners = np.empty(triangles + 1, np.int32)
+        faces = np.empty(triangles + 1, np.int32)
+        plane_distances = np.empty(triangles + 1, np.float32)
+        owners[0] = faces[0] = plane_distances[0] = 0
+        return cls(nearness, met, owners, faces, plane_distances)
+
+
+class _Scratch(NamedTuple):
+    """Room for what is worked out about one mesh at a time."""
+
+    seen: Floats  # by vertex: x, y, z and the two slopes
+    limits: NDArray[np.int32]  # by vertex and axis: a span
+    on_rays: NDArray[np.uint32]  # some of the faces
+
+    @classmethod
+    def of(cls, vertices: Floats, faces: Faces) -> "_Scratch":
+        seen = np.empty((len(vertices), 5), np.float32)
+        limits = np.empty((len(vertices), 2, 2), np.int32)
+        return cls(seen, limits, np.empty(len(faces), np.uint32))
+
 
 def cast(meshes: Meshes, maps: Array, rays: Rays, pose: Array, reach: float) -> Hits:
     """See each mesh, after its map [A t], from a pose: [right ahead up origin] as columns.
 
     Meshes that lie wholly beyond `reach` are left out.
     """
-    if not meshes.unpacked:
-        return Hits(*_cast_packed(*meshes[:4], maps, rays, pose, reach))
-
     starts = meshes.face_starts
-    canvas = _blank(rays, triangles=starts[-1])
+    canvas = _Canvas.blank(rays, starts[-1])
     to_views, may_be_seen = into_view(maps, pose, rays.field, reach)
-    drawn = _draw_packed(*meshes[:5], to_views, may_be_seen, rays, canvas)
+    scratch = _Scratch.of(meshes.vertices, meshes.faces)
+    drawn = _draw_packed(*meshes[:5], to_views, may_be_seen, rays, canvas, scratch)
     for thing in meshes.unpacked:
         if may_be_seen[thing]:
-            vertices, faces, *_ = meshes.members[thing]
-            own = (thing, starts[thing], to_views[thing])
-            drawn = _draw_two_sided(vertices, faces, *own, rays, canvas, drawn)
-    return Hits(*_read_off(canvas, drawn))
+            mesh = meshes.members[thing]
+            own = (mesh.vertices, mesh.triangles, True, thing, starts[thing], to_views[thing])
+            scratch = _Scratch.of(mesh.vertices, mesh.triangles)
+            drawn = _draw_mesh(*own, rays, canvas, scratch, drawn)
+
+    things = np.empty(rays.size, np.int32)
+    facing = np.empty(rays.size, np.float32)
+    ranges = np.empty(rays.size, np.float32)
+    _read_off(canvas, ranges, things, facing)
+    return Hits(ranges, things, facing, canvas.met[: rays.size], canvas.faces[: drawn + 1])
 
 
-@kernel
-def _cast_packed(
-    vertices: Floats,
-    faces: Faces,
-    vertex_starts: Integers,
-    face_starts: Integers,
-    maps: Array,
-    rays: Rays,
-    pose: Array,
-    reach: float,
-) -> _HitArrays:
-    """The steps of `cast` in one call, which saves a generated scene a twentieth of their time."""
-    canvas = _blank(rays, len(faces))
-    to_views, may_be_seen = into_view(maps, pose, rays.field, reach)
-    meshes = (vertices, faces, vertex_starts, face_starts, face_starts)
-    return _read_off(canvas, _draw_packed(*meshes, to_views, may_be_seen, rays, canvas))
-
-
-@kernel
-def _blank(rays: Rays, triangles: int) -> _Canvas:
-    """Most triangles are never drawn, so their rows are not cleared."""
-    nearness = np.zeros(rays.directions.shape[1], np.float32)
-    met = np.zeros(rays.directions.shape[1], np.float32)
-    owners = np.empty(triangles + 1, np.int32)
-    faces = np.empty(triangles + 1, np.int32)
-    plane_distances = np.empty(triangles + 1, np.float32)
-    owners[0] = faces[0] = plane_distances[0] = 0
-    return _Canvas(nearness, met, owners, faces, plane_distances)
-
-
-@kernel
+@borrowing
 def _draw_packed(
     vertices: Floats,
     faces: Faces,
@@ -114,102 +114,135 @@ def _draw_packed(
     may_be_seen: Mask,
     rays: Rays,
     canvas: _Canvas,
+    scratch: _Scratch,
 ) -> int:
-    """Draw the faces that are turned to the sensor, and count them."""
-    directions, columns, field, spans = rays
-    nearness, met, owners, drawn_faces, plane_distances = canvas
-    most_vertices = 0
-    for thing in range(len(to_views)):  # np.diff would take 2 seconds to compile
-        most_vertices = max(most_vertices, vertex_starts[thing + 1] - vertex_starts[thing])
-    seen = np.empty((most_vertices, 5), np.float32)
-
+    """Draw the meshes that lie end to end, and count the triangles drawn."""
     drawn = 0
     for thing in range(len(to_views)):
-        if not may_be_seen[thing]:
-            continue
-        _project(vertices[vertex_starts[thing] : vertex_starts[thing + 1]], to_views[thing], seen)
-        left_out = face_starts[thing] - packed_starts[thing]
-        for face in range(packed_starts[thing], packed_starts[thing + 1]):
-            corners = (faces[face, 0], faces[face, 1], faces[face, 2])
-            triangle, normal, offset = _triangle(seen, corners)
-            if offset >= 0:  # it faces away
-                continue
-            across = _span(seen, corners, ACROSS, field, spans)
-            up = _span(seen, corners, UP, field, spans)
-            if across[0] > across[1] or up[0] > up[1]:
-                continue
-
-            drawn += 1
-            owners[drawn], drawn_faces[drawn] = thing, face + left_out
-            plane_distances[drawn] = -offset / math.sqrt(dot(normal, normal))
-            plane = times(normal, 1 / offset)
-            _draw_triangle(triangle, plane, drawn, across, up, directions, columns, nearness, met)
+        if may_be_seen[thing]:
+            drawn = _draw_mesh(
+                vertices[vertex_starts[thing] : vertex_starts[thing + 1]],
+                faces[packed_starts[thing] : packed_starts[thing + 1]],
+                False,
+                thing,
+                face_starts[thing],
+                to_views[thing],
+                rays,
+                canvas,
+                scratch,
+                drawn,
+            )
     return drawn
 
 
-@kernel
-def _draw_two_sided(
+@borrowing
+def _draw_mesh(
     vertices: Floats,
-    faces: Faces,
+    triangles: Faces,
+    is_two_sided: bool,
     thing: int,
     first_face: int,
     to_view: Array,
     rays: Rays,
     canvas: _Canvas,
+    scratch: _Scratch,
     drawn: int,
 ) -> int:
-    """Draw one mesh, and count on from `drawn`. Most of a fine one's faces fall between rays."""
+    """Draw the faces that are turned to the sensor, and count on from `drawn`."""
     directions, columns, field, spans = rays
-    nearness, met, owners, drawn_faces, plane_distances = canvas
-    seen = np.empty((len(vertices), 5), np.float32)
+    nearness, met, owners, faces, plane_distances = canvas
+    seen, limits, on_rays = scratch
     _project(vertices, to_view, seen)
-    limits = _limits_of_vertices(seen, field, spans)
+    _find_limits(seen, len(vertices), field, spans, limits)
 
-    half = len(faces) // 2
-    for front in _faces_on_rays(faces[:half], limits):
-        face = front
-        corners = (faces[face, 0], faces[face, 1], faces[face, 2])
+    for n in range(_find_faces_on_rays(triangles, limits, on_rays)):
+        face = np.int64(on_rays[n])
+        corners = _corners(triangles, face)
         triangle, normal, offset = _triangle(seen, corners)
-        if offset > 0:  # so its other side faces the sensor
-            face += half
+        if offset > 0 and is_two_sided:  # its other side faces the sensor
+            face += len(triangles)
             triangle, normal, offset = triangle[::-1], times(normal, -1.0), -offset
-        across = _span(seen, corners, ACROSS, field, spans)
-        up = _span(seen, corners, UP, field, spans)
-        if offset == 0 or across[0] > across[1] or up[0] > up[1]:
+        if offset >= 0:  # it faces away
             continue
+        across, up = _span(limits, corners, ACROSS), _span(limits, corners, UP)
+        if across[0] == -_FAR_PAST:  # a corner is not ahead
+            across = _clipped_span(seen, corners, ACROSS, field, spans)
+            up = _clipped_span(seen, corners, UP, field, spans)
+            if across[0] > across[1] or up[0] > up[1]:
+                continue
 
         drawn += 1
-        owners[drawn], drawn_faces[drawn] = thing, first_face + face
-        plane_distances[drawn] = -offset / math.sqrt(dot(normal, normal))
+        row = np.uint64(drawn)
+        owners[row], faces[row] = thing, first_face + face
+        plane_distances[row] = -offset / math.sqrt(dot(normal, normal))
         plane = times(normal, 1 / offset)
         _draw_triangle(triangle, plane, drawn, across, up, directions, columns, nearness, met)
     return drawn
 
 
-@kernel
-def _read_off(canvas: _Canvas, drawn: int) -> _HitArrays:
-    nearness, met, owners, faces, plane_distances = canvas
-    things = np.empty(len(met) - LANES, np.int32)
-    facing = np.empty(len(things), np.float32)
+@borrowing
+def _read_off(canvas: _Canvas, ranges: Floats, things: Array, facing: Floats) -> None:
+    nearness, met, owners, _, plane_distances = canvas
     for ray in range(len(things)):
         triangle = np.uint32(met[ray])
         things[ray] = owners[triangle]
         facing[ray] = plane_distances[triangle] * nearness[ray]
-    ranges = np.float32(1) / nearness[: len(things)]
-    return ranges, things, facing, met[: len(things)], faces[: drawn + 1]
+    for ray in range(len(things)):  # apart from the look-ups, this takes vectors
+        ranges[ray] = np.float32(1) / nearness[ray]
 
 
-@inlined
+@borrowing
 def _project(vertices: Floats, to_view: Array, seen: Floats) -> None:
-    """Give each vertex a row of `seen`: x, y, z and the two slopes."""
+    """Give each vertex a row of `seen`."""
     for i in range(len(vertices)):
         x, y, z = mapped(to_view, vertices, i)
         seen[i, 0], seen[i, 1], seen[i, 2] = x, y, z
         seen[i, 3], seen[i, 4] = x / y, z / y
 
 
+@borrowing
+def _find_limits(seen: Floats, count: int, field: Array, spans: Array, limits: Array) -> None:
+    """For each vertex, the first column, or row, that is not before it, and the last not after.
+
+    One that is not ahead of the sensor sets no limit.
+    """
+    for axis in range(2):
+        low, high = field[axis, 0], field[axis, 1]
+        bins_per_slope = BINS / (high - low)
+        for i in range(count):
+            slope = seen[i, 3 + axis]
+            if seen[i, 1] < _NEAREST:
+                first, last = -_FAR_PAST, _FAR_PAST
+            elif slope < low:
+                first, last = 0, -1
+            elif slope > high:
+                first, last = _FAR_PAST, spans[axis, BINS - 1, 1]
+            else:
+                in_bin = np.uint32(min((slope - low) * bins_per_slope, BINS - 1))
+                first, last = spans[axis, in_bin, 0], spans[axis, in_bin, 1]
+            limits[i, axis, 0], limits[i, axis, 1] = first, last
+
+
+@borrowing
+def _find_faces_on_rays(faces: Faces, limits: Array, found: Array) -> int:
+    """List and count those that reach a column and a row. It has no branch to be foreseen."""
+    count = 0
+    for face in range(len(faces)):
+        corners = _corners(faces, face)
+        across, up = _span(limits, corners, ACROSS), _span(limits, corners, UP)
+        found[np.uint64(count)] = face
+        count += (across[0] <= across[1]) & (up[0] <= up[1])
+    return count
+
+
+@borrowing
+def _corners(faces: Faces, face: int) -> _Corners:
+    row = np.uint64(face)
+    return np.uint32(faces[row, 0]), np.uint32(faces[row, 1]), np.uint32(faces[row, 2])
+
+
 @inlined
-def _triangle(seen: Floats, corners: tuple[int, int, int]) -> tuple[Triangle, Vector, float]:
+def _triangle(seen: Floats, corners: _Corners) -> tuple[Triangle, Vector, float]:
     """Its corners, its normal, and that normal's product with any point of it."""
     a = vector_at(seen, corners[0])
     b = vector_at(seen, corners[1])
@@ -218,57 +251,24 @@ def _triangle(seen: Floats, corners: tuple[int, int, int]) -> tuple[Triangle, Ve
     return (a, b, c), normal, dot(normal, a)
 
 
-@kernel
-def _limits_of_vertices(seen: Floats, field: Array, spans: Array) -> Array:
-    """(vertices, 2, 2): the first column, or row, that is not before each, and the last not after.
-
-    One that is not ahead of the sensor sets no limit.
-    """
-    limits = np.empty((len(seen), 2, 2), np.int32)
-    for axis in range(2):
-        low, high = field[axis, 0], field[axis, 1]
-        bins_per_slope = BINS / (high - low)
-        for i in range(len(seen)):
-            slope = seen[i, 3 + axis]
-            if seen[i, 1] < _NEAREST:
-                first, last = -_FAR_PAST, _FAR_PAST
-            elif slope < low:
-                first, last = 0, -1
-            elif slope > high:
-                first, last = _FAR_PAST, _FAR_PAST - 1
-            else:
-                in_bin = np.uint64(min((slope - low) * bins_per_slope, BINS - 1))
-                first, last = spans[axis, in_bin, 0], spans[axis, in_bin, 1]
-            limits[i, axis, 0], limits[i, axis, 1] = first, last
-    return limits
+@borrowing
+def _span(limits: Array, corners: _Corners, axis: int) -> _Span:
+    """The columns, or rows, that may meet a triangle."""
+    a, b, c = corners
+    first = min(limits[a, axis, 0], limits[b, axis, 0], limits[c, axis, 0])
+    last = max(limits[a, axis, 1], limits[b, axis, 1], limits[c, axis, 1])
+    return first, last
 
 
-@kernel
-def _faces_on_rays(faces: Faces, limits: Array) -> Integers:
-    """The faces that reach both a column and a row. It has no branch, as none could be foreseen."""
-    found = np.empty(len(faces), np.int64)
-    count = 0
-    for face in range(len(faces)):
-        a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
-        is_reached = True
-        for axis in range(2):
-            first = min(limits[a, axis, 0], limits[b, axis, 0], limits[c, axis, 0])
-            last = max(limits[a, axis, 1], limits[b, axis, 1], limits[c, axis, 1])
-            is_reached &= first <= last
-        found[np.uint64(count)] = face
-        count += is_reached
-    return found[:count]
-
-
-@inlined
-def _span(
+@borrowing
+def _clipped_span(
     seen: Floats,
-    corners: tuple[int, int, int],
+    corners: _Corners,
     axis: int,
     field: Array,
     spans: Array,
-) -> tuple[int, int]:
-    """The first and last column, or row, that may meet a triangle's part ahead of the sensor."""
+) -> _Span:
+    """The same for the part of it that is ahead of the sensor, which are fewer."""
     least, most = np.inf, -np.inf
     for n in range(3):
         corner, after = np.uint64(corners[n]), np.uint64(corners[(n + 1) % 3])
@@ -295,8 +295,8 @@ def _draw_triangle(
     triangle: Triangle,
     plane: Vector,
     number: int,
-    across: tuple[int, int],
-    up: tuple[int, int],
+    across: _Span,
+    up: _Span,
     directions: Floats,
     columns: int,
     nearness: Floats,
@@ -329,8 +329,10 @@ def _draw(
     inward = lowest(inward, _along(x, y, z, edges[2]))
     new = where(inward < 0, spread(0), _along(x, y, z, plane))
     old = load(nearness, ray)
-    store(nearness, ray, where(old < new, new, old))
-    store(met, ray, where(old < new, spread(number), load(met, ray)))
+    # A `where` between old and new would become a masked store, which is slow on AMD's CPUs.
+    before = load(met, ray)
+    store(met, ray, before + where(old < new, spread(number) - before, spread(0)))
+    store(nearness, ray, highest(old, new))
 
 
 @inlined

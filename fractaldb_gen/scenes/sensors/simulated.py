@@ -11,6 +11,7 @@ from fractaldb_gen.core.columns import Column, Columns, of_any_length
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.core.lanes import prefetch
 from fractaldb_gen.core.random import below, draw, subkey
 from fractaldb_gen.scenes.materials import reflectances_of
 from fractaldb_gen.scenes.placement import Placement, filling
@@ -28,6 +29,7 @@ _STATION, _FRAMES, _FINISHES = 1, 2, 3  # draws of a scene's key
 _FEWEST_POINTS = 500
 _TRIES = 4  # stations in one world
 _SHAKE = 0.01  # radians that a sensor turns by between frames
+_AHEAD = 24  # returns that are asked of the memory before they are needed
 
 
 class SimulatedSensor(Sensor):
@@ -163,7 +165,9 @@ class SimulatedSensor(Sensor):
 def _choose(returns: Floats, order: Array, points: Floats, things: Array) -> int:
     """Copy the returns that are not lost, in this order, until there is no room. Counts them."""
     count = 0
-    for ray in order:
+    for n in range(len(order)):
+        prefetch(returns, 4 * order[min(n + _AHEAD, len(order) - 1)])
+        ray = order[n]
         row = np.uint64(count)
         for axis in range(3):
             points[row, axis] = returns[ray, axis]
