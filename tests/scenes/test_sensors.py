@@ -12,6 +12,7 @@ from fractaldb_gen.loaders import VoteNetDataset
 from fractaldb_gen.scenes.sensors.cameras import pinhole
 from fractaldb_gen.scenes.sensors.casting import cast
 from fractaldb_gen.scenes.sensors.labelling import are_seen
+from fractaldb_gen.scenes.sensors.rays import Rays
 from fractaldb_gen.scenes.sensors.returns import FLYING, LOST, Noise, measure
 from fractaldb_gen.scenes.world import box_maps
 from fractaldb_gen.shapes.forms import BOX
@@ -21,14 +22,12 @@ PRESETS = ["depth", "scan", "lidar"]
 AHEAD = np.eye(3, 4)
 
 
-def returns_of(boxes, noise, rays=None, reflectances=None):
-    """The points and things that a camera at the origin reports of some plain boxes."""
+def returns_of(boxes, noise, rays=None, reflectances=None, pose=AHEAD):
+    """The points and things that a camera reports of some plain boxes."""
     rays = rays or pinhole(10, 10, 20_000)
-    hits = cast(
-        Meshes.of([BOX] * len(boxes)), box_maps(np.array(boxes, float)), rays, AHEAD, np.inf
-    )
+    hits = cast(Meshes.of([BOX] * len(boxes)), box_maps(np.array(boxes, float)), rays, pose, np.inf)
     out = np.empty((rays.size, 4), np.float32)
-    measure(1, hits, rays, AHEAD, noise, out, reflectances)
+    measure(1, hits, rays, pose, noise, out, reflectances)
     return out[:, :3], out[:, 3]
 
 
@@ -96,6 +95,38 @@ def test_a_near_surface_hides_a_far_one_and_points_fly_only_between_them():
     assert 40 < len(flying) < 100
     assert (abs(flying[:, 0]) < 0.01).all()
     assert flying[:, 1].mean() == pytest.approx(3, abs=0.25)
+
+
+def test_fusing_halves_the_noise_and_rounds_a_corner_but_keeps_a_slanted_plane():
+    exact, rays = Noise(0.1, 9.0, 0.0), pinhole(40, 40, 2500)
+
+    def plain_and_fused(boxes, noise):
+        fused = noise._replace(smoothing=0.015)
+        return returns_of(boxes, noise, rays)[0], returns_of(boxes, fused, rays)[0]
+
+    np.testing.assert_allclose(*plain_and_fused([wall_at(2, yaw=0.6)], exact), atol=1e-4)
+    plain, fused = plain_and_fused([wall_at(2)], exact._replace(constant=0.005))
+    assert fused[:, 1].std() / plain[:, 1].std() == pytest.approx(0.55, abs=0.07)
+
+    plain, fused = plain_and_fused([[0, 2 + 8**0.5, 0, 4, 4, 9, np.pi / 4]], exact)
+    pushed_back, from_corner = (fused - plain)[:, 1], abs(plain[:, 0])
+    assert np.median(pushed_back[from_corner < 0.01]) > 0.003
+    assert abs(pushed_back).max() <= 0.0151
+    assert abs(pushed_back[(from_corner > 0.1) & (from_corner < 0.6)]).max() < 1e-4
+
+
+def test_fused_views_share_their_holes_which_are_patches():
+    def lost(distance, key):
+        noise = Noise(0.1, 9.0, 0.0, dropout=0.2, holes=key)
+        rays = Rays.of(*np.meshgrid(*2 * [np.linspace(-3, 3, 200) / distance]))
+        pose = np.column_stack([np.eye(3), [0, 5 - distance, 0]])
+        return returns_of([wall_at(5)], noise, rays, pose=pose)[1].reshape(200, 200) == LOST
+
+    near = lost(3, key=1)
+    assert near.mean() == pytest.approx(0.2, abs=0.06)
+    assert near[1:][near[:-1]].mean() > 0.8  # speckles would give 0.2
+    assert (lost(5, key=1) == near).mean() > 0.99
+    assert (lost(3, key=2) == near).mean() < 0.8
 
 
 def test_an_object_that_is_hardly_seen_gets_no_box():

@@ -4,6 +4,8 @@ The L515 follows its data sheet roughly. The noise of the Azure Kinect, in its n
 Apple's LiDAR are our own estimates.
 """
 
+from typing import Any
+
 from fractaldb_gen.core.angles import QUARTER_TURN
 from fractaldb_gen.editions.first import FIRST
 from fractaldb_gen.scenes.edition import Edition
@@ -12,7 +14,7 @@ from fractaldb_gen.scenes.sensors.lidars import Lidar, LidarKind, evenly
 from fractaldb_gen.settings.calibration import NOMINAL
 
 
-def _camera(name: str, share: int = 1, **errors: float) -> tuple[str, Camera]:
+def _camera(name: str, share: int = 1, **errors: Any) -> tuple[str, Camera]:
     return name, Camera(Lens.calibrated(NOMINAL[name]), COMMON_NOISE._replace(**errors), share)
 
 

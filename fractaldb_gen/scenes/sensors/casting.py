@@ -70,13 +70,13 @@ class _Scratch(NamedTuple):
 
     seen: Floats  # by vertex: x, y, z and the two slopes
     limits: NDArray[np.int32]  # by vertex and axis: a span
-    on_rays: NDArray[np.uint32]  # some of the faces
+    on_rays: NDArray[np.int32]  # some of the faces
 
     @classmethod
     def of(cls, vertices: Floats, faces: Faces) -> "_Scratch":
         seen = np.empty((len(vertices), 5), np.float32)
         limits = np.empty((len(vertices), 2, 2), np.int32)
-        return cls(seen, limits, np.empty(len(faces), np.uint32))
+        return cls(seen, limits, np.empty(len(faces), np.int32))
 
 
 def cast(meshes: Meshes, maps: Array, rays: Rays, pose: Array, reach: float) -> Hits:
@@ -156,7 +156,7 @@ def _draw_mesh(
     _find_limits(seen, len(vertices), field, spans, limits)
 
     for n in range(_find_faces_on_rays(triangles, limits, on_rays)):
-        face = np.int64(on_rays[n])
+        face = on_rays[n]
         corners = _corners(triangles, face)
         triangle, normal, offset = _triangle(seen, corners)
         if offset > 0 and is_two_sided:  # its other side faces the sensor

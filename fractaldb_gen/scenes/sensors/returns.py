@@ -16,6 +16,7 @@ from fractaldb_gen.core.jit import inlined, kernel
 from fractaldb_gen.core.random import draw, uniform
 from fractaldb_gen.core.vectors import dot, vector_at
 from fractaldb_gen.scenes.sensors.casting import Hits
+from fractaldb_gen.scenes.sensors.fusion import gather_losses, smoothed
 from fractaldb_gen.scenes.sensors.rays import Rays
 
 LOST = -2
@@ -52,6 +53,8 @@ class Noise(NamedTuple):
     fading: float = 0.0  # faintest + fading range^2 loses rays in proportion
     flying: float = 0.0  # the share of rays at an edge that land between its two sides
     even_within: float = 0.0  # nearer surfaces are thinned to the density at this range
+    smoothing: float = 0.0  # fused frames round a crease by up to so much,
+    holes: int | None = None  # and lose rays in patches, whose places this key decides
 
     def scaled(self, factor: float) -> "Noise":
         """With errors of range that are so many times as large."""
@@ -84,6 +87,10 @@ def measure(
     else:
         strength = (noise.faintest, noise.fading, noise.dropout)
         kept = _kept_by_material(reflectances, hits.drawn, hits.met, true_ranges, *strength)
+    if noise.holes is not None:
+        gather_losses(noise.holes, true_ranges, rays, pose, kept)
+    if noise.smoothing:
+        ranges = smoothed(ranges, rays, noise.smoothing)
     if noise.flying:
         _fly_at_edges(words, true_ranges, facing, rays.columns, noise.flying, ranges, things)
     limits = (noise.near, noise.far, noise.least_facing, noise.even_within)

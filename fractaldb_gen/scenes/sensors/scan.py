@@ -35,6 +35,9 @@ _WIDE, _HIGH = 134 * DEGREE, 108 * DEGREE
 _PITCHES = (28 * DEGREE, 38 * DEGREE)  # so that they reach from the feet to just above the eyes
 _ALL_ROUND = 1.15  # times as many rays, as more of them meet something near
 _FUSED_WITHIN = 4.5  # metres
+_SMOOTHING = 0.015  # metres
+_IN_HOLES = (0.01, 0.07)  # the share of even a bright surface that is missing
+_FAINTEST = 0.15  # more is missing of what reflects less, as glass and screens do
 _DRIFT = (0.005, 0.025)  # metres from one stop to the next
 _ANY_ROOM = 15.0  # square metres that count toward the stops in a room, besides its floor
 _ARMS_REACH = (0.4, 0.4, 0.5)  # the space that must be free around the camera
@@ -68,7 +71,14 @@ class ScanSensor(SimulatedSensor):
 
         views = [stop._replace(yaw=turned(stop.yaw + turn)) for turn in _TURNS for stop in places]
         rays = _wide_view(round(_ALL_ROUND * rays_per_place / len(_TURNS)))
-        noise = noise._replace(far=min(noise.far, _FUSED_WITHIN), least_facing=0.1)
+        noise = noise._replace(
+            far=min(noise.far, _FUSED_WITHIN),
+            least_facing=0.1,
+            dropout=dice.of("dropout").between(*_IN_HOLES),
+            faintest=_FAINTEST,
+            smoothing=_SMOOTHING,
+            holes=dice.of("holes").count(0, 2**31),
+        )
         drifts = _drifts(dice.of("drift"), len(places)) * len(_TURNS)
         return Station(_ORIGIN, views, rays, noise, drifts)
 
