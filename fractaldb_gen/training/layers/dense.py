@@ -7,16 +7,19 @@ from torch.nn import functional
 from fractaldb_gen.training.layers import fused
 
 _IMAGES = 16  # the least batch for which PyTorch gives a 1 x 1 convolution to oneDNN
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`functional.linear`, by the faster way.
 
-    In float32 on a CPU, oneDNN's convolution is up to twice as fast as MKL's matrix product.
+    In float32 with AVX-512, oneDNN's convolution is up to twice as fast as MKL's matrix product.
+    With AVX2, it takes three times as long for the weight's gradient.
     """
     outputs, inputs = weight.shape
     rows = x.shape[:-1].numel()
-    if not fused.applies_to(x) or torch.is_autocast_enabled("cpu") or rows % _IMAGES:
+    is_cpu_float32 = fused.applies_to(x) and not torch.is_autocast_enabled("cpu")
+    if not (_HAS_AVX512 and is_cpu_float32) or rows % _IMAGES:
         return functional.linear(x, weight, bias)
     images = x.reshape(_IMAGES, -1, 1, inputs).permute(0, 3, 1, 2)  # channels stay last in memory
     product = functional.conv2d(images, weight[:, :, None, None], bias)
