@@ -1,7 +1,7 @@
 """The files that hold settings: presets, YAML configs and published manifests."""
 
+import importlib
 import json
-from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,8 @@ MAX_CONFIG_BYTES = 64 * 1024
 MAX_DEPTH = 8
 MAX_KEYS = 100
 
-_PRESETS = "fractaldb_gen.presets"
+# importlib.resources would add a tenth to the time of `--help`.
+_PRESETS = Path(importlib.import_module("fractaldb_gen.presets").__path__[0])
 
 
 class Published(msgspec.Struct):
@@ -32,13 +33,12 @@ class Published(msgspec.Struct):
 
 def preset_names() -> list[str]:
     """Of the presets that come with the package."""
-    names = [file.name for file in resources.files(_PRESETS).iterdir()]
-    return sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml"))
+    return sorted(file.stem for file in _PRESETS.glob("*.yaml"))
 
 
 def preset_summary(name: str) -> str:
     """What a preset is for, which the comment on its first line says."""
-    text = (resources.files(_PRESETS) / f"{name}.yaml").read_text("utf-8")
+    text = (_PRESETS / f"{name}.yaml").read_text("utf-8")
     return text.splitlines()[0].removeprefix("# ")
 
 
@@ -46,9 +46,8 @@ def read_preset(name: str, edition: int = NEWEST_EDITION) -> Tree:
     """The unchecked settings of a preset. A folder `edition-N` has those that changed after N."""
     if name not in preset_names():
         raise UsageError(f"There is no preset {name!r}. Choose from {', '.join(preset_names())}.")
-    newest = resources.files(_PRESETS)
-    folders = [newest / f"edition-{number}" for number in range(edition, NEWEST_EDITION)]
-    files = (folder / f"{name}.yaml" for folder in [*folders, newest])
+    folders = [_PRESETS / f"edition-{number}" for number in range(edition, NEWEST_EDITION)]
+    files = (folder / f"{name}.yaml" for folder in [*folders, _PRESETS])
     return _read_yaml(next(file for file in files if file.is_file()).read_bytes())
 
 

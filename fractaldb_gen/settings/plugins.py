@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import inspect
 import os
 import traceback
@@ -36,6 +35,8 @@ class PluginError(UsageError):
 
 def checksum_of(code: bytes) -> str:
     """The same for either kind of line end, which git may change."""
+    import hashlib  # `--help` need not wait for OpenSSL
+
     return hashlib.sha256(b"\n".join(code.splitlines())).hexdigest()
 
 
