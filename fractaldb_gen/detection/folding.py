@@ -39,19 +39,24 @@ def folded(picture: Array, standing: Array, band: int, multiple: int) -> Folded:
     )
 
 
-@kernel
 def _kept(standing: Array, cells: int, band: int, multiple: int) -> Integers:
     """The bands nearest to those in which something stands, or to the picture's edges."""
     count = cells // band
     distances = np.minimum(np.arange(1, count + 1), np.arange(count, 0, -1))
-    for cell in standing:
-        if 0 <= cell < cells:
-            distances[int(cell / band)] = 0
-    for k in range(1, count):
-        distances[k] = min(distances[k], distances[k - 1] + 1)
-        distances[-1 - k] = min(distances[-1 - k], distances[-k] + 1)
+    _lower(distances, standing, band)
 
     kept = distances <= _KEPT_AROUND
     while band * kept.sum() % multiple:
         kept[np.argmin(distances + count * kept)] = True
     return np.flatnonzero(kept)
+
+
+@kernel
+def _lower(distances: Integers, standing: Array, band: int) -> None:
+    """Lower each band's distance to that from the nearest in which something stands."""
+    for cell in standing:
+        if 0 <= cell < band * len(distances):
+            distances[int(cell / band)] = 0
+    for k in range(1, len(distances)):
+        distances[k] = min(distances[k], distances[k - 1] + 1)
+        distances[-1 - k] = min(distances[-1 - k], distances[-k] + 1)

@@ -228,11 +228,11 @@ def _warps(key: int, rows: int, columns: int, reach: float) -> Floats:
     """For each ray, a value within `reach` of 0 that changes slowly across the view and up it."""
     by_row = _bands(draw(key, 0), rows, reach / 2)
     by_column = _bands(draw(key, 1), columns, reach / 2)
-    warps = np.empty((rows, columns), np.float32)
+    warps = np.empty(rows * columns, np.float32)
     for row in range(rows):
         for column in range(columns):
-            warps[row, column] = by_row[row] + by_column[column]
-    return warps.reshape(-1)
+            warps[np.uint64(row * columns + column)] = by_row[row] + by_column[column]
+    return warps
 
 
 @kernel
@@ -273,10 +273,10 @@ def _kept_by_thing(key: int, things: Array, dark: float, dropout: float) -> Floa
     last = 0
     for thing in things:
         last = max(last, thing)
-    by_thing = np.full(last + 1, 1 - dropout, np.float32)
+    by_thing = np.empty(last + 1, np.float32)
     for thing in range(last + 1):
-        if uniform(key, 2 * thing, 0.0, 1.0) < dark:
-            by_thing[thing] = uniform(key, 2 * thing + 1, 0.1, 0.7)
+        is_dark = uniform(key, 2 * thing, 0.0, 1.0) < dark
+        by_thing[thing] = uniform(key, 2 * thing + 1, 0.1, 0.7) if is_dark else 1 - dropout
 
     by_ray = np.empty(len(things), np.float32)
     for ray in range(len(things)):
