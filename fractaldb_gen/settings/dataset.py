@@ -39,7 +39,7 @@ License = Annotated[
 ]
 ShardSize = Annotated[
     Annotated[int, Meta(ge=1, le=10**8)] | None,
-    Meta(description="Items in a shard. By default, about 256 MB of them."),
+    Meta(description="Items in a shard. By default, up to 256 MB of them."),
 ]
 RecipeOnly = Annotated[bool, Meta(description="Store no points: the reader makes them on demand.")]
 

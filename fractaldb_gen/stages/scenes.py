@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from fractaldb_gen.core.arrays import Arrays, Faults
 from fractaldb_gen.core.columns import Column, Columns, item_in
@@ -25,6 +26,7 @@ from fractaldb_gen.store.tables import Table
 
 _LAYOUT, _AGAIN = 0, -1  # draws of a scene's key: the layout's, and the key of another attempt
 _ATTEMPTS = 1000
+_SHARDS, _LEAST_IN_A_SHARD = 64, 250  # of a recipe of scans
 _MOST_SEGMENTS = 2**15
 _UPRIGHT_LAYOUTS = ("paper", "room", "street")  # of furniture and vehicles, which nobody drops
 
@@ -134,6 +136,17 @@ class SceneStage(BoxedStage):
                 "Validation scenes need validation instances, and there are none. Use --val 0."
             )
         return [self.settings.n, self.settings.val]
+
+    def declare(self, counts: list[int] | None, imported: str | None, kept: list[str]) -> None:
+        """A recipe of scans is small but slow, so it is cut finely enough to busy many workers."""
+        super().declare(counts, imported, kept)
+        scenes = self.settings
+        is_slow = scenes.recipe_only and self.traits.scanned and scenes.n > _LEAST_IN_A_SHARD
+        is_free = not scenes.shard_size and self.manifest.settings.edition_of(self.name) != 1
+        if is_slow and is_free:
+            size = min(max(scenes.n // _SHARDS, _LEAST_IN_A_SHARD), self.max_shard_items)
+            scenes = replace(scenes, shard_size=size)
+            self.manifest.settings = replace(self.manifest.settings, scenes=scenes)
 
     def check_fit(self) -> None:
         self.layout.check_fit(self.instances.sample_real_sizes)

@@ -74,3 +74,12 @@ def test_a_manifest_keeps_its_edition(tmp_path, number):
 def test_an_edition_to_come_is_refused(tmp_path):
     message = refused("scenes", "--edition", NEWEST_EDITION + 1, "--out", tmp_path)
     assert f"at most {NEWEST_EDITION}" in message
+
+
+@pytest.mark.parametrize(
+    ("edition", "changes", "files"),
+    [(2, {}, 40), (2, {"scenes.n": 10**6}, 245), (2, {"scenes.shard_size": 5000}, 2), (1, {}, 3)],
+)
+def test_a_recipe_of_scans_has_shards_for_many_workers(tmp_path, edition, changes, files):
+    plan = fractaldb_gen.build("depth", set=changes, edition=edition, out=tmp_path, dry_run=True)
+    assert plan.tables["scenes/train"].files == files
