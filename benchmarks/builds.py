@@ -11,6 +11,7 @@ from benchmarks.harness import Row, Rows, clear, fresh, limited, raw_write, run,
 _TINY = ["build", "--preset", "tiny"]
 _ONE_CATEGORY = ["categories", "--n", "1"]
 _RECIPE = ["build", "--preset", "paper", "--set", "scenes.recipe_only=true"]
+_DEPTH = ["build", "--preset", "depth", "--workers", "2", "--set", "scenes.val=0"]
 _HELP_LIMIT = 0.3
 _MOST_TIMES_A_RAW_WRITE = {"hdf5": 1.5, "zarr": 2}
 
@@ -33,10 +34,14 @@ def _small_jobs(scratch: Path) -> Rows:
     fresh(out, *_ONE_CATEGORY)
     yield limited("A command that uses a kernel", fresh(out, *_ONE_CATEGORY, repeats=5), 0.5)
     uncached = fresh(out, *_TINY, env={"NUMBA_CACHE_DIR": str(scratch / "cache")})
-    yield limited("First run's compilation", uncached - cached, 3)
+    yield limited("First run's compilation", uncached - cached, 2)
     seconds = fresh(out, "categories", "--n", 1000, "--sigma", 0.15, repeats=5)
     yield limited("`categories --n 1000 --sigma 0.15`", seconds, 3)
     yield limited("The paper's dataset as a recipe", fresh(out, *_RECIPE, repeats=3), 6)
+    fresh(out, *_DEPTH, "scenes.n=1")
+    start_up = fresh(out, *_DEPTH, "scenes.n=1")
+    per_scene = (fresh(out, *_DEPTH, "scenes.n=10001") - start_up) / 10_000
+    yield limited("A scene of the recipe `depth`, on two cores", per_scene, 0.2e-3)
 
 
 def _large_jobs(scratch: Path) -> Rows:

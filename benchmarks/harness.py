@@ -22,6 +22,7 @@ class Row(NamedTuple):
     against: str  # what `other` is
     target: float | None = None  # the most that ours / other may be
     unit: str = "s"
+    is_score: bool = False  # so that the target is the least
 
     @property
     def ratio(self) -> float:
@@ -31,8 +32,8 @@ class Row(NamedTuple):
     def verdict(self) -> str:
         if not self.target:
             return ""
-        outcome = "met" if self.ratio <= self.target else "MISSED"
-        return f"{_ratio_text(self.target)}: {outcome}"
+        is_met = self.ratio >= self.target if self.is_score else self.ratio <= self.target
+        return f"{_ratio_text(self.target)}: {'met' if is_met else 'MISSED'}"
 
     def __str__(self) -> str:
         ours = _amount_text(self.ours, self.unit)
@@ -43,6 +44,11 @@ class Row(NamedTuple):
 def limited(work: str, ours: float, limit: float, unit: str = "s") -> Row:
     """A measurement whose target is to stay under a fixed limit."""
     return Row(work, ours, limit, "limit", target=1, unit=unit)
+
+
+def scored(work: str, ours: float, least: float) -> Row:
+    """A score whose target is to reach a fixed one."""
+    return Row(work, ours, least, "at least", target=1, unit="", is_score=True)
 
 
 Rows = Iterator[Row]

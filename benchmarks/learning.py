@@ -1,9 +1,9 @@
-"""The end-to-end proof that each backbone and task learns. About 20 minutes."""
+"""Whether each backbone and task learns as well as docs/transfer.md says. About 20 minutes."""
 
 import json
 from pathlib import Path
 
-from benchmarks.harness import Row, Rows, limited, run
+from benchmarks.harness import Rows, limited, run, scored
 
 _ROOMS = (
     "categories.family=furniture",
@@ -11,11 +11,11 @@ _ROOMS = (
     "scenes.n=100",
     "scenes.val=100",
 )
-_RUNS = [  # a preset, its data, and the least that each score should be
-    ("cpu", "tiny", {"mAP@0.25": None, "mAP@0.5": None}),
-    ("cpu-sparse", "tiny", {"mAP@0.25": 0.8, "mAP@0.5": None}),
-    ("cpu-contrast", "rooms", {"matched": 0.5}),
-    ("cpu-segment", "rooms", {"mIoU": 0.7, "accuracy": None}),
+_RUNS = [  # a preset, its data, and the least that each score may be, with room for chance
+    ("cpu", "tiny", {"mAP@0.25": 0.95, "mAP@0.5": 0.85}),
+    ("cpu-sparse", "tiny", {"mAP@0.25": 0.85, "mAP@0.5": 0.6}),
+    ("cpu-contrast", "rooms", {"matched": 0.75}),
+    ("cpu-segment", "rooms", {"mIoU": 0.68}),
 ]
 _LIMIT = 20 * 60
 
@@ -28,12 +28,10 @@ def train(data: Path, out: Path, *options: object) -> tuple[float, dict[str, flo
 
 def rows(scratch: Path) -> Rows:
     run("build", "--preset", "tiny", "--out", scratch / "tiny")
-    run("build", "--preset", "scan", "--set", *_ROOMS, "--out", scratch / "rooms")
+    run("build", "--preset", "scan", "--edition", 1, "--set", *_ROOMS, "--out", scratch / "rooms")
     for preset, data, goals in _RUNS:
         options = ["--preset", preset, *(["--endless"] if data == "rooms" else [])]
         seconds, scores = train(scratch / data, scratch / preset, *options)
         yield limited(f"`votenet train --preset {preset}` on {data}", seconds, _LIMIT)
         for name, goal in goals.items():
-            yield Row(
-                f"Its {name}", scores[name], goal or 1, "goal" if goal else "at best", unit=""
-            )
+            yield scored(f"Its {name}", scores[name], goal)

@@ -90,7 +90,7 @@ def _preset_rows(preset: str, db: Dataset, limit: float) -> Rows:
     yield limited(f"A whole `{preset}` scene from a recipe", whole, limit)
     yield Row("The same, among a process's first 100", first, whole, "later")
     yield Row("The same, with all its attributes", with_all, whole, "without")
-    yield Row("The same, without", whole, their_casting, "Open3D's casting alone", target=0.5)
+    yield Row("The same, without", whole, their_casting, "Open3D's casting alone", target=1 / 3)
     yield Row("Our casting alone", casting, their_whole, "Open3D's tree and casting")
     yield _agreement(ours, theirs)
 

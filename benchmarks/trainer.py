@@ -96,7 +96,7 @@ def _cpu_steps(folder: Path, scenes: str, host: Machine) -> Rows:
         return per_call(lambda i: learner.step(ready[i], 0), len(ready), seconds=2)
 
     plain = a_step(PlainLearner(VoteNet.seeded(settings, labels)))
-    for name, bfloat16, target in ("float32", False, 1 / 1.5), ("bfloat16", True, 1 / 3):
+    for name, bfloat16, target in ("float32", False, 1 / 2), ("bfloat16", True, 1 / 3):
         if bfloat16 and host.product_type(cpu_bfloat16=True) != torch.bfloat16:
             continue
         network = VoteNet.seeded(replace(settings, cpu_bfloat16=bfloat16), labels)
