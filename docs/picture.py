@@ -1,6 +1,6 @@
 """Make the README's picture: python docs/picture.py
 
-It is the page of `detect` on a generated depth frame, so it needs chromedriver and the `dev` extra.
+It is the page of `detect` on a generated flat, so it needs chromedriver and the `dev` extra.
 """
 
 import io
@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import trimesh
@@ -16,38 +17,39 @@ from selenium import webdriver
 
 import fractaldb_gen
 
-SCENE = 8
-SETTINGS = ["scenes.n=100", "scenes.val=0", "scenes.points=200000"]
-FLAGS = ["--headless", "--no-sandbox", "--enable-unsafe-swiftshader", "--window-size=1100,700"]
-ONLY_THE_VIEW = "header, nav, footer, #views, #notice { display: none !important; }"
+SCENE = 58
+SETTINGS = ["scenes.n=60", "scenes.val=0", "scenes.points=500000"]
+FLAGS = ["--headless", "--no-sandbox", "--enable-unsafe-swiftshader", "--window-size=1100,760"]
+SECONDS_TO_DRAW = 8
+ONLY_THE_VIEW = """
+    document.getElementById("cut").click();
+    for (const part of document.querySelectorAll("header, nav, footer, #views, #notice")) {
+        part.hidden = true;
+    }
+"""
 
 
 def write_page(folder: Path) -> Path:
-    fractaldb_gen.build("depth", set=SETTINGS, out=folder / "depth")
-    scene = fractaldb_gen.open(folder / "depth").scenes()[SCENE]
-    scan, page = folder / "room.ply", folder / "room.html"
+    fractaldb_gen.build("scan", set=SETTINGS, out=folder / "flats")
+    scene = fractaldb_gen.open(folder / "flats").scenes()[SCENE]
+    scan, page = folder / "flat.ply", folder / "flat.html"
     trimesh.PointCloud(scene.points, scene.colours).export(scan)
-    subprocess.run(
-        [sys.executable, "-m", "fractaldb_gen", "detect", scan, "--to", page], check=True
-    )
+    command = ["detect", scan, "--min-score", "0.5", "--to", page]
+    subprocess.run([sys.executable, "-m", "fractaldb_gen", *command], check=True)
     return page
 
 
 def photograph(page: Path) -> Image.Image:
-    page.write_text(
-        page.read_text("utf-8").replace("</style>", f"{ONLY_THE_VIEW}</style>", 1), "utf-8"
-    )
     options = webdriver.ChromeOptions()
     for flag in FLAGS:
         options.add_argument(flag)
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as chrome:
         chrome.get(page.as_uri())
-        chrome.execute_script("return new Promise((done) => setTimeout(done, 5000))")  # to draw
+        chrome.execute_script(ONLY_THE_VIEW)
+        time.sleep(SECONDS_TO_DRAW)
         return Image.open(io.BytesIO(chrome.get_screenshot_as_png())).convert("RGB")
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    picture = photograph(write_page(Path(scratch)))
-picture.quantize(256, Image.Quantize.FASTOCTREE).save(
-    Path(__file__).with_name("scene.png"), optimize=True
-)
+    picture = photograph(write_page(Path(scratch))).quantize(256, Image.Quantize.FASTOCTREE)
+picture.save(Path(__file__).with_name("scene.png"), optimize=True)
