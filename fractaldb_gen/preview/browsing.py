@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.dataset import Scene, SceneTable
 from fractaldb_gen.detection.detector import Detector
 from fractaldb_gen.detection.metrics import LIKELY
-from fractaldb_gen.preview.comparison import BoxComparison, Outcome, Pairs, PointComparison
+from fractaldb_gen.preview.comparison import NoComparison, Outcome, Pairs, comparison
 from fractaldb_gen.preview.page import SHOWN_ATTRIBUTES, Page, Truth
 from fractaldb_gen.preview.request import Request
 from fractaldb_gen.training.data import Data
@@ -71,13 +72,10 @@ class Trial:
         self._progress = progress
         self._model_names = model.class_names
         self._least = LIKELY if min_score is None else min_score
-        self._compare: BoxComparison | PointComparison
-        if isinstance(model, Detector):
-            self._compare = BoxComparison(model, data, split, self._least, any_class)
-            segments = telling_names(data, source.segment_names)
-        else:
-            self._compare = PointComparison(model, data, split)
-            segments = list(source.segment_names)
+        self._compare = comparison(model, data, split, self._least, any_class)
+        segments = list(source.segment_names)
+        if isinstance(model, Detector):  # a segmenter tells the abstract categories apart
+            segments = telling_names(data, segments)
         names, any_class = self._compare.class_names, self._compare.any_class
         self._truth = Truth(split, len(self._scenes), names, segments, any_class)
         self.pairs: Pairs = Counter()
@@ -93,6 +91,9 @@ class Trial:
 
     def page_of_worst(self, count: int) -> Page:
         """It tries every scene."""
+        if isinstance(self._compare, NoComparison):
+            split = self._truth.split
+            raise UsageError(f"The {split} scenes have no labels to judge this model by.")
         page = self._page(min(count, len(self._scenes)), worst_first=True)
         with self._progress.bar("find mistakes", len(self._scenes)) as advance:
 

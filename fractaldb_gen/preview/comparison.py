@@ -50,6 +50,21 @@ class Outcome(NamedTuple):
     badness: float  # missed and false boxes, or the share of points that are wrong
 
 
+class NoComparison:
+    """For scenes that have no labels for the model."""
+
+    any_class = False
+
+    def __init__(self, model: "Detector | Segmenter", class_names: list[str]) -> None:
+        self._model = model
+        self.class_names = class_names
+
+    def __call__(self, scene: Scene) -> Outcome:
+        if isinstance(self._model, Detector):
+            return Outcome(BoxAnswer(_detections(self._model, scene)), Counter(), 0)
+        return Outcome(PointAnswer(self._model.segment(scene.points)), Counter(), 0)
+
+
 class BoxComparison:
     """Boxes count from the score `least`, and at the lower of the metric's IoUs."""
 
@@ -68,7 +83,7 @@ class BoxComparison:
         self._of_found = 0 * ours if self.any_class else np.where(np.isin(ours, shared), ours, -1)
 
     def __call__(self, scene: Scene) -> Outcome:
-        found = self._model.detect(scene.points, check=False)  # a dataset is upright, in metres
+        found = _detections(self._model, scene)
         if self.any_class:
             found = _one_for_each_object(found)
         truth = scene.boxes.astype(np.float64)
@@ -113,7 +128,7 @@ class PointComparison:
         self._model = model
         source = data.source(split)
         self.class_names = source.class_names
-        names = list(source.segment_names or source.class_names)
+        names = list(source.segment_names)
         self._of_truth = _shared(names, data, model)
         self._true_names = [
             model.class_names[label] if label >= 0 else name
@@ -131,6 +146,22 @@ class PointComparison:
             true_label, label = divmod(code, len(names))
             pairs[self._true_names[true_label], names[label]] += int(count)
         return Outcome(PointAnswer(classes, is_wrong), pairs, is_wrong.sum() / max(1, len(both)))
+
+
+def comparison(
+    model: "Detector | Segmenter", data: Data, split: str, least: float, any_class: bool
+) -> BoxComparison | PointComparison | NoComparison:
+    source = data.source(split)
+    if isinstance(model, Detector):
+        if any(len(scene.boxes) for scene in source.scenes):
+            return BoxComparison(model, data, split, least, any_class)
+    elif (_shared(list(source.segment_names), data, model) >= 0).any():
+        return PointComparison(model, data, split)
+    return NoComparison(model, source.class_names)
+
+
+def _detections(model: Detector, scene: Scene) -> Detections:
+    return model.detect(scene.points, check=False)  # a dataset is upright, and in metres
 
 
 def _shared(names: list[str], data: Data, model: "Detector | Segmenter") -> Integers:

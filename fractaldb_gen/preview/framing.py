@@ -22,7 +22,7 @@ _ROOM = 15  # metres
 class Framing(NamedTuple):
     low: Array  # (3,)
     high: Array
-    floor: float
+    floor: float  # or the frame's bottom, if that is far above
     cut: float  # the height above which a ceiling or a tree hides more than it shows
     turn: float  # in degrees, counter-clockwise from looking along y
     tilt: float  # in degrees, down from level
@@ -44,7 +44,7 @@ def framing(scene: Scene, placed: Array) -> Framing:
         low, high = low.clip(first - reach, first), high.clip(last, last + reach)
     high = np.maximum(high, low + _LEAST_SIDE)
     floor = float(floor_of(points[:, 2])) if is_scan(scene) else 0.0
-    return Framing(low, high, floor, cut, *_angles(points, high - low))
+    return Framing(low, high, max(floor, low[2] - _LEAST_SIDE), cut, *_angles(points, high - low))
 
 
 def is_scan(scene: Scene) -> bool:

@@ -1,5 +1,6 @@
 """What is to be shown."""
 
+import re
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -29,10 +30,12 @@ class Request(NamedTuple):
 
 
 def find_scene(db: Dataset, wanted: str, split: str | None) -> tuple[str | None, int]:
-    """The split and row of the scan of this name, or else of this number.
+    """The split and row of the scene of this number, or of the scan of this name.
 
     A name is sought in both splits, unless one is given. It may have its file's ending.
     """
+    if re.fullmatch(r"0|-?[1-9][0-9]*", wanted):  # 000012 is a name
+        return split, int(wanted)
     for own in [split] if split else SPLITS:
         scenes = db.scenes(own)
         if len(scenes) and "name" in scenes.column_names:
@@ -40,7 +43,6 @@ def find_scene(db: Dataset, wanted: str, split: str | None) -> tuple[str | None,
             for name in wanted, PurePath(wanted).stem:
                 if name in names:
                     return own, names.index(name)
-    try:
-        return split, int(wanted)
-    except ValueError:
-        raise UsageError(f"There is no {split + ' ' if split else ''}scene {wanted!r}.") from None
+        elif len(scenes) and wanted.isdecimal():  # as an export names a generated scene
+            return split, int(wanted)
+    raise UsageError(f"There is no {split + ' ' if split else ''}scene {wanted!r}.")

@@ -80,7 +80,8 @@ def draw_scene(axes: Axes, scene: Scene, colours: Array, frame: Framing, view: A
         axes.annotate("sensor", (x[0], y[0]), (6, -3), textcoords="offset points", size=8)
 
     corners = boxes.corners(scene.boxes).reshape(-1, 3)
-    framed = np.concatenate([scene.points[frame.holds(scene.points)], corners]) @ view.T
+    middle = (frame.low + frame.high) / 2
+    framed = np.vstack([scene.points[frame.holds(scene.points)], corners, middle]) @ view.T
     low, high = framed.min(axis=0), framed.max(axis=0)
     margin = _MARGIN * max(high[0] - low[0], 1)
     axes.set(xlim=(low[0] - margin, high[0] + margin), ylim=(low[1] - margin, high[1] + margin))

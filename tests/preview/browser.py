@@ -39,9 +39,8 @@ class Page:
     def legend(self):
         """The colour of each entry, by its words."""
         keys = "[...document.querySelectorAll('#legend .key')]"
-        return dict(
-            self.js(f"{keys}.map((key) => [key.textContent, key.querySelector('i').style.color])")
-        )
+        pair = "[key.textContent, (key.querySelector('i') ?? key).style.color]"
+        return dict(self.js(f"{keys}.map((key) => {pair})"))
 
     def choose(self, control, words):
         Select(self[control]).select_by_visible_text(words)

@@ -75,6 +75,13 @@ class TestMistakes:
         reasons = page.js("stage.boxes.map((box) => box.reason)")
         assert "Its IoU with a true toilet is 1.00, but its class is wrong." in reasons
 
+    def test_a_kind_of_box_can_be_hidden(self, page):
+        page.open_scene("altered")
+        for is_shown in False, True:
+            page.chrome.find_element("xpath", "//*[@id='legend']/label[.='missed']").click()
+            assert ("missed: bathtub" in page.texts(".name")) == is_shown
+            assert "2 missed" in page["counts"].text
+
     def test_no_name_covers_another(self, page):
         page.open_scene("altered")
         spots = page.js("[...plates.children].map((plate) => plate.getBoundingClientRect())")
@@ -119,7 +126,8 @@ class TestMistakes:
             "0 found",
             f"{len(mislabelled.names)} missed",
         ]
-        expected = f"{len(scores)} weaker boxes are hidden, with scores up to {scores[0]:.2f}."
+        best = int(100 * scores[0]) / 100
+        expected = f"{len(scores)} weaker boxes are hidden, with scores up to {best:.2f}."
         assert page["notice"].text == expected
 
 

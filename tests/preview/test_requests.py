@@ -26,13 +26,14 @@ def titles(data):
 
 
 def test_a_scene_is_chosen_by_its_name_in_either_split_or_by_its_number(data_of, tmp_path):
-    train, val = ([make_scan(name, [], []) for name in names] for names in ("ab0", "cd"))
+    train, val = ([make_scan(name, [], []) for name in names] for names in ("ab0", ["c", "01"]))
     folder = write_scans(tmp_path / "db", train, val)
-    for wanted, expected in {"b": "b0", "d": "d", "c.ply": "cd", "1": "b0", "0": "0"}.items():
-        assert titles(data_of("preview", folder, "--scene", wanted)) == list(expected)
+    firsts = {"b": "b", "c.ply": "c", "01": "01", "1": "b", "0": "a", "0.ply": "0", "-1": "0"}
+    for wanted, first in firsts.items():
+        assert titles(data_of("preview", folder, "--scene", wanted))[0] == first
     line = ["preview", folder, "--to", tmp_path / "a.png", "--scene"]
     assert "no scene 'e'" in refused(*line, "e")
-    assert "no train scene 'd'" in refused(*line, "d", "--split", "train")
+    assert "no train scene 'c'" in refused(*line, "c", "--split", "train")
 
 
 def test_the_worst_are_sought_in_all_of_the_validation_split(data_of, mislabelled):
@@ -51,6 +52,13 @@ def test_a_report_of_any_class_counts_a_box_of_the_wrong_one(data_of, mislabelle
 
 def test_a_model_of_other_classes_is_matched_whatever_the_class(data_of, stores):
     assert data_of("preview", stores / "hdf5", "--run", "furniture", "--count", 1)["anyClass"]
+
+
+def test_no_box_is_called_false_in_scans_without_labels(data_of, tmp_path):
+    folder = write_scans(tmp_path / "db", [make_scan("a", [], [])], class_names=[])
+    line = ["preview", folder, "--run", "furniture"]
+    assert not data_of(*line)["scenes"][0]["isMatched"]
+    assert "no labels" in refused(*line, "--worst", "--to", tmp_path / "b.html")
 
 
 def test_a_file_is_shown_without_a_model_and_a_huge_one_is_thinned(data_of, tmp_path):

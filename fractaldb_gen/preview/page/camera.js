@@ -18,16 +18,14 @@ export function boundsOf(pixels) {
   return [along(0, Math.min), along(1, Math.min), along(0, Math.max), along(1, Math.max)];
 }
 
-/** A view that the scene's frame fills. */
-export function framed({ frame, truth }, cloud, boxes, size, fromAbove) {
+/** A view that the boxes and the points within a scene's frame fill. */
+export function framed(frame, cloud, boxes, size, fromAbove) {
   const { low, high } = frame;
   const isFramed = (point) =>
     point.every((value, axis) => low[axis] <= value && value <= high[axis]);
   const rowOf = (i) => Math.floor((i * cloud.count) / GLANCE);
   const sample = Array.from({ length: GLANCE }, (_, i) => pointAt(cloud, rowOf(i)));
-  const corners = boxes.flatMap((box) => box.lines.flat());
-  const inside = [...sample, ...corners].filter(isFramed);
-  const shown = [...inside, ...truth.flatMap((box) => box.lines.flat())];
+  const shown = [...sample.filter(isFramed), ...boxes.flatMap((box) => box.lines.flat())];
 
   const diagonal = Math.hypot(...low.map((start, axis) => high[axis] - start));
   let view = {

@@ -4,9 +4,9 @@ import { byId } from "dom.js";
 
 export const page = JSON.parse(byId("data").textContent);
 
-export const hasTruth = page.split !== null;
+export const isOfDataset = page.split !== null;
 export const hasDetector = "predicted" in page.scenes[0];
-export const comparesBoxes = hasTruth && hasDetector;
+export const comparesBoxes = page.scenes[0].isMatched === true;
 export const comparesPoints = "isWrong" in page.scenes[0];
 
 export const titleOf = (scene) => scene.name ?? `Scene ${scene.row}`;

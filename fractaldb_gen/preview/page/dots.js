@@ -10,7 +10,7 @@ out vec3 colour;
 void main() {
   gl_Position = project_position_to_clipspace(positions, vec3(0), vec3(0));
   float pixels = widths * project.scale * project.focalDistance / gl_Position.w;
-  gl_PointSize = clamp(pixels, 1.6, 6.0) * project.devicePixelRatio;
+  gl_PointSize = clamp(pixels, 1.6, 4.0) * project.devicePixelRatio;
   if (colours.a == 0.0) gl_Position = vec4(2, 2, 2, 1);  // out of sight
   colour = colours.rgb;
 }`;

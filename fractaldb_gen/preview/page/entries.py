@@ -72,7 +72,7 @@ def _with_predictions(truth: list[Json], answer: BoxAnswer, names: Sequence[str]
             nearest=matching.nearest,
             overlap=matching.overlaps,
         )
-    return {"truth": truth, "predicted": predicted}
+    return {"truth": truth, "predicted": predicted, "isMatched": matching is not None}
 
 
 def _boxes(

@@ -1,6 +1,6 @@
 // The list of scenes, with its search and its order.
 
-import { hasTruth, page, titleOf } from "data.js";
+import { isOfDataset, page, titleOf } from "data.js";
 import { byId, make } from "dom.js";
 import { badness, summary } from "verdicts.js";
 import { whole } from "words.js";
@@ -37,14 +37,14 @@ export function drawList(scenes, current, rule, open) {
 
 /** Nothing, if the page has all the scenes that there are. */
 export function whatIsHeld() {
-  if (!hasTruth || page.scenes.length === page.splitSize) return "";
+  if (!isOfDataset || page.scenes.length === page.splitSize) return "";
   const some = `${page.worstFirst ? "the worst " : ""}${whole(page.scenes.length)}`;
   const held = `This page holds ${some} of the ${whole(page.splitSize)} ${page.split} scenes.`;
-  return `${held}\nMake another with --count or --scene.`;
+  return `${held} Make another page with\n--count or --scene.`;
 }
 
 /** Such as "10 of 229". */
 export function placeOf(scene) {
-  if (!hasTruth) return `${scene.row + 1} of ${page.scenes.length}`;
+  if (!isOfDataset) return `${scene.row + 1} of ${page.scenes.length}`;
   return `${whole(scene.row + 1)} of ${whole(page.splitSize)} in ${page.split}`;
 }

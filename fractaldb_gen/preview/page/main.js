@@ -4,7 +4,7 @@ import { colouring, colouringsOf, defaultColouring } from "colourings.js";
 import { objectColour } from "colours.js";
 import { cloudOf, comparesBoxes, comparesPoints, hasDetector, page, titleOf } from "data.js";
 import { byId } from "dom.js";
-import { drawLegend } from "legend.js";
+import { drawLegend, isTicked } from "legend.js";
 import { drawList, listed, placeOf, whatIsHeld } from "list.js";
 import { drawReport } from "report.js";
 import { Stage } from "stage.js";
@@ -50,9 +50,10 @@ function draw() {
   if (colouredBy === "object" && !hasDetector) {
     boxes = boxes.map((box, row) => ({ ...box, colour: objectColour(row) }));
   }
-  const shown = byId("boxes").checked ? boxes : [];
+  if (!byId("boxes").checked) boxes = [];
+  const shown = boxes.filter(isTicked);
   stage.setBoxes(shown, byId("names").checked ? shown : []);
-  drawLegend(shown, colouredBy, pointLegend);
+  drawLegend(boxes, colouredBy, pointLegend, redraw);
   byId("counts").replaceChildren(summary(scene, rule));
   byId("least-text").value = rule.least.toFixed(2);
 

@@ -47,6 +47,11 @@ function tickPlate({ words, ends }, viewport) {
 const overlap = (a, b) =>
   a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
+function spotOf(element) {
+  const [own, stage] = [element, byId("stage")].map((each) => each.getBoundingClientRect());
+  return new DOMRect(own.x - stage.x, own.y - stage.y, own.width, own.height);
+}
+
 export function drawPlates({ named, sensors, grid }, viewport) {
   const plates = [
     ...namePlates(named, viewport),
@@ -56,7 +61,7 @@ export function drawPlates({ named, sensors, grid }, viewport) {
   byId("plates").replaceChildren(...plates.map((plate) => plate.element));
   const sizes = plates.map(({ element }) => [element.offsetWidth, element.offsetHeight]);
 
-  const taken = [];
+  const taken = [spotOf(byId("notice")), spotOf(byId("views"))];
   const isFree = (spot) => !taken.some((other) => overlap(spot, other));
   const fits = ({ left, top, right, bottom }) =>
     left >= 0 && top >= 0 && right <= viewport.width && bottom <= viewport.height;

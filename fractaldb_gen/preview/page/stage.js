@@ -12,7 +12,7 @@ import { drawPlates } from "plates.js";
 
 const GRID_COLOUR = [52, 58, 72];
 const PIXELS_TO_DOUBLE = 300; // of scrolling
-const DOT_WIDTH = 0.8; // of the gap between points, were they spread evenly over the frame's floor
+const DOT_WIDTH = 0.8; // of the gap between points
 
 export class Stage {
   element = byId("stage");
@@ -34,7 +34,10 @@ export class Stage {
       this.zoom(pixelOf(event), 2 ** (-event.deltaY / PIXELS_TO_DOUBLE));
     });
     this.element.onpointermove = (event) => event.buttons || this.hover(pixelOf(event));
-    this.element.onpointerleave = hideHover;
+    this.element.onpointerleave = () => {
+      hideHover();
+      this.embolden(null);
+    };
     this.element.oncontextmenu = (event) => event.preventDefault();
     new ResizeObserver(() => this.resize()).observe(this.element);
   }
@@ -63,29 +66,27 @@ export class Stage {
   }
 
   setBoxes(boxes, named) {
-    Object.assign(this, { boxes, named });
-    const { low, high } = this.scene.frame;
-    const gap = Math.sqrt(((high[0] - low[0]) * (high[1] - low[1])) / this.cloud.count);
-    const lines = [
-      ...this.grid.map(({ ends }) => ({ ends, colour: GRID_COLOUR, width: 1 })),
-      ...boxes.flatMap(linesOf),
-    ];
+    Object.assign(this, { boxes, named, pointedAt: null });
+    this.drawLayers();
+  }
+
+  drawLayers() {
+    const lines = this.boxes.flatMap((box) => linesOf(box, box === this.pointedAt));
+    const grid = this.grid.map(({ ends }) => ({ ends, colour: GRID_COLOUR, width: 1 }));
     const layers = [
-      new Dots({ id: "points", data: this.points, getWidth: DOT_WIDTH * gap }),
-      new deck.LineLayer({
-        id: "lines",
-        data: lines,
-        getSourcePosition: (line) => line.ends[0],
-        getTargetPosition: (line) => line.ends[1],
-        getColor: (line) => line.colour,
-        getWidth: (line) => line.width,
+      lineLayer("grid", grid, {}),
+      new Dots({
+        id: "points",
+        data: this.points,
+        getWidth: dotWidth(this.scene.frame, this.cloud),
       }),
+      lineLayer("boxes", lines, { depthCompare: "always" }), // through walls
     ];
     this.deck.setProps({ layers });
   }
 
   frame(fromAbove = false) {
-    this.look(framed(this.scene, this.cloud, this.boxes, this.size, fromAbove));
+    this.look(framed(this.scene.frame, this.cloud, this.boxes, this.size, fromAbove));
     this.framing = { fromAbove };
   }
 
@@ -120,17 +121,44 @@ export class Stage {
   hover(pixel) {
     const { viewport } = this;
     const row = pointUnder(pixel, this.cloud, this.top, viewport);
-    showHover(pixel, boxUnder(pixel, this.boxes, viewport), this.cloud, row);
+    const box = boxUnder(pixel, this.boxes, viewport);
+    showHover(pixel, box, this.cloud, row);
+    this.embolden(box);
+  }
+
+  /** The box that the note is about is drawn bold. */
+  embolden(box) {
+    if (box === this.pointedAt) return;
+    this.pointedAt = box;
+    this.drawLayers();
   }
 
   fail(error) {
     console.error(error);
-    byId("notice").hidden = false;
-    byId("notice").textContent = `The view needs WebGL 2, and could not be drawn: ${error.message}`;
+    byId("failure").hidden = false;
+    byId("failure").textContent = `The view needs WebGL 2, and could not be drawn: ${error.message}`;
   }
 }
 
-function linesOf({ lines, colour, isFaint }) {
-  const style = { colour: [...channels(colour), isFaint ? 140 : 255], width: isFaint ? 1 : 1.7 };
-  return lines.map((ends) => ({ ends, ...style }));
+/** In metres, as if the points were spread evenly over a floor and two walls. */
+function dotWidth({ low, high }, cloud) {
+  const [x, y, z] = low.map((start, axis) => high[axis] - start);
+  return DOT_WIDTH * Math.sqrt((x * y + x * z + y * z) / cloud.count);
+}
+
+function lineLayer(id, lines, parameters) {
+  return new deck.LineLayer({
+    id,
+    parameters,
+    data: lines,
+    getSourcePosition: (line) => line.ends[0],
+    getTargetPosition: (line) => line.ends[1],
+    getColor: (line) => line.colour,
+    getWidth: (line) => line.width,
+  });
+}
+
+function linesOf({ lines, colour, isFaint }, isBold) {
+  const [alpha, width] = isBold ? [255, 3.5] : isFaint ? [140, 1] : [255, 1.7];
+  return lines.map((ends) => ({ ends, colour: [...channels(colour), alpha], width }));
 }

@@ -5,7 +5,7 @@
 import { VERDICT_COLOURS, classColour } from "colours.js";
 import { comparesBoxes, comparesPoints, page } from "data.js";
 import { make } from "dom.js";
-import { counted, percent } from "words.js";
+import { counted, percent, scoreText } from "words.js";
 
 const COUNTED = ["found", "missed", "false"];
 
@@ -38,7 +38,7 @@ function judgedTruth(box, row, scene, rule) {
     return { ...box, reason, label: box.name, colour: VERDICT_COLOURS.found, isFaint: true };
   }
   const reason = finder
-    ? `It would be found from a score of ${finder.score.toFixed(2)}.`
+    ? `It would be found from a score of ${scoreText(finder.score)}.`
     : "No box of its class overlaps it enough.";
   return withVerdict(box, "missed", reason);
 }
@@ -53,6 +53,7 @@ function judgedPrediction(box, scene, rule) {
   if (box.overlap <= page.thresholds[rule.threshold]) {
     return withVerdict(box, "false", `${overlap}, which is too little.`);
   }
+  // Two spellings of one class, such as Car and car, have one colour.
   const isAlike = page.anyClass || classColour(nearest.name) === classColour(box.name);
   const fault = isAlike ? "a stronger box has found that" : "its class is wrong";
   return withVerdict(box, "false", `${overlap}, but ${fault}.`);
@@ -91,7 +92,7 @@ export function remarks(scene, rule) {
   const said = [];
   if (weak.length) {
     const boxes = counted(weak.length, "weaker box is", "weaker boxes are");
-    said.push(`${boxes} hidden, with scores up to ${weak[0].score.toFixed(2)}.`);
+    said.push(`${boxes} hidden, with scores up to ${scoreText(weak[0].score)}.`);
   } else if (scene.predicted?.length === 0) {
     said.push("The model gave no box at any score.");
   }
