@@ -41,8 +41,8 @@ def judge_sample(random: Generator, points: Floats, level: Level, cell: float) -
     """An `overview` of shuffled points after they were given a random `verdict`."""
     points = level.points_from_scan(points[: round(log_uniform(random, *_POINTS))])
     is_kept = points[:, 2] > random.uniform(-_LOW, _LOW) * cell
-    is_kept |= random.random(len(points)) < random.random() ** 2
-    points = points[is_kept] if is_kept.any() else points
+    is_kept[: round(random.random() ** 2 * len(points))] = True
+    points = points.compress(is_kept, axis=0) if is_kept.any() else points
 
     yaw = 90 * random.integers(4) + (random.uniform(-45, 45) if random.random() < 0.5 else 0)
     turn = Rotation.from_euler("zxy", [yaw, *random.normal(0, _TILT, 2)], degrees=True)

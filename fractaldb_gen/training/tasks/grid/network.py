@@ -82,9 +82,8 @@ class GridNet(BoxNetwork, GridDetector):
         return grid_of(self.settings)
 
     def forward(self, batch: Batch) -> tuple[head.Outputs, Tensor]:
-        return self._on_crops(batch["cloud"]["picture"].flatten(0, 1)), self.judge_net(
-            batch["overview"]
-        )
+        crops, overviews = batch["cloud"]["picture"], batch["overview"]
+        return self._on_crops(crops.flatten(0, 1)), self.judge_net(overviews.flatten(0, 1))
 
     def _on_crops(self, crops: Tensor) -> head.Outputs:
         """The crops are laid side by side as one picture.
@@ -107,7 +106,7 @@ class GridNet(BoxNetwork, GridDetector):
     def loss(self, outputs: tuple[head.Outputs, Tensor], batch: Batch) -> dict[str, Tensor]:
         parts, verdicts = outputs
         terms = head.loss(parts, {name: batch[name].flatten(0, 1) for name in head.TARGETS})
-        verdict = functional.cross_entropy(verdicts, batch["verdict"])
+        verdict = functional.cross_entropy(verdicts, batch["verdict"].flatten())
         return terms | {"loss": terms["loss"] + verdict, "verdict": verdict}
 
     def answers(self, picture: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -25,7 +25,8 @@ from fractaldb_gen.training.tasks.grid.classes import Classes
 from fractaldb_gen.training.tasks.grid.judge import judge_sample, log_uniform
 from fractaldb_gen.training.tasks.limits import limited
 
-_CROPS = 2  # of each scene, which takes longer to make than a crop
+_CROPS = 4  # of each scene, which takes longer to make than a crop
+_CROPS_PER_OVERVIEW = 2
 _SWEEP = 100_000  # points, from which a scene has twice as many
 _CUT = 0.25  # of the crops of a wide scene, in which the scan ends, as a user may have cut it
 _LEVELLED = 16_384  # points, among which a floor is sought
@@ -35,7 +36,8 @@ _ANYWHERE = 0.2  # of the crops, which are not aimed at an object
 _FEWEST_KEPT = 0.15  # of a scene's points
 _GROWTH, _STRETCH = 0.08, 0.08  # logarithms
 _MOST_NOISE = 0.3  # cells
-_FLOOR_ERROR = 0.25  # slices
+_FLOOR_ERROR = 0.45  # slices
+_TILT = 0.015  # radians that levelling may leave
 _LEAST_POINTS = 3  # in a box that is learnt
 
 
@@ -61,7 +63,7 @@ class WholeScenes(SceneLoader):
 
 
 class Crops(SceneLoader):
-    """A sample has crops of a scene with the head's targets, and an overview of it for the judge.
+    """A sample has crops of a scene with the head's targets, and overviews of it for the judge.
 
     Generated data is endless.
     """
@@ -86,8 +88,12 @@ class Crops(SceneLoader):
         scene = self.scene(index, key)
         random = np.random.default_rng(key % 2**64)
         whole = self._site(scene.points[:_LEVELLED])  # they are shuffled
-        crops = collate([self._crop(random, scene, whole) for _ in range(self.crops)], TopDown)
-        return crops | judge_sample(random, scene.points, whole.level, self.grid.cell)
+        crops = [self._crop(random, scene, whole) for _ in range(self.crops)]
+        overviews = [
+            judge_sample(random, scene.points, whole.level, self.grid.cell)
+            for _ in range(self.crops // _CROPS_PER_OVERVIEW)
+        ]
+        return collate(crops, TopDown) | collate(overviews, TopDown)
 
     def _site(self, points: Floats) -> _Site:
         level = find_level(points, along_walls=True)
@@ -174,13 +180,14 @@ def _cut_near(random: Generator, points: Floats, place: Array, reach: float) -> 
 
 
 def _draw_matrix(random: Generator) -> Array:
-    """A stretch along the walls, a mirror half the time, and a turn by about some quarters."""
+    """A stretch along the walls, a mirror half the time, a turn by about some quarters, a tilt."""
     stretches = np.exp(random.uniform(-_GROWTH, _GROWTH) + random.uniform(-_STRETCH, _STRETCH, 3))
     stretches[0] *= 1 if random.random() < 0.5 else -1
     is_askew = random.random() < _ASKEW
     quarters = random.uniform(0, 4) if is_askew else random.normal(random.integers(4), 0.03)
     cos, sin = math.cos(quarters * math.pi / 2), math.sin(quarters * math.pi / 2)
-    matrix: Array = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) * stretches
+    slopes = random.normal(0, _TILT, 2)
+    matrix: Array = np.array([[cos, -sin, 0], [sin, cos, 0], [*slopes, 1]]) * stretches
     return matrix
 
 
