@@ -176,6 +176,6 @@ def _scoring(db) -> float:
         chances = random.random((256, 1000), np.float32)
         found = Candidates(boxes, random.uniform(0.1, 1, 256), chances)
         started = time.perf_counter()
-        scorer.add(suppress(found, by_hulls=True), truth.boxes, truth.labels)
+        scorer.add(suppress(found, as_votenet=True), truth.boxes, truth.labels)
         seconds += time.perf_counter() - started
     return seconds + timed(scorer.result)

@@ -45,30 +45,35 @@ def hold_points(boxes: Array, cloud: Floats) -> Mask:
     return hold_at_least(boxes, cloud, _MIN_POINTS)
 
 
-def suppress(found: Candidates, *, by_hulls: bool = False) -> Candidates:
-    """The confident candidates that no more confident one of their class covers, best first.
+def suppress(found: Candidates, *, as_votenet: bool = False) -> Candidates:
+    """The confident candidates that no more confident one covers, best first.
 
-    VoteNet measures the overlap `by_hulls` along the axes, and not by the boxes themselves.
+    One of another class must be nearly the same box, since a chair may stand under a table.
+    VoteNet never compares two classes, and measures the overlap of hulls along the axes.
     """
     order = np.argsort(-found.objectness, kind="stable")
     found = found.take(order[found.objectness[order] > MIN_OBJECTNESS])
-    boxes = hulls(found.boxes) if by_hulls else found.boxes
+    boxes = hulls(found.boxes) if as_votenet else found.boxes
+    across_classes = np.inf if as_votenet else _SAME_OBJECT
 
     by_x = np.argsort(boxes[:, 0])
     reach = (boxes[:, 3] + boxes[:, 4]).max(initial=0)
     near = np.searchsorted(boxes[by_x, 0], boxes[:, :1] + [-reach, reach])
-    return found.take(_uncovered(boxes, found.chances.argmax(axis=1), by_x, near))
+    labels = found.chances.argmax(axis=1)
+    return found.take(_uncovered(boxes, labels, across_classes, by_x, near))
 
 
 @kernel
-def _uncovered(boxes: Array, labels: Integers, by_x: Integers, near: Integers) -> Mask:
+def _uncovered(
+    boxes: Array, labels: Integers, across_classes: float, by_x: Integers, near: Integers
+) -> Mask:
     """`near` has the run of `by_x` that each box might touch, so a large map is not quadratic."""
     kept = np.ones(len(boxes), np.bool_)
     for i in range(len(boxes)):
         for place in range(near[i, 0], near[i, 1]):
             j = by_x[place]
-            is_rival = j < i and kept[j] and labels[i] == labels[j]
-            if is_rival and iou(boxes[i], boxes[j]) > _MOST_OVERLAP:
+            most = _MOST_OVERLAP if labels[i] == labels[j] else across_classes
+            if j < i and kept[j] and iou(boxes[i], boxes[j]) > most:
                 kept[i] = False
                 break
     return kept

@@ -72,3 +72,10 @@ def test_a_box_needs_five_points():
     counts = np.array([inside(cloud, box, slack=0).sum() for box in boxes])
     assert {4, 5} < set(counts)
     np.testing.assert_array_equal(hold_points(boxes, cloud), counts >= 5)
+
+
+def test_an_object_gets_one_box_whatever_its_class_but_a_chair_may_stand_under_a_table():
+    table, desk, chair = [0, 0, 0, 2, 1, 1, 0], [0.1, 0, 0, 2, 1, 1, 0], [0, 0, 0, 0.8, 1, 1, 0]
+    found = Candidates(np.array([table, desk, chair]), np.array([0.9, 0.8, 0.7]), np.eye(3))
+    assert suppress(found).objectness.tolist() == [0.9, 0.7]
+    assert len(suppress(found, as_votenet=True).boxes) == 3

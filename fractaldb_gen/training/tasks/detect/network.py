@@ -94,7 +94,7 @@ class VoteNet(BoxNetwork):
             yield found.take(hold_points(found.boxes, cloud))
 
     def suppress(self, found: Candidates) -> Candidates:
-        return suppress(found, by_hulls=True)
+        return suppress(found, as_votenet=True)
 
     def adapt(self, weights: Weights, labels: Labels | None) -> tuple[Weights, str]:
         if _LAST_WEIGHT not in weights:
