@@ -1,5 +1,6 @@
-"""The shipped detectors on one core, levelling included."""
+"""The shipped detectors on one core, levelling included, and the loader of `train`."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +8,16 @@ import torch
 
 import fractaldb_gen
 from benchmarks.harness import Row, Rows, limited, per_call, run, timed
+from benchmarks.trainer import endless_batches
 from fractaldb_gen.settings.training import resolve
 from fractaldb_gen.training.data import Data, Split
+from fractaldb_gen.training.learner import Learner
+from fractaldb_gen.training.machine import machine
 from fractaldb_gen.training.tasks.detect.network import VoteNet
+from fractaldb_gen.training.tasks.grid.network import GridNet
 
 _SCENES = 30
+_BATCHES = 100  # a process's first scenes take longer, while their meshes are being made
 _FLATS = 250  # of 40,000 points, side by side
 
 
@@ -52,3 +58,19 @@ def rows(scratch: Path) -> Rows:
     line = ["detect", scratch / "files/train/000000.ply", "--threads", 1]
     run(*line)  # which compiles
     yield limited("`detect` of one file, from a cold start", min(run(*line) for _ in range(3)), 2)
+
+    yield from _loader(scratch / "depth")
+
+
+def _loader(folder: Path) -> Rows:
+    """It makes new scenes, and takes several crops of each."""
+    settings = GridNet.fitted(resolve("grid", {}), Split(Data(folder), "train"), None)
+    with machine("cpu", threads=1) as host:
+        labels, feed = endless_batches(folder, settings, host)
+        ready = list(itertools.islice(feed, _BATCHES))
+        loading = per_call(lambda _: next(feed), _BATCHES, seconds=2)
+        learner = Learner(GridNet.seeded(settings, labels), host)
+        learning = per_call(lambda i: learner.step(ready[i], 0), 10, seconds=2)
+    crops = len(ready[0]["box"].flatten(0, 1))
+    yield Row("a batch of `train`", loading, loading + learning, "the whole step", 1 / 5)
+    yield limited("a crop of it", loading / crops, 0.001)
