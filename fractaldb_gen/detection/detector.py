@@ -12,7 +12,7 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.detection.candidates import Candidates, joined, suppress
 from fractaldb_gen.detection.extents import between, span
 from fractaldb_gen.detection.levelling import Level, find_level
-from fractaldb_gen.detection.overview import VERDICTS
+from fractaldb_gen.detection.overview import FEET, VERDICTS
 from fractaldb_gen.detection.refusals import LyingCloudError, ScaleError, UnlikeCloudError
 from fractaldb_gen.detection.tiles import LEAST_POINTS, Tile, Tiling, cut_up
 
@@ -21,7 +21,6 @@ _TILE_SLOPE = 0.25  # the most by which a tile's floor may lean against the whol
 _SURE = 0.5  # the judge's chance of a cloud being right, from which that is not put to the test
 _DOUBT = 0.035  # and under which it is not boxed
 _CLEAR = 0.6  # the chance from which the fault is named
-_FEET = 3.28  # in a metre
 _TELLING_BOXES = 5
 _CONVINCING = 1.5  # sure boxes, with which a cloud is right whatever the judge says
 
@@ -145,7 +144,7 @@ class Detector(ABC):
             evidence = {
                 "z": 1.5 * as_given + 0.25,  # it has the benefit of the doubt
                 up: self._evidence(axes.to_upright(part, up)),
-                "large": self._evidence(part / _FEET),
+                "large": self._evidence(part / FEET),
             }
             return max(evidence, key=evidence.__getitem__)
 

@@ -11,6 +11,7 @@ from fractaldb_gen.detection.levelling import fair_sample
 VERDICTS = ("z", *OTHER_UPS, "large", "small")
 """The axis that points up, or what the things in the cloud are too much."""
 
+FEET = 3.28  # in a metre
 SIDE = 24  # voxels
 
 _CELLS_IN_A_VOXEL = 5
