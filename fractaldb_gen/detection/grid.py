@@ -13,7 +13,7 @@ from fractaldb_gen.detection.detector import Detector
 from fractaldb_gen.detection.extents import between, bounds, span
 from fractaldb_gen.detection.folding import folded
 from fractaldb_gen.detection.overview import VERDICTS, further_middles, overview
-from fractaldb_gen.detection.supports import supports
+from fractaldb_gen.detection.supports import storeys, supports
 from fractaldb_gen.detection.tiles import Tiling
 
 Picture = NDArray[np.uint8]
@@ -54,7 +54,8 @@ class Grid(NamedTuple):
 
     def floors(self, points: Floats) -> list[float]:
         """Those of the pictures that show a levelled cloud."""
-        return supports(points, self.slice_height, self.heights[1]) if self.stacked else [0.0]
+        find = supports if self.stacked else storeys
+        return find(points, self.slice_height, self.heights[1])
 
     def picture(self, points: Floats, corner: Array, shape: tuple[int, int]) -> Picture:
         """Of the points, in so many cells from the x and y of `corner` on. The floor is z = 0."""
@@ -139,7 +140,7 @@ class GridDetector(Detector):
         return suppress(joined(by_floor, len(self.class_names)))  # blending may have made twins
 
     def _look_from(self, floor: float, points: Floats) -> Candidates:
-        if self.grid.stacked:
+        if floor or self.grid.stacked:
             lowest, highest = self.grid.heights
             points = between(points, 2, floor + lowest, floor + highest)
             points[:, 2] -= floor

@@ -1,11 +1,34 @@
-"""The heights from which to look at a cloud whose things stand on tables, shelves and racks."""
+"""The heights from which to look at a cloud: its storeys, or its tables, shelves and racks."""
 
 import numpy as np
 
 from fractaldb_gen.core.arrays import Floats
-from fractaldb_gen.detection.levelling import level_surfaces, sample_of
+from fractaldb_gen.detection.levelling import fair_sample, level_surfaces, sample_of
 
 _LEAST_SHARE = 0.01  # of the points, on a surface or out of sight
+_STOREY_SAMPLE = 16_384  # points
+_EVERY = 16  # of them has its height tried as a floor's
+_LEAST_RISE = 0.8  # of the sight, from one floor to the next
+_LEAST_RISING = 0.002  # of the points, in each layer just above a floor
+
+
+def storeys(points: Floats, tolerance: float, sight: float) -> list[float]:
+    """The floors of a levelled cloud, from 0 up. A look from one sees up to `sight` above it.
+
+    Walls rise from a floor. They end at a ceiling, and go on past the top of a wardrobe.
+    """
+    heights = np.sort(fair_sample(points, _STOREY_SAMPLE)[:, 2])
+    tried = heights[heights > _LEAST_RISE * sight][::_EVERY]
+    edges = tried + tolerance * np.arange(-2.5, 5)[:, None]
+    shares = np.diff(np.searchsorted(heights, edges), axis=0) / len(heights)
+    below, on, above = shares[:2], shares[2], shares[4:]  # the next layer may have floor too
+    is_surface = on > np.maximum(2 * above.max(axis=0), _LEAST_SHARE)
+    is_floor = is_surface & (above.min(axis=0) > 2 * below.min(axis=0) + _LEAST_RISING)
+
+    floors = [0.0]
+    while (higher := tried[is_floor & (tried > floors[-1] + _LEAST_RISE * sight)]).size:
+        floors.append(float(np.median(higher[higher < higher[0] + tolerance])))
+    return floors
 
 
 def supports(points: Floats, tolerance: float, sight: float) -> list[float]:

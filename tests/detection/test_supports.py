@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fractaldb_gen.detection.supports import supports
+from fractaldb_gen.detection.supports import storeys, supports
 
 RANDOM = np.random.default_rng(0)
 
@@ -33,3 +33,13 @@ def test_all_heights_are_seen_where_no_surface_shows():
     above = points[:, 2:] - found
     assert ((above > -1e-6) & (above < 0.5 + 1e-6)).any(axis=1).all()
     assert len(found) == 4
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+@pytest.mark.parametrize("ceiling", [0, 3000])
+def test_each_storey_is_looked_from_but_no_ceiling_bed_or_wardrobe(count, ceiling):
+    tops = [sheet(1000, 0.5), sheet(1000, 2.2), sheet(ceiling, 2.6, 2)]
+    room = np.concatenate([sheet(3000, 0, 2), wall(6000, top=2.6), *tops])
+    house = np.concatenate([room + np.array([0, 0, 2.9 * n]) for n in range(count)])
+    found = storeys(house.astype(np.float32), tolerance=0.11, sight=2.5)
+    assert found == pytest.approx(2.9 * np.arange(count), abs=0.02)
