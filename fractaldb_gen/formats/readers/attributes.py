@@ -81,7 +81,8 @@ def in_our_scale(raw: Arrays, intensity_type: np.dtype[Any] | None = None) -> Fi
 
     guessed_scale = None
     if "intensity" in raw:
-        declared = _declared_scale(intensity_type or raw["intensity"].dtype)
+        is_byte = (intensity_type or raw["intensity"].dtype) == np.uint8  # as with colours
+        declared = 255 if is_byte else None
         found["intensity"], scale = _intensity(_known(raw["intensity"][:, 0]), declared)
         guessed_scale = None if declared else scale
 
@@ -144,10 +145,6 @@ def _rings(raw: Array) -> Array | None:
     rings = np.where(np.isfinite(raw[:, 0]), raw[:, 0].astype(np.float64), ATTRIBUTES["rings"].fill)
     are_numbers = rings.min() >= -1 and rings.max() < _MOST_RINGS and not (rings % 1).any()
     return rings if are_numbers else None
-
-
-def _declared_scale(dtype: np.dtype[Any]) -> int | None:
-    return int(np.iinfo(dtype).max) if dtype.kind == "u" and dtype.itemsize <= 2 else None
 
 
 def _known(raw: Array) -> Array:

@@ -52,12 +52,12 @@ def pcd(encoding, rgb_type):
     return file.getvalue()
 
 
-def las(colour_scale):
+def las(scale):
     cloud = laspy.create(point_format=2)
     cloud.header.scales = [0.001] * 3
     cloud.xyz = POINTS
-    cloud.red, cloud.green, cloud.blue = COLOURS.T * colour_scale
-    cloud.intensity = STRENGTHS * 257
+    cloud.red, cloud.green, cloud.blue = COLOURS.T * scale
+    cloud.intensity = STRENGTHS * scale
     file = io.BytesIO()
     cloud.write(file)
     return file.getvalue()
