@@ -30,9 +30,11 @@ _CROPS_PER_OVERVIEW = 2
 _SWEEP = 100_000  # points, from which a scene has twice as many
 _CUT = 0.25  # of the crops of a wide scene, in which the scan ends, as a user may have cut it
 _LEVELLED = 16_384  # points, among which a floor is sought
+_SCATTERED = 1024  # points, which show where a sweep reaches
 _ONE_TILE = 0.9  # the share of them near a crop from which the whole scene's floor serves
 _ASKEW = 0.2  # of the crops, whose walls are not along the axes
 _ANYWHERE = 0.2  # of the crops, which are not aimed at an object
+_AFIELD = 0.3  # of a sweep's crops, which may be of any part of it, however sparse
 _FEWEST_KEPT = 0.15  # of a scene's points
 _GROWTH, _STRETCH = 0.08, 0.08  # logarithms
 _MOST_NOISE = 0.3  # cells
@@ -73,8 +75,8 @@ class Crops(SceneLoader):
         self.settings = settings
         self.grid = grid_of(settings)
         self.side = settings.crop or 0.0
-        is_large = source.largest and source.largest.points >= _SWEEP
-        self.crops = 2 * _CROPS if is_large else _CROPS
+        self.of_sweeps = bool(source.largest and source.largest.points >= _SWEEP)
+        self.crops = 2 * _CROPS if self.of_sweeps else _CROPS
         self.classes = Classes(split.data, source.class_names)
         self.labels = self.classes.labels
         can_generate = isinstance(source.scenes, SceneTable) and source.scenes.can_generate
@@ -109,7 +111,8 @@ class Crops(SceneLoader):
 
     def _crop(self, random: Generator, scene: Scene, whole: _Site) -> Sample:
         augment = self.settings.augment
-        aim = _draw_aim(random, scene)
+        is_afield = self.of_sweeps and random.random() < _AFIELD
+        aim = _draw_afield(random, scene, self.side) if is_afield else _draw_aim(random, scene)
         level, floors = site = self._site_around(aim, scene, whole)
         [aim] = level.points_from_scan(aim[None])
         lowest, highest = self.grid.heights
@@ -155,6 +158,16 @@ def _draw_aim(random: Generator, scene: Scene) -> Array:
         return np.asarray(random.choice(scene.points))
     _, classes, counts = np.unique(scene.labels, return_inverse=True, return_counts=True)
     return np.asarray(random.choice(scene.boxes[:, :3], p=1 / counts[classes] / len(counts)))
+
+
+def _draw_afield(random: Generator, scene: Scene, side: float) -> Array:
+    """A point, with one chance for each square of the ground that has some.
+
+    Most points are near the sensor, and most of what looks like an object is not.
+    """
+    points = scene.points[:_SCATTERED]
+    _, firsts = np.unique(points[:, 0] // side + 1j * (points[:, 1] // side), return_index=True)
+    return np.asarray(points[random.choice(firsts)])
 
 
 @kernel
