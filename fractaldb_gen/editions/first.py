@@ -1,7 +1,7 @@
 """Edition 1, of release 0.2. Nothing that it names may change."""
 
+from fractaldb_gen.editions.superseded import roadside, traffic
 from fractaldb_gen.editions.superseded import room_kinds as kinds
-from fractaldb_gen.editions.superseded import traffic
 from fractaldb_gen.editions.superseded.dice import SharedDice
 from fractaldb_gen.editions.superseded.rooms import CrossingRoomLayout, chair
 from fractaldb_gen.editions.superseded.sensors import (
@@ -68,9 +68,9 @@ FIRST = Edition(
         "plant": clutter.plant,
         "wall shelf": clutter.wall_shelf,
         "panel": clutter.panel,
-        "pole": clutter.pole,
-        "tree": clutter.tree,
-        "bush": clutter.bush,
+        "pole": roadside.pole,
+        "tree": roadside.tree,
+        "bush": roadside.bush,
     },
     materials={
         "wood": Material((0xD2B088, 0xA87848, 0x6E4628, 0x3E2A1E, 0xE8E2D6), (0.2, 0.5)),
