@@ -28,11 +28,13 @@ from fractaldb_gen.scenes.world import Box, Thing, World, turned
 from fractaldb_gen.settings.dataset import Scenes
 from fractaldb_gen.settings.layouts import SiteSettings
 from fractaldb_gen.shapes.designs import Design, designed
+from fractaldb_gen.shapes.forms import BOTTOM, TOP
 from fractaldb_gen.shapes.meshes import Mesh, Size
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Heights = tuple[float, float]
 ANY_HEIGHT = (0.0, math.inf)
+SEAM = 0.002  # metres by which walls, floors and ceilings overlap, so that no ray passes between
 
 _MOST_BOXES = 1024
 _HEADROOM = 1e-6  # metres, for rounding
@@ -220,6 +222,13 @@ class Site(World):
     def add_scenery(self, name: str, mesh: Mesh, box: Box) -> None:
         """Add what bounds the world, and so is in nothing's way."""
         self.placed.append(Thing(mesh, box, self.segment(name)))
+
+    def add_floor_and_ceiling(self, space: Box) -> None:
+        """Below and above a box."""
+        sheet = (space.depth + SEAM, space.width + SEAM, 0.0)
+        place = (space.x, space.y, space.yaw)
+        self.add_scenery("floor", TOP, standing(sheet, *place))
+        self.add_scenery("ceiling", BOTTOM, standing(sheet, *place, self.ceiling))
 
 
 def rule(name: str) -> Callable[[Function], Function]:

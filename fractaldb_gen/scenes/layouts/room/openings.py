@@ -4,7 +4,7 @@ import math
 
 from fractaldb_gen.core.angles import QUARTER_TURN
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
-from fractaldb_gen.scenes.layouts.room.shell import Hole, floor_and_ceiling
+from fractaldb_gen.scenes.layouts.room.shell import Hole
 from fractaldb_gen.scenes.layouts.site import near, rule
 from fractaldb_gen.scenes.world import Box
 from fractaldb_gen.shapes.assembly import SIDES, Range, centred, inset
@@ -55,7 +55,7 @@ def door(room: Room, closed: float = 0.45) -> Hole | None:
         return None
 
     beyond = room.dice.between(1.0, 4.0)
-    floor_and_ceiling(room, near(wall, (beyond, 6.0, room.ceiling), -beyond / 2, left))
+    room.add_floor_and_ceiling(near(wall, (beyond, 6.0, room.ceiling), -beyond / 2, left))
     room.add_scenery("wall", FRONT, near(wall, (0.0, 6.0, room.ceiling), -beyond, left))
     for side in SIDES:
         jamb = near(wall, (0.12, 0.06, height), -0.05, left + side * width / 2)

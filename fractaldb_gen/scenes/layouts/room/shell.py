@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from fractaldb_gen.core.angles import QUARTER_TURN
 from fractaldb_gen.scenes.layouts.room.furnishing import Room
-from fractaldb_gen.scenes.layouts.site import Piece, near, rule, standing
+from fractaldb_gen.scenes.layouts.site import SEAM, Piece, near, rule, standing
 from fractaldb_gen.scenes.world import Box
 from fractaldb_gen.shapes.assembly import SIDES, Range
-from fractaldb_gen.shapes.forms import BOTTOM, BOX, DRUM, FRONT, TOP
+from fractaldb_gen.shapes.forms import BOX, DRUM, FRONT
 
-_SEAM = 0.002  # metres by which panels overlap, so that no ray passes between them
 _LEAST_WALL = 0.8  # metres of wall that furniture may stand against
 
 
@@ -72,7 +71,7 @@ def _cut_corner(room: Room) -> None:
 def close(room: Room, holes: list[Hole]) -> None:
     """Add the floor, the ceiling, and the walls around their holes."""
     half_x, half_y = room.half_floor
-    floor_and_ceiling(room, standing((2 * half_x, 2 * half_y, room.ceiling), 0, 0, 0))
+    room.add_floor_and_ceiling(standing((2 * half_x, 2 * half_y, room.ceiling), 0, 0, 0))
     for wall in room.walls:
         done = -wall.width / 2
         for _, (start, end), (bottom, top) in sorted(hole for hole in holes if hole.wall is wall):
@@ -83,15 +82,8 @@ def close(room: Room, holes: list[Hole]) -> None:
         _panel(room, wall, (done, wall.width / 2), (0, room.ceiling))
 
 
-def floor_and_ceiling(room: Room, space: Box) -> None:
-    """Below and above a box."""
-    sheet = (space.depth + _SEAM, space.width + _SEAM, 0.0)
-    room.add_scenery("floor", TOP, standing(sheet, space.x, space.y, space.yaw))
-    room.add_scenery("ceiling", BOTTOM, standing(sheet, space.x, space.y, space.yaw, room.ceiling))
-
-
 def _panel(room: Room, wall: Box, left: Range, z: Range) -> None:
     if left[1] > left[0] and z[1] > z[0]:
-        size = (0.0, left[1] - left[0] + _SEAM, z[1] - z[0] + _SEAM)
-        box = near(wall, size, 0, (left[0] + left[1]) / 2, bottom=z[0] - _SEAM / 2)
+        size = (0.0, left[1] - left[0] + SEAM, z[1] - z[0] + SEAM)
+        box = near(wall, size, 0, (left[0] + left[1]) / 2, bottom=z[0] - SEAM / 2)
         room.add_scenery("wall", FRONT, box)

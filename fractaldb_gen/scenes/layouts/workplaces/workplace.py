@@ -5,17 +5,15 @@ from typing import ClassVar
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.scenes.layouts.layout import Layout, RealSizes
-from fractaldb_gen.scenes.layouts.site import ANY_HEIGHT, Heights, Piece, Site, standing
+from fractaldb_gen.scenes.layouts.site import ANY_HEIGHT, SEAM, Heights, Piece, Site, standing
 from fractaldb_gen.scenes.layouts.workplaces.classes import KnownClasses
 from fractaldb_gen.scenes.world import Box
 from fractaldb_gen.settings.layouts import SiteSettings
 from fractaldb_gen.shapes.assembly import Range
 from fractaldb_gen.shapes.clutter import clutter_parts
-from fractaldb_gen.shapes.forms import BOTTOM, BOX, FRONT, TOP
+from fractaldb_gen.shapes.forms import BOX, FRONT
 from fractaldb_gen.shapes.instances import InstanceSource
 from fractaldb_gen.shapes.workplaces.family import WorkplaceFamily
-
-_SEAM = 0.002  # metres by which walls overlap, so that no ray passes between them
 
 
 @dataclass
@@ -45,11 +43,9 @@ class Workplace(Site):
     def enclose(self) -> None:
         """Add the floor, the ceiling and the walls."""
         half_x, half_y = self.half_floor
-        sheet = (2 * half_x + _SEAM, 2 * half_y + _SEAM, 0.0)
-        self.add_scenery("floor", TOP, standing(sheet, 0.0, 0.0, 0.0))
-        self.add_scenery("ceiling", BOTTOM, standing(sheet, 0.0, 0.0, 0.0, self.ceiling))
+        self.add_floor_and_ceiling(standing((2 * half_x, 2 * half_y, self.ceiling), 0.0, 0.0, 0.0))
         for x, y, z, depth, width, height, yaw in self.walls_of(self.ceiling):
-            self.add_scenery("wall", FRONT, Box(x, y, z, depth, width + _SEAM, height + _SEAM, yaw))
+            self.add_scenery("wall", FRONT, Box(x, y, z, depth, width + SEAM, height + SEAM, yaw))
 
 
 @dataclass
