@@ -206,25 +206,26 @@ class _Bag:
     def stream(self, topic: str) -> Iterator[Callable[[], Any]]:
         """For each message, a function that decodes it."""
         connections = self._reader.topics[topic].connections
-        types = self._types(connections[0])
+        types = _types(connections[0].msgtype, connections[0].msgdef)
         decode = types.deserialize_ros1 if self._is_ros1 else types.deserialize_cdr
         for connection, _, data in self._reader.messages(connections):
             yield partial(decode, data, connection.msgtype)
 
-    def _types(self, connection: Any) -> Any:
-        """As the bag defines them. Those of ROS 2 Humble and before hold no definitions."""
-        from rosbags.interfaces import MessageDefinitionFormat
-        from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-        name = connection.msgtype
-        if connection.msgdef.format == MessageDefinitionFormat.MSG:
-            types = get_typestore(Stores.EMPTY)
-            types.register(get_types_from_msg(connection.msgdef.data, name))
-            return types
-        types = get_typestore(Stores.ROS2_HUMBLE)
-        if name.endswith("/CustomMsg"):
-            types.register(get_types_from_msg(_LIVOX.format(package=name.split("/")[0]), name))
+@lru_cache(maxsize=16)  # parsing a definition takes far longer than decoding a message
+def _types(name: str, definition: Any) -> Any:
+    """As the bag defines them. Those of ROS 2 Humble and before hold no definitions."""
+    from rosbags.interfaces import MessageDefinitionFormat
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+    if definition.format == MessageDefinitionFormat.MSG:
+        types = get_typestore(Stores.EMPTY)
+        types.register(get_types_from_msg(definition.data, name))
         return types
+    types = get_typestore(Stores.ROS2_HUMBLE)
+    if name.endswith("/CustomMsg"):
+        types.register(get_types_from_msg(_LIVOX.format(package=name.split("/")[0]), name))
+    return types
 
 
 def _listed(topics: Iterable[Topic]) -> str:
