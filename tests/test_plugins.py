@@ -245,6 +245,30 @@ def test_a_mistake_is_named_with_its_line(tmp_path, old, new, message):
     assert message in refused("scenes", "--plugin", file, *PARTS, *FEW)
 
 
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("pass", "The shape has no part"),
+        ("shape.add(CUBOID, (1, 1), (0, 0), (0, 0))", "'bolt' has no size"),
+        ("shape.add(CUBOID, (0, 1), (0, 1), (0, float('nan')))", "not finite"),
+        ("shape.add(CUBOID, (0, 1), (0, 1), (0, float('inf')))", "not finite"),
+    ],
+)
+def test_a_design_that_makes_no_shape_is_refused(tmp_path, body, message):
+    file = written(tmp_path, FASTENERS.partition("length = ")[0] + body)
+    assert message in refused("categories", "--family", "fasteners", "--plugin", file)
+
+
+def test_a_layout_may_have_thousands_of_things(tmp_path):
+    posts = """for n in range(2500):
+            scene.slab("bench", 0.01, 0.01, top=0.1, at=(2, n / 1000))
+        bench = """
+    run("categories", "--family", "solids", "--n", 2, "--points", 200)
+    file = written(tmp_path, BENCH.replace("bench = ", posts))
+    run("scenes", "--plugin", file, "--layout", "bench", *FEW)
+    assert len(fractaldb_gen.open().scenes()[0].boxes) > 1
+
+
 def test_bad_options_are_refused(tmp_path):
     plugin = ["--plugin", written(tmp_path)]
     assert "hover must be a number, at least 0.3" in refused(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fractaldb_gen.core.angles import cos_sin
+from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.vectors import Vector
 from fractaldb_gen.shapes.forms import BALL, BOX, CUSHION
 from fractaldb_gen.shapes.meshes import Mesh, Meshes, normalised
@@ -93,6 +94,8 @@ class Assembly:
 
     def mesh(self) -> Mesh:
         """All the parts as one surface."""
+        if not self._forms:
+            raise UsageError("The shape has no part.")
         maps = np.array(self._maps, np.float64).reshape(-1, 3, 4)
         vertices, faces, size, _ = normalised(*Meshes.of(self._forms).joined(maps))
         return Mesh(vertices, faces, size, self._materials)

@@ -4,6 +4,8 @@ from abc import abstractmethod
 from functools import partial
 from typing import ClassVar
 
+import numpy as np
+
 from fractaldb_gen.core.dice import Dice
 from fractaldb_gen.settings.dataset import Categories
 from fractaldb_gen.settings.plugin_parts import PluginPart, as_names
@@ -40,5 +42,9 @@ class PluginFamily(PluginPart, MeshFamily):
         return cls.recorded_names()
 
     def mesh(self, number: int, key: int) -> Mesh:
+        name = self.recorded_names()[number]
         with self.users_code():
-            return designed(partial(self.design, self.recorded_names()[number]), key)
+            mesh = designed(partial(self.design, name), key)
+            if not np.isfinite(mesh.vertices).all():
+                raise PluginError(f"The shape {name!r} has no size, or a place that is not finite.")
+        return mesh

@@ -36,7 +36,7 @@ Heights = tuple[float, float]
 ANY_HEIGHT = (0.0, math.inf)
 SEAM = 0.002  # metres by which walls, floors and ceilings overlap, so that no ray passes between
 
-_MOST_BOXES = 1024
+_FIRST_ROWS = 1024  # for boxes: enough for any layout of ours
 _HEADROOM = 1e-6  # metres, for rounding
 _STOCK = 64  # meshes of each design, which all datasets share
 _STOCK_KEY = stream(0, "stock")
@@ -67,7 +67,7 @@ class Site(World):
     dice: Dice
     objects: int = 0
     placed: list[Thing] = field(default_factory=list)
-    _taken: Array = field(default_factory=lambda: np.empty((_MOST_BOXES, 7)))
+    _taken: Array = field(default_factory=lambda: np.empty((_FIRST_ROWS, 7)))
     _takers: list[Box] = field(default_factory=list)
 
     kinds: ClassVar[tuple[str, ...]]
@@ -187,7 +187,10 @@ class Site(World):
 
     def reserve(self, box: Box) -> None:
         """Keep later things out of a box."""
-        self._taken[len(self._takers)] = box
+        row = len(self._takers)
+        if row == len(self._taken):
+            self._taken = np.concatenate([self._taken, np.empty_like(self._taken)])
+        self._taken[row] = box
         self._takers.append(box)
 
     def put(self, piece: Piece, box: Box) -> Thing | None:
