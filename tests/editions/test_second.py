@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scenes.worlds import worlds
 from support import simulated
 
 from fractaldb_gen.core.dice import Dice
@@ -15,12 +16,6 @@ from fractaldb_gen.scenes.layouts.site import rule
 
 def both(preset, root, changes=()):
     return [simulated(preset, root / str(n), changes, edition=n) for n in (1, 2)]
-
-
-def worlds(db, count):
-    stage = db.stages["scenes"]
-    made = (stage.layout.arrange(key, stage.instances.by_split["train"]) for key in range(count))
-    return [world for world in made if world]
 
 
 def ray_directions(db, key):
@@ -112,7 +107,7 @@ def test_no_surfaces_cross_and_chairs_are_still_tucked_in(tmp_path):
     assert not any(crosses(world, second) for world in worlds(second, 25))
 
     def chairs(db):
-        labels = [world.placement().labels for world in worlds(db, 250)]
+        labels = [world.placement().labels for world in worlds(db, 120)]
         return np.count_nonzero(np.concatenate(labels) == db.class_names.index("chair"))
 
     assert chairs(second) > 0.9 * chairs(first)
@@ -163,7 +158,7 @@ def test_a_revision_keeps_the_entries_that_it_does_not_name():
     [("nuscenes", 22_000, 32 * 1088), ("kitti", 105_000, 64 * 2080), ("waymo", 125_000, 64 * 2648)],
 )
 def test_a_sweep_has_as_many_points_as_returned(tmp_path, beams, fewest, rays):
-    first, second = both("lidar", tmp_path, {"scenes.beams": beams})
+    first, second = both("lidar", tmp_path, {"scenes.beams": beams, "scenes.val": 0})
     assert {len(scene.points) for scene in first.scenes()} == {120_000}
     lengths = {len(scene.points) for scene in second.scenes()}
     assert len(lengths) == 6

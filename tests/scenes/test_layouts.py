@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 import shapely
+from scenes.worlds import footprint, worlds
 from support import local, refused, run, simulated, small
 
 import fractaldb_gen
@@ -13,21 +14,11 @@ from fractaldb_gen.core import boxes
 from fractaldb_gen.scenes.space import is_free
 
 
-def worlds(db, count):
-    stage = db.stages["scenes"]
-    made = (stage.layout.arrange(key, stage.instances.by_split["train"]) for key in range(count))
-    return [world for world in made if world]
-
-
 def by_name(db, world):
     found = {name: [] for name in db.segment_names}
     for thing in world.things():
         found[db.segment_names[thing.segment]].append(thing.box)
     return found
-
-
-def footprint(box):
-    return shapely.Polygon(boxes.corners(np.array(box))[:4, :2])
 
 
 def overlap(a, b):

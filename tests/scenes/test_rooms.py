@@ -5,20 +5,15 @@ import itertools
 import numpy as np
 import pytest
 import shapely
+from scenes.worlds import footprint, worlds
 from support import simulated
 
-from fractaldb_gen.core import boxes
 from fractaldb_gen.core.dice import Dice
 
 
 @pytest.fixture(scope="module")
 def flats(presets):
-    stage = presets["scan"].stages["scenes"]
-    return [stage.layout.arrange(key, stage.instances.by_split["train"]) for key in range(20)]
-
-
-def footprint(box):
-    return shapely.Polygon(boxes.corners(np.array(box))[:4, :2])
+    return worlds(presets["scan"], 20)
 
 
 def share(db, *names):

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 import yaml
+from scenes.worlds import worlds
 from support import refused, run, simulated
 
 import fractaldb_gen
@@ -33,15 +34,9 @@ NUSCENES_SIZES = {  # the anchors of OpenPCDet's configs
 NUSCENES = {"categories.family": "traffic", "categories.traffic_classes": "nuscenes"}
 
 
-def streets_of(db, count):
-    stage = db.stages["scenes"]
-    made = (stage.layout.arrange(key, stage.instances.by_split["train"]) for key in range(count))
-    return [street for street in made if street]
-
-
 @pytest.fixture(scope="module")
 def streets(presets):
-    return streets_of(presets["lidar"], 40)
+    return worlds(presets["lidar"], 40)
 
 
 def boxes_of(street, *scenery):
@@ -108,7 +103,7 @@ def test_sizes_are_near_those_of_nuscenes(name, published):
 def test_streets_have_all_of_nuscenes_classes_and_a_cyclist_is_a_bicycle(tmp_path):
     db = simulated("lidar", tmp_path, NUSCENES)
     assert db.class_names == list(NUSCENES_SIZES)
-    objects = [t for street in streets_of(db, 60) for t in street.things() if t.row >= 0]
+    objects = [t for street in worlds(db, 60) for t in street.things() if t.row >= 0]
     assert {thing.segment for thing in objects} == set(range(10))
     bicycles = [t.box.height for t in objects if db.class_names[t.segment] == "bicycle"]
     assert 0.3 < np.mean(np.array(bicycles) > PARKED[1]) < 0.9

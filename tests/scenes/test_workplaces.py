@@ -7,6 +7,7 @@ import math
 import numpy as np
 import pytest
 import trimesh
+from scenes.worlds import worlds
 from support import inside, local, refused, run, simulated
 
 import fractaldb_gen
@@ -48,12 +49,6 @@ def imported(root, layout, **meshes):
 def opened(root, layout, **meshes):
     run(*imported(root, layout, **meshes).split(), "--recipe-only")
     return fractaldb_gen.open(root / "db")
-
-
-def worlds(db, count):
-    stage = db.stages["scenes"]
-    made = (stage.layout.arrange(key, stage.instances.by_split["train"]) for key in range(count))
-    return [world for world in made if world]
 
 
 def loose(db, world):
