@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
 OLDEST := .venv/python3.10
-PYTEST := pytest -q -n auto --maxprocesses 4
+PYTEST := pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-lowest test-3.10 lint package bench models gpu-check
 

@@ -1,3 +1,5 @@
+import fcntl
+import gc
 import json
 import os
 import shutil
@@ -8,6 +10,35 @@ import pytest
 from support import RECIPE, run, simulated, small
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and PyTorch's threads would spin
+
+# Some containers set it, and each of the commands that tests start would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+# The libraries are millions of objects, and Python would walk over them all again and again.
+gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """Gives a folder that `fill` has filled, in only one of the processes that share the tests."""
+    own = tmp_path_factory.getbasetemp()
+    root = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def folder(name, fill):
+        with (root / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (root / name).exists():
+                draft = tmp_path_factory.mktemp("draft")
+                fill(draft)
+                draft.rename(root / name)
+        return root / name
+
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -4,11 +4,11 @@ from training.runs import train
 
 
 @pytest.fixture(scope="session")
-def trained(stores, tmp_path_factory):
+def trained(stores, made_once):
     """A brief run on generated scenes. Tests must not change it."""
-    out = tmp_path_factory.mktemp("run")
-    train(stores / "hdf5", out, "--steps 44 --validations 2")
-    return out
+    return made_once(
+        "trained", lambda out: train(stores / "hdf5", out, "--steps 24 --validations 2")
+    )
 
 
 @pytest.fixture(scope="session")
@@ -24,14 +24,13 @@ def four_scenes(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def overfit(four_scenes):
+def overfit(four_scenes, made_once):
     """Gives a run that knows those scenes by heart, trained on a device."""
 
     def on(device="cpu"):
         options = "--batch-size 4 --steps 200 --learning-rate 0.004 --class-weight 0.1"
         options += " --no-augment --num-points 1000 --validations 2"
-        if not (four_scenes / device).exists():
-            train(four_scenes / "sun", four_scenes / device, options, device)
-        return four_scenes / device
+        scenes = four_scenes / "sun"
+        return made_once(f"overfit-{device}", lambda out: train(scenes, out, options, device))
 
     return on

@@ -18,20 +18,20 @@ def finished(trained, tmp_path):
 
 
 def test_a_killed_run_resumes_to_the_same_weights(stores, trained, tmp_path):
-    options = "--steps 44 --validations 2"
+    options = "--steps 24 --validations 2"
     job = spawn(*train_line(stores / "hdf5", tmp_path, f"{options} --save-every 0"))
     while not (tmp_path / "checkpoint.tar").exists():
         assert job.poll() is None, job.communicate()
         time.sleep(0.005)
     job.kill()
     job.communicate()
-    assert load(tmp_path)["step"] < 44
+    assert load(tmp_path)["step"] < 24
 
     assert "Resuming" in train(stores / "hdf5", tmp_path, options)
     torch.testing.assert_close(weights(tmp_path), weights(trained), rtol=0, atol=0)
     steps = [row["step"] for row in metrics(tmp_path) if "loss" in row]
     assert steps == sorted(set(steps))
-    assert steps[-1] == 44
+    assert steps[-1] == 24
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_a_killed_run_resumes_to_the_same_weights(stores, trained, tmp_path):
         ("hdf5", "--steps 50 --batch-size 4", "batch_size = 2, not 4"),
         ("hdf5", "--steps 50 --clip-norm 1", "clip_norm = 10.0, not 1.0"),
         ("walls", "--steps 50", "other data"),
-        ("hdf5", "--steps 2", "has done 44 steps, and this asks for 2"),
+        ("hdf5", "--steps 2", "has done 24 steps, and this asks for 2"),
         ("hdf5", "--steps 50 --init {trained}", "did not begin from"),
     ],
 )
@@ -83,15 +83,15 @@ def test_a_users_lines_in_the_log_stay(stores, finished):
     with (finished / "metrics.jsonl").open("a") as log:
         log.write('a remark\n{"step": 900, "mine": 1}')
     before = (finished / "metrics.jsonl").read_text()
-    train(stores / "hdf5", finished, "--steps 45")
+    train(stores / "hdf5", finished, "--steps 25")
     after = (finished / "metrics.jsonl").read_text()
     assert after.startswith(before + "\n")
-    assert json.loads(after.splitlines()[-1])["step"] == 45
+    assert json.loads(after.splitlines()[-1])["step"] == 25
 
 
 def test_a_users_own_best_checkpoint_stays(stores, finished):
     shutil.copy(finished / "checkpoint.tar", finished / "best.tar")
-    assert "Rename it" in train(stores / "hdf5", finished, "--steps 45", status=2)
+    assert "Rename it" in train(stores / "hdf5", finished, "--steps 25", status=2)
 
 
 def test_a_run_of_the_first_release_keeps_its_recipe(tmp_path, monkeypatch):
@@ -114,6 +114,7 @@ def test_a_run_of_the_first_release_keeps_its_recipe(tmp_path, monkeypatch):
 def test_fine_tuning_a_few_scans_stays_brief_also_when_it_resumes(four_scenes, trained, tmp_path):
     """The 4,000 steps that suit fresh weights would undo what pre-training gave."""
     options = "--preset cpu-finetune --batch-size 4 --num-points 128 --validations 0"
+    options += " --optimiser adamw"  # whose steps take half as long
     train(four_scenes / "db", tmp_path, f"{options} --init {trained}")
     assert load(tmp_path)["step"] == 35
     assert "at step 35 of 35" in train(four_scenes / "db", tmp_path, options)

@@ -68,7 +68,7 @@ def test_the_best_checkpoint_is_the_first_with_the_highest_score(four_scenes, ov
 
 
 def test_validation_can_be_off_and_never_changes_the_weights(stores, trained, tmp_path):
-    train(stores / "hdf5", tmp_path, "--steps 44 --validations 0 --workers 1")
+    train(stores / "hdf5", tmp_path, "--steps 24 --validations 0 --workers 1")
     assert set(contents(tmp_path)) == {"checkpoint.tar", "metrics.jsonl"}
     assert not validations(tmp_path)
     torch.testing.assert_close(weights(tmp_path), weights(trained), rtol=0, atol=0)
