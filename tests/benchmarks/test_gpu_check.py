@@ -1,9 +1,6 @@
-import subprocess
-import sys
-
 import click
 import pytest
-from support import ROOT
+from click.testing import CliRunner
 
 from benchmarks import gpu_check
 from fractaldb_gen.training.backbones import BACKBONES
@@ -11,10 +8,10 @@ from fractaldb_gen.training.tasks import TASKS
 
 
 def test_a_rehearsal_compares_gradients_and_reports_speeds(tmp_path):
-    line = [sys.executable, "-m", "benchmarks.gpu_check", "--device", "cpu", "pointnet2/segment"]
-    status = subprocess.call([*line, "--to", tmp_path / "report.md"], cwd=ROOT)
+    line = ["--device", "cpu", "pointnet2/segment", "--to", str(tmp_path / "report.md")]
+    result = CliRunner().invoke(gpu_check.main, line, catch_exceptions=False)
     report = (tmp_path / "report.md").read_text()
-    assert status == 0, report
+    assert result.exit_code == 0, report
     for finding in "segment: passed", "moves gradients by 0.", "scenes/s with the loader", "mIoU":
         assert finding in report
 

@@ -1,5 +1,6 @@
 """Depth frames and bags for tests. Nothing here uses the package."""
 
+import functools
 import io
 
 import numpy as np
@@ -58,17 +59,22 @@ LIVOX = {
 }
 
 
+@functools.cache
+def message_types(is_ros1):
+    typesys = pytest.importorskip("rosbags.typesys")
+    store = typesys.get_typestore(typesys.Stores.ROS1_NOETIC if is_ros1 else typesys.Stores.LATEST)
+    for name, text in LIVOX.items():
+        store.register(typesys.get_types_from_msg(text, f"livox_ros_driver2/msg/{name}"))
+    return store
+
+
 class Recorder:
     """Makes messages, and writes them as a bag: "ros1", "sqlite3", "mcap" or "zstd"."""
 
     def __init__(self, kind):
-        typesys = pytest.importorskip("rosbags.typesys")
         self.kind = kind
         self.is_ros1 = kind == "ros1"
-        stores = typesys.Stores
-        self.store = typesys.get_typestore(stores.ROS1_NOETIC if self.is_ros1 else stores.LATEST)
-        for name, text in LIVOX.items():
-            self.store.register(typesys.get_types_from_msg(text, f"livox_ros_driver2/msg/{name}"))
+        self.store = message_types(self.is_ros1)
 
     def make(self, name, *values, **fields):
         return self.store.types[name.replace("/", "/msg/")](*values, **fields)

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support import RECIPE, SMALL, contents, finish, refused, run, small, spawn
+from support import RECIPE, ROOT, SMALL, contents, python, refused, run, small
 
 import fractaldb_gen
 from fractaldb_gen.settings.dataset import NEWEST_EDITION, Scenes, Settings
@@ -38,24 +38,38 @@ def test_golden_digests(stores, tmp_path):
     assert PAPER_CATEGORIES in run("categories", "--out", tmp_path / "paper").stdout
 
 
-def test_a_cpu_without_avx2_or_fma_gives_the_same_digest(tmp_path):
+def printed_by_an_older_cpu(lines):
+    """What each command prints. Numba's cache keeps the code for that CPU apart from ours."""
     older = {
         "NUMBA_CPU_NAME": "generic",
-        "NUMBA_CACHE_DIR": str(tmp_path / "cache"),
         "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA",
         "NPY_DISABLE_CPU_FEATURES": " ".join(np.show_config("dicts")["SIMD Extensions"]["found"]),
     }
+    code = f"""
+import gc, json
+from support import run
+gc.disable()  # it slows the compiler
+print(json.dumps([run(*line).stdout for line in {json.dumps(lines, default=str)}]))"""
+    return json.loads(python(code, older, cwd=ROOT / "tests"))
+
+
+def test_a_cpu_without_avx2_or_fma_gives_the_same_digest(tmp_path):
     (tmp_path / "c.yaml").write_text(json.dumps(SMALL))
     walls = ["--config", tmp_path / "c.yaml", "--set", "scenes.background=0.25"]
-    assert WALLS in finish(spawn("build", *walls, "--out", tmp_path / "a", env=older))
-    assert TINY in finish(spawn("build", "--preset", "tiny", "--out", tmp_path / "b", env=older))
+    lines = {
+        WALLS: ["build", *walls, "--out", tmp_path / "walls"],
+        TINY: ["build", "--preset", "tiny", "--out", tmp_path / "tiny"],
+    }
     for preset, digest in SIMULATED.items():
-        assert digest in finish(spawn(*simulated_line(preset, tmp_path / preset), env=older))
+        lines[digest] = simulated_line(preset, tmp_path / preset)
     for preset, names in {"scan": "normals,colours", "lidar": "intensity,rings"}.items():
-        line = [*simulated_line(preset, tmp_path / "c", NEWEST_EDITION), "--overwrite"]
-        line += ["--set", f"scenes.attributes={names}", "scenes.n=3"]
-        finish(spawn(*line, env=older))
-        run("verify", tmp_path / "c", "--deep")  # which makes it again on this CPU
+        few = ["--set", f"scenes.attributes={names}", "scenes.n=3"]
+        run(*simulated_line(preset, tmp_path / "ours", NEWEST_EDITION), *few, "--overwrite")
+        digest = fractaldb_gen.open(tmp_path / "ours").digest
+        lines[digest] = [*simulated_line(preset, tmp_path / names, NEWEST_EDITION), *few]
+
+    for digest, printed in zip(lines, printed_by_an_older_cpu([*lines.values()]), strict=True):
+        assert digest in printed, lines[digest]
 
 
 @pytest.mark.parametrize(("format", "shard_size", "workers"), [("zarr", 333, 2), ("hdf5", 50, 3)])

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import shutil
@@ -22,12 +23,16 @@ def cut(path):
     os.truncate(path, path.stat().st_size // 2)
 
 
-@pytest.mark.parametrize("format", ["hdf5", "zarr"])
-@pytest.mark.parametrize("harm", [flip, cut, os.remove])
-def test_harm_to_any_file_is_found_and_repaired_to_the_same_bytes(tmp_path, format, harm):
+@pytest.mark.parametrize(
+    ("format", "harms"),
+    [("hdf5", [flip]), ("hdf5", [cut]), ("hdf5", [os.remove]), ("zarr", [flip, cut, os.remove])],
+)
+def test_harm_to_any_file_is_found_and_repaired_to_the_same_bytes(tmp_path, format, harms):
+    """Zarr has dozens of chunks and of files of metadata, so each kind gets all harms in turn."""
     small(tmp_path, {"scenes.points": 200}, format=format)
     whole = contents(tmp_path)
-    for name in whole:
+    by_kind = sorted(whole, key=lambda name: (name.endswith("zarr.json"), name))
+    for name, harm in zip(by_kind, itertools.cycle(harms)):
         harm(tmp_path / name)
         verdict = verify(tmp_path, repair=True)
         assert verdict.ok

@@ -183,12 +183,18 @@ def test_a_dense_wedge_of_a_sweep_is_not_taken_for_a_shrunken_one(presets):
 @pytest.mark.parametrize(
     ("scale", "too"), [(0.05, "small"), (0.15, "small"), (8, "large"), (100, "large")]
 )
-def test_a_wrong_scale_is_refused_unless_the_user_insists(room, tmp_path, scale, too):
+def test_a_wrong_scale_is_refused(room, tmp_path, scale, too):
     np.save(tmp_path / "a.npy", scale * room.points)
     line = ["detect", tmp_path / "a.npy", "--unit", "m", "--to", tmp_path / "out"]
     assert f"too {too} for the model" in refused(*line)
     assert not (tmp_path / "out").exists()
-    run(*line, "--no-check")
+
+
+@pytest.mark.parametrize("scale", [0.05, 8])
+def test_a_wrong_scale_is_taken_if_the_user_insists(room, tmp_path, scale):
+    np.save(tmp_path / "a.npy", scale * room.points)
+    run("detect", tmp_path / "a.npy", "--unit", "m", "--to", tmp_path / "out", "--no-check")
+    assert (tmp_path / "out/a.txt").exists()
 
 
 def test_a_tilted_scans_boxes_get_their_rotations_in_its_own_frame(furniture, room, tmp_path):

@@ -2,7 +2,7 @@
 
 import json
 import os
-import tarfile
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +17,16 @@ from fractaldb_gen.training import batches
 from fractaldb_gen.training.data import Data, Split
 from fractaldb_gen.training.tasks.detect import network as votenet
 
+ARCHIVE = "version-1.tar.xz"
 GENERATED = ["hdf5", "zarr", "recipe"]
 IMPORTED = ["shapes", "authors"]
 TRAIN = "votenet train recipe --preset cpu --batch-size 2 --centres 32 --proposals 4 --device cpu"
 
 
 @pytest.fixture
-def expected(tmp_path, monkeypatch):
+def expected(unpacked, tmp_path, monkeypatch):
     """What that release read. The test runs in a fresh copy of what it wrote."""
-    with tarfile.open(Path(__file__).with_name("version-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.copytree(unpacked, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     return json.loads(Path("expected.json").read_text())
 

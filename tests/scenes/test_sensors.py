@@ -243,6 +243,7 @@ def test_a_scene_is_the_same_stored_as_a_recipe_and_generated(presets, tmp_path,
 def test_every_family_works_in_every_layout_and_sensor(tmp_path, layout, sensor):
     changes = {"scenes.layout": layout, "scenes.sensor": sensor, "scenes.points": 4000}
     changes |= {"categories.family": "ifs,solids,harmonics,furniture", "scenes.recipe_only": False}
+    changes |= {"scenes.n": 3, "scenes.val": 0}
     if sensor == "ideal":
         changes["scenes.background"] = 0.4
     db = simulated("depth", tmp_path, changes)

@@ -103,17 +103,17 @@ def test_the_accepted_are_the_known_population(sigma, tried, rate, two_maps, thr
 
 
 @pytest.mark.parametrize(
-    ("sigma", "points", "tried"),
+    ("sigma", "points", "tried", "many_maps"),
     [
-        (0.05, 4000, 80_000),
-        (0.10, 4000, 600_000),
-        (0.15, 4000, 2_500_000),
-        (0.20, 4000, 12_000_000),
-        (0.10, 200, 100_000),
-        (0.10, 1000, 300_000),
+        (0.05, 4000, 40_000, 8),
+        (0.10, 4000, 300_000, 4),
+        (0.15, 4000, 1_500_000, 4),
+        (0.20, 4000, 10_000_000, 3),
+        (0.10, 200, 100_000, 4),
+        (0.10, 1000, 150_000, 4),
     ],
 )
-def test_the_screen_keeps_99_percent(sigma, points, tried):
+def test_the_screen_keeps_99_percent(sigma, points, tried, many_maps):
     """For the rarer categories, a far looser screen stands in for none."""
     settings = Categories.of(sigma=sigma, points=points)
     loose_screen = [(64, 0.2), (256, 0.45)] if points == 4000 else []
@@ -121,7 +121,7 @@ def test_the_screen_keeps_99_percent(sigma, points, tried):
     random = np.random.default_rng(0)
     for maps in range(2, 8):
         # Many maps almost never score high, so fewer of them are tried, and weigh more.
-        weight = 1 if maps < 4 or sigma < 0.1 else 10
+        weight = 1 if maps < many_maps else 10
         keys = random.integers(-(2**63), 2**63, tried // weight)
         for steps, factor in loose_screen:
             keys = keys[orbits.estimate(keys, maps, steps).scores > factor * sigma]

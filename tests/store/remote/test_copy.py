@@ -28,17 +28,19 @@ def uploads(monkeypatch):
     return names
 
 
-def test_a_dataset_comes_back_from_a_bucket_as_it_went(copy, bucket, tmp_path, cache):
-    url = f"s3://{bucket}/some/where"
-    assert fractaldb_gen.open(copy).digest in run("copy", copy, url).stdout
+def test_a_dataset_comes_back_from_a_bucket_as_it_went(stores, bucket, tmp_path, cache):
+    ours, url = stores / "hdf5", f"s3://{bucket}/some/where"
+    assert fractaldb_gen.open(ours).digest in run("copy", ours, url).stdout
     run("verify", url)
     run("copy", url, tmp_path / "back")
-    assert contents(tmp_path / "back") == contents(copy)
+    assert contents(tmp_path / "back") == contents(ours)
     assert not list(cache.iterdir())
 
 
-def test_a_broken_copy_is_no_dataset_and_resumes(stores, bucket, uploads):
-    line = ["copy", stores / "zarr", f"s3://{bucket}"]
+def test_a_broken_copy_is_no_dataset_and_resumes(bucket, uploads, tmp_path):
+    ours = tmp_path / "db"
+    small(ours, {"instances.val": 0, "scenes.val": 0}, format="zarr")  # which has many files
+    line = ["copy", ours, f"s3://{bucket}"]
     uploads.limit = 20
     refused(*line, status=1)
     assert "no dataset" in refused("info", f"s3://{bucket}")
@@ -46,10 +48,11 @@ def test_a_broken_copy_is_no_dataset_and_resumes(stores, bucket, uploads):
     uploads.limit = float("inf")
     run(*line)
     run(*line)
-    assert sorted(uploads) == sorted(contents(stores / "zarr"))
+    assert sorted(uploads) == sorted(contents(ours))
     assert (uploads[0], uploads[-1]) == ("SHA256SUMS", "manifest.json")
     last_chunk = max(place for place, name in enumerate(uploads) if "/c/" in name)
     assert not any(name.endswith("zarr.json") for name in uploads[:last_chunk])
+    run("verify", f"s3://{bucket}")
 
 
 def test_another_dataset_is_never_mixed_in(stores, bucket, tmp_path, uploads):

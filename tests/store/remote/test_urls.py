@@ -188,7 +188,8 @@ def test_loader_workers_read_a_url(stores, web, bucket, scheme, store, start):
         url = f"s3://{bucket}/data"
         run("copy", stores / store, url)
     far, near = VoteNetDataset(url), VoteNetDataset(stores / store)
-    batches = DataLoader(far, num_workers=2, multiprocessing_context=start, timeout=100)
+    workers = 2 if start == "fork" else 1  # a spawned one imports PyTorch, and shares nothing
+    batches = DataLoader(far, num_workers=workers, multiprocessing_context=start, timeout=100)
     for row, batch in enumerate(batches):
         np.testing.assert_array_equal(batch["vote_label"][0], near[row]["vote_label"])
     assert row == len(near) - 1

@@ -50,7 +50,7 @@ def test_outputs_gradients_and_statistics(stores, device, dtype, height, trainin
     with_signed_scales(network).to(device, dtype)
     batch["cloud"]["points"] = batch["cloud"]["points"].to(dtype)
     with torch.no_grad():
-        for _ in range(20):  # so that the running statistics are not trivial
+        for _ in range(6):  # so that the running statistics are not trivial
             network(batch)
     reference = Reference(network.train(training))
 

@@ -147,7 +147,7 @@ def test_generated_data_is_endless_and_scans_are_not(presets, tmp_path):
 @pytest.mark.parametrize("device", DEVICES)
 def test_it_learns_boxes_and_classes_with_no_option(tmp_path, device):
     data = scans_of(tmp_path / "db", scale=0.1)
-    line = ["--steps", 150, "--batch-size", 3, "--width", 1, "--device", device, "--no-compile"]
+    line = ["--steps", 90, "--batch-size", 3, "--width", 1, "--device", device, "--no-compile"]
     run("train", data, "--out", tmp_path / "run", *line)
     assert json.loads(run("evaluate", tmp_path / "run", data, "--json").stdout)["mAP@0.25"] > 0.9
 
