@@ -6,9 +6,8 @@ from training.runs import train
 @pytest.fixture(scope="session")
 def trained(stores, made_once):
     """A brief run on generated scenes. Tests must not change it."""
-    return made_once(
-        "trained", lambda out: train(stores / "hdf5", out, "--steps 24 --validations 2")
-    )
+    options = "--steps 24 --validations 2"
+    return made_once("trained", lambda out: train(stores / "hdf5", out, options))
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ CLASSIFY = "--task classify --batch-size 8 --num-points 128 --no-augment"
 def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("classify")
     small(root / "db", ["instances.per_category=80", "instances.val=10"])
-    train(root / "db", root / "run", f"{CLASSIFY} --steps 100 --validations 1")
+    train(root / "db", root / "run", f"{CLASSIFY} --steps 50 --validations 1")
     return root
 
 
