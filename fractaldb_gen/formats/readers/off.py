@@ -1,10 +1,9 @@
 """OFF, as in ModelNet."""
 
-import io
 import re
 from pathlib import Path
 
-from trimesh.exchange.off import load_off
+import numpy as np
 
 from fractaldb_gen.formats import sources
 from fractaldb_gen.formats.readers import ply, text
@@ -37,8 +36,8 @@ def read(path: Path, _hints: Hints) -> Geometry:
     if faces:
         text.check_last_face(body)
 
-    if all(row.startswith(b"3 ") for row in rows[vertices:]):
-        mesh = load_off(io.BytesIO(data))
-        return Geometry(mesh["vertices"], mesh["faces"].reshape(-1, 3))
-    # trimesh would cut the polygons into fans. PLY has the same rows as these.
+    if vertices and faces and all(row.startswith(b"3 ") for row in rows[vertices:]):
+        points = np.loadtxt(rows[:vertices], usecols=(0, 1, 2), ndmin=2)
+        return Geometry(points, np.loadtxt(rows[vertices:], np.int64, usecols=(1, 2, 3), ndmin=2))
+    # PLY has the same rows as these, and its reader takes polygons.
     return ply.from_bytes(_PLY_HEADER % (vertices, faces) + body, Hints())
