@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fractaldb_gen.core.arrays import Array, Integers
+from fractaldb_gen.core.random import fractions
 from fractaldb_gen.shapes.posed_instances import Poses
 from fractaldb_gen.stages.triangles import MOST_POSES
 
@@ -22,6 +23,7 @@ _STANDING = np.cos(np.radians(5))  # within this of how it was modelled, a shape
 _PUT_DOWN = 50  # times, for each hundred that a shape is dropped
 _AS_TIGHT = 1.02  # a footprint's rectangle with so much more area is no worse
 _TURNS = 180  # edges of a footprint that are tried as a side of its rectangle, from the longest
+_DIRECTIONS = 300
 _THINNEST = 2e-3  # of a shape whose longest side is 2
 _BALANCED = 1e-9  # the centre is above a face, if it is no farther outside
 
@@ -43,6 +45,7 @@ def resting_poses(points: Array, centre: Array) -> Poses:
     """Those of a shape with this centre of mass. In each, its footprint's rectangle is least."""
     hull = _hull(points)
     corners = hull.points[hull.vertices]
+    outermost = _outermost(corners)
     downs, chances = _likeliest(hull.equations[:, :3], _final_chances(hull, centre))
 
     poses = upright_only(points)
@@ -50,7 +53,7 @@ def resting_poses(points: Array, centre: Array) -> Poses:
     poses.pose_shares[0] = _PUT_DOWN if can_stand else 0
     poses.pose_shares[1 : 1 + len(chances)] = np.rint(100 * chances / chances.sum())
     for number, down in enumerate(downs, 1):
-        rotation = _resting_on(down, corners)
+        rotation = _resting_on(down, outermost)
         turned = rotation @ corners.T
         low, high = turned.min(axis=1), turned.max(axis=1)
         poses.poses[number] = rotation
@@ -68,6 +71,15 @@ def _hull(points: Array) -> "ConvexHull":
         _, axes = np.linalg.eigh(np.cov(points.T))
         steps = _THINNEST / 2 * np.concatenate([axes.T[:-1], -axes.T[:-1]])
         return ConvexHull(np.concatenate([points + step for step in steps]))
+
+
+def _outermost(corners: Array) -> Array:
+    """Enough of a hull's corners to show its footprints: the farthest in many directions."""
+    if len(corners) <= _DIRECTIONS:
+        return corners
+    directions = fractions(0, 0, 3 * _DIRECTIONS).reshape(-1, 3) - 0.5
+    rows: Integers = np.unique((directions @ corners.T).argmax(axis=1))
+    return corners[rows]
 
 
 def _final_chances(hull: "ConvexHull", centre: Array) -> Array:
