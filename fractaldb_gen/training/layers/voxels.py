@@ -118,7 +118,8 @@ def _cube_links(keys: Integers) -> Links:
 def _link_cubes(keys: Integers) -> tuple[Indices, Array, Indices]:
     count = len(keys)
     padded = np.full(count + 3, np.iinfo(np.int64).max // 2)
-    padded[:count] = keys
+    for i in range(count):  # assigning a slice would take seconds to compile
+        padded[i] = keys[i]
 
     # Three voxels above each other have neighbouring keys. Find each such column's first.
     firsts = np.empty((9, count), np.int32)
