@@ -1,4 +1,4 @@
-"""Whether each backbone and task learns as well as docs/transfer.md says. About 20 minutes."""
+"""Whether each backbone and task learns generated data as well as it should. About 20 minutes."""
 
 import json
 from pathlib import Path

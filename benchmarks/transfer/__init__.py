@@ -1,1 +1,1 @@
-"""What pre-training is worth on real scans. docs/performance.md gives the method."""
+"""What pre-training is worth on real scans. docs/transfer.md gives the method."""
