@@ -44,7 +44,8 @@ def test_a_batch_without_a_box_has_a_finite_loss(tmp_path):
 
 def test_a_scan_is_learnt_and_its_classes_start_a_run_on_others(tmp_path):
     data = write_scans(tmp_path / "db", [ROOM], [ROOM], NAMES)
-    train(data, tmp_path / "run", "--steps 250 --num-points 900 --no-augment --validations 1")
+    sizes = "--steps 150 --batch-size 1 --num-points 900 --proposals 48"  # fewer may miss the chair
+    train(data, tmp_path / "run", f"{sizes} --no-augment --validations 1")
     assert metrics(tmp_path / "run")[-1]["mAP@0.25"] == 1
     network = fractaldb_gen.load_network(tmp_path / "run")
     # The run knows the scan by heart, in its stored order. Undo the shuffle that `detect` makes.
@@ -57,7 +58,7 @@ def test_a_scan_is_learnt_and_its_classes_start_a_run_on_others(tmp_path):
     larger = make_scan("larger", [np.multiply(TABLE, [1, 1, 1, 1.5, 1.5, 1.5, 1])], [0])
     other = write_scans(tmp_path / "other", [larger], [], ["Table", "sofa"])
     frozen = "--learning-rate 1e-9 --norm-momentum 1e-9"
-    options = f"--steps 1 --num-points 900 {frozen} --init {tmp_path}/run"
+    options = f"--steps 1 --num-points 900 --proposals 48 {frozen} --init {tmp_path}/run"
     assert "1 of 2 classes and 1 of 2 sizes" in train(other, tmp_path / "next", options)
     kept, labels, _ = fractaldb_gen.load_network(tmp_path / "next").detect(as_learnt)
     assert max(iou(box, table) for box in kept[labels == 0]) > 0.99
