@@ -16,12 +16,12 @@ _ONE_CORE = "--device cpu --threads 1"
 COMMANDS = {
     "furniture": [
         "build --preset depth --set categories.family=furniture categories.n=10 --out furniture",
-        f"train furniture --out furniture-run --width 2 --batch-size 12 --steps 12000 {_ONE_CORE}",
+        f"train furniture --out furniture-run --width 2 --batch-size 6 --steps 20000 {_ONE_CORE}",
     ],
     "traffic": [
         "build --preset lidar --set categories.family=traffic categories.n=3 scenes.beams=any "
         "scenes.n=2000 scenes.val=100 --out traffic",
-        f"train traffic --out traffic-run --cell 0.28 --batch-size 4 --steps 16000 {_ONE_CORE}",
+        f"train traffic --out traffic-run --cell 0.28 --batch-size 3 --steps 16000 {_ONE_CORE}",
     ],
     "objects": [
         "build --preset tabletop --out objects",
