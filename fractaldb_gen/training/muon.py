@@ -13,7 +13,7 @@ from torch import Tensor
 _MOMENTUM = 0.95
 _ITERATIONS = 4
 _QUINTIC = (3.4445, -4.775, 2.0315)  # repeated, it takes any singular value in (0, 1] to about 1
-_WIDE = 3  # columns for each row, from which the iterations are cheaper on a square
+_WIDE = 1.7  # columns for each row, from which the iterations are cheaper on a square
 _ADAM_STEP = 0.2  # Adam's usual root mean square, so that one rate suits both (Liu et al., 2025)
 
 
