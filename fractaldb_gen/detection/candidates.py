@@ -46,21 +46,26 @@ def hold_points(boxes: Array, cloud: Floats) -> Mask:
 
 
 def suppress(found: Candidates, *, as_votenet: bool = False) -> Candidates:
-    """The confident candidates that no more confident one covers, best first.
+    """Those of the `kept_rows`."""
+    return found.take(kept_rows(found, as_votenet=as_votenet))
+
+
+def kept_rows(found: Candidates, *, as_votenet: bool = False) -> Integers:
+    """The rows of the confident candidates that no more confident one covers, best first.
 
     One of another class must be nearly the same box, since a chair may stand under a table.
     VoteNet never compares two classes, and measures the overlap of hulls along the axes.
     """
     order = np.argsort(-found.objectness, kind="stable")
-    found = found.take(order[found.objectness[order] > MIN_OBJECTNESS])
-    boxes = hulls(found.boxes) if as_votenet else found.boxes
+    rows = order[found.objectness[order] > MIN_OBJECTNESS]
+    boxes = hulls(found.boxes[rows]) if as_votenet else found.boxes[rows]
     across_classes = np.inf if as_votenet else _SAME_OBJECT
 
     by_x = np.argsort(boxes[:, 0])
     reach = (boxes[:, 3] + boxes[:, 4]).max(initial=0)
     near = np.searchsorted(boxes[by_x, 0], boxes[:, :1] + [-reach, reach])
-    labels = found.chances.argmax(axis=1)
-    return found.take(_uncovered(boxes, labels, across_classes, by_x, near))
+    labels = found.chances[rows].argmax(axis=1)
+    return rows[_uncovered(boxes, labels, across_classes, by_x, near)]
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from fractaldb_gen.core.arrays import Array, Integers, Mask
 from fractaldb_gen.dataset import Scene
-from fractaldb_gen.detection.candidates import Candidates, suppress
+from fractaldb_gen.detection.candidates import Candidates, kept_rows
 from fractaldb_gen.detection.detector import Detections, Detector
 from fractaldb_gen.detection.grid import GridDetector
 from fractaldb_gen.detection.metrics import closest, matches
@@ -172,7 +172,6 @@ def _shared(names: list[str], data: Data, model: "Detector | Segmenter") -> Inte
 
 
 def _one_for_each_object(found: Detections) -> Detections:
-    """Suppress as if all were of one class. Each box's row rides along in that class's place."""
-    rows = np.arange(len(found.boxes))
-    kept = suppress(Candidates(found.boxes, found.scores, rows[:, None])).chances[:, 0]
+    """Suppress as if all were of one class."""
+    kept = kept_rows(Candidates(found.boxes, found.scores, np.ones((len(found.boxes), 1))))
     return Detections.of(*(values[kept] for values in (*found, found.rotations)))
