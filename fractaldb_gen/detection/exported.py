@@ -28,6 +28,7 @@ class ExportedDetector(GridDetector):
             raise UsageError(f"{path} is damaged, or is no ONNX file.") from None
         metadata = metadata_of(path, self._session.get_modelmeta().custom_metadata_map)
         self._class_names: list[str] = metadata["class_names"]
+        self.origins = tuple(metadata["checkpoint"]["origins"])  # of its numbered classes
         self._grid = Grid(*(metadata[name] for name in Grid._fields))
 
     @property

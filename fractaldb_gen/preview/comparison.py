@@ -1,7 +1,7 @@
 """What a model makes of a labelled scene, set against the truth as `evaluate` does."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -166,9 +166,13 @@ def _detections(model: Detector, scene: Scene) -> Detections:
 
 def _shared(names: list[str], data: Data, model: "Detector | Segmenter") -> Integers:
     """For each of the data's classes, the model's label for it, or -1."""
-    exported = Labels(model.class_names, data.origins)  # whose numbers are taken at their word
-    shared = data.labels(names).shared_with(getattr(model, "labels", exported))
+    shared = data.labels(names).shared_with(_labels_of(model))
     return np.array([shared.get(label, -1) for label in range(len(names))], np.int64)
+
+
+def _labels_of(model: Any) -> Labels:
+    """A network has its own. An exported file has their names and origins."""
+    return getattr(model, "labels", None) or Labels(model.class_names, model.origins)
 
 
 def _one_for_each_object(found: Detections) -> Detections:

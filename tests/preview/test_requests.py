@@ -4,11 +4,14 @@ import json
 import re
 
 import numpy as np
+import onnx
 import pytest
 from support import make_scan, refused, run, write_scans
 
 import fractaldb_gen
+from fractaldb_gen.models import model_path
 from fractaldb_gen.preview.colours import class_colours
+from fractaldb_gen.training.data import Data
 
 
 @pytest.fixture
@@ -52,6 +55,22 @@ def test_a_report_of_any_class_counts_a_box_of_the_wrong_one(data_of, mislabelle
 
 def test_a_model_of_other_classes_is_matched_whatever_the_class(data_of, stores):
     assert data_of("preview", stores / "hdf5", "--run", "furniture", "--count", 1)["anyClass"]
+
+
+@pytest.mark.parametrize("same_categories", [True, False])
+def test_an_exported_models_numbers_name_only_the_categories_that_it_learnt(
+    data_of, stores, tmp_path, same_categories
+):
+    model = onnx.load(model_path("objects"))
+    notes = {entry.key: json.loads(entry.value) for entry in model.metadata_props}
+    notes["class_names"] = [f"{label:06d}" for label in range(len(notes["class_names"]))]
+    if same_categories:
+        notes["checkpoint"]["origins"] = Data(stores / "hdf5").origins
+    onnx.helper.set_model_props(model, {key: json.dumps(notes[key]) for key in notes})
+    onnx.save(model, tmp_path / "a.onnx")
+
+    data = data_of("preview", stores / "hdf5", "--run", tmp_path / "a.onnx", "--count", 1)
+    assert data["anyClass"] != same_categories
 
 
 def test_no_box_is_called_false_in_scans_without_labels(data_of, tmp_path):
