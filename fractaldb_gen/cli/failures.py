@@ -5,12 +5,14 @@ import errno
 from fractaldb_gen.core.errors import FractalError, UsageError
 
 _MODULES_OF_EXTRAS = {
-    "cluster": ["distributed"],
-    "detect": ["onnxruntime"],
-    "import": ["PIL", "laspy", "mapbox_earcut", "pypcd4", "tinyobjloader", "trimesh"],
-    "preview": ["matplotlib", "pydeck", "tensorboardX"],
-    "remote": ["aiohttp", "fsspec", "platformdirs", "tenacity"],
-    "train": ["onnx", "onnxscript", "scipy", "torch"],
+    "cluster": "distributed",
+    "detect": "onnxruntime",
+    "e57": "pye57 pyquaternion",
+    "import": "PIL fast_simplification laspy mapbox_earcut pypcd4 scipy tinyobjloader trimesh",
+    "preview": "matplotlib pydeck tensorboardX",
+    "remote": "aiohttp botocore fsspec huggingface_hub platformdirs s3fs tenacity",
+    "ros": "rosbags",
+    "train": "onnx onnxscript torch typing_extensions",
 }
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -36,6 +38,6 @@ def explain(error: Exception) -> FractalError | None:
 
 def _missing_extra(module: str) -> UsageError | None:
     for extra, modules in _MODULES_OF_EXTRAS.items():
-        if module in modules:
+        if module in modules.split():
             return UsageError(f"This needs {module}. Install the extra: fractaldb-gen[{extra}].")
     return None

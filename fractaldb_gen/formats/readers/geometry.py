@@ -17,8 +17,6 @@ from fractaldb_gen.formats.readers.attributes import FileAttributes, Types
 
 MAX_POINTS = 50_000_000  # a compressed file's size says little about its points
 
-_EXTRAS = {"rosbags": "ros", "pye57": "e57"}  # by library, if it is not in `import`
-
 
 class BlankError(UsageError):
     """A scan shows next to nothing, as a sensor's first frames may."""
@@ -142,12 +140,8 @@ def naming_faults(source: object, kind: str, advice: str = "") -> Iterator[None]
         yield
     except BlankError as error:
         raise BlankError(f"{source} cannot be read as {kind}: {error}.") from None
-    except (UsageError, MemoryError):
+    except (UsageError, MemoryError, ModuleNotFoundError):
         raise
-    except ModuleNotFoundError as error:
-        library = (error.name or "").partition(".")[0]
-        advice = f"Install the extra: fractaldb-gen[{_EXTRAS.get(library, 'import')}]."
-        raise UsageError(f"Reading {source} needs {library}. {advice}") from None
     except Exception as error:  # parsers fail in every way on broken files
         if isinstance(error, OSError) and error.errno:
             raise  # the system's, and not a decoder's
