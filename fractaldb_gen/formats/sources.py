@@ -1,12 +1,17 @@
 """The files and folders that users bring to an import."""
 
 import codecs
+import contextlib
+import io
 import json
 import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
+from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import sheets
 
@@ -87,12 +92,25 @@ def read_text(path: Path) -> str:
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines of a small file, with their numbers and without comments."""
-    try:
+    with naming(path):
         return list(sheets.content_lines(read_text(path)))
+
+
+def read_array(path: Path) -> Array:
+    """A NumPy file that holds no Python objects, or a ValueError."""
+    return np.lib.format.read_array(io.BytesIO(read_bytes(path)), allow_pickle=False)
+
+
+@contextlib.contextmanager
+def naming(path: Path, kind: str = "") -> Iterator[None]:
+    """Make a UsageError that names the file of what a parser finds wrong with it."""
+    try:
+        yield
     except UsageError:
         raise
     except ValueError as error:
-        raise UsageError(f"{path}: {error}.") from None
+        finding = f" cannot be read as {kind}" if kind else ""
+        raise UsageError(f"{path}{finding}: {error}.") from None
 
 
 def read_class_names(path: Path) -> list[str]:
@@ -124,13 +142,18 @@ def is_plain_text(name: str) -> bool:
     return bool(name) and not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)
 
 
+def check_name(path: Path, name: str) -> None:
+    """Refuse a file that would give a scan or a class a name that is not plain text."""
+    if not is_plain_text(name):
+        raise UsageError(f"{str(path)!r} has a name that is not plain UTF-8 text. Rename it.")
+
+
 def class_names(paths: list[Path], names: list[str]) -> list[str]:
     """The class that each path names, in one Unicode form. No two may be the same."""
     seen: dict[str, Path] = {}
     for path, raw in zip(paths, names, strict=True):
         name = unicodedata.normalize("NFC", raw)
-        if not is_plain_text(name):
-            raise UsageError(f"{str(path)!r} has a name that is not plain UTF-8 text. Rename it.")
+        check_name(path, name)
         if name in seen:
             raise UsageError(f"{seen[name]} and {path} are both the class {name!r}. Keep one.")
         seen[name] = path

@@ -55,12 +55,8 @@ class CsvClasses:
 
 def read_system(path: Path) -> Floats:
     """(MAX_MAPS, 13): [A t] by rows and the probability of each map, then rows of zeros."""
-    try:
+    with sources.naming(path):
         sheet = sheets.read_sheet(sources.read_bytes(path, sources.MAX_TEXT_BYTES))
-    except UsageError:
-        raise
-    except ValueError as error:
-        raise UsageError(f"{path}: {error}.") from None
 
     named = _named_columns(sheet)
     table = np.array([_numbers(row, named, path) for row in sheet.rows])

@@ -46,8 +46,7 @@ def import_scans(
     scans, classes, notes, unread = find_scans(source, settings)
     all_scans = scans["train"] + scans["val"]
     for cloud, name, *_ in all_scans:
-        if not sources.is_plain_text(name):
-            raise UsageError(f"{str(cloud)!r} has a name that is not plain UTF-8 text. Rename it.")
+        sources.check_name(cloud, name)
     if any(topic.is_packed for topic in {one.message.topic for one in all_scans if one.message}):
         workers = 1
     survey = survey_scans(all_scans, settings, classes, Workers(workers), progress)

@@ -132,17 +132,13 @@ def _is_surely_a_cloud(path: Path, width: int) -> bool:
 def _kind_of_table(path: Path, width: int) -> str | None:
     """Either "points" or "boxes", or None for prose, a list of names or a small matrix."""
     start = sources.glance(path)
-    try:
+    with sources.naming(path):
         if lines.find_heading(start.decode("utf-8-sig", "replace"))[0]:
             return "boxes"
         if path.stat().st_size > sources.MAX_TEXT_BYTES:
             return "points" if sheets.read_sheet(start).first else None
         sheet = sheets.read_sheet(sources.read_bytes(path))
         rows = len(list(itertools.islice(sheet.rows, MAX_BOXES + 1)))
-    except UsageError:
-        raise
-    except ValueError as error:
-        raise UsageError(f"{path}: {error}.") from None
     names_points = any(map(_names_points, sheet.headings))
     if not names_points and _fits_boxes(rows, len(sheets.filled(sheet.first)), width):
         return "boxes"

@@ -1,6 +1,5 @@
 """Read every scan once before any is stored, to learn the dataset's size and refuse it early."""
 
-import io
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -160,10 +159,8 @@ def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
 def _read_attribute(name: str, path: Path, scan: Scan) -> Array:
     """(points, columns) from a NumPy file that has a row for each row of the scan's."""
     shape = (len(scan.has_return), math.prod(ATTRIBUTES[name].axes.values()))
-    try:
-        values = np.lib.format.read_array(io.BytesIO(sources.read_bytes(path)), allow_pickle=False)
-    except (ValueError, EOFError) as error:
-        raise UsageError(f"{path} cannot be read as NPY: {error}.") from None
+    with sources.naming(path, "NPY"):
+        values = sources.read_array(path)
     if values.dtype.kind not in "fiu" or np.column_stack([values]).shape != shape:
         raise UsageError(f"{path} is {values.dtype} {values.shape}, and its cloud needs {shape}.")
     kept: Array = values.reshape(shape)[scan.has_return]

@@ -1,6 +1,5 @@
 """The class of each point: a `label` property or a file of labels, and the labels' names."""
 
-import io
 import re
 from collections import Counter
 from pathlib import Path
@@ -112,15 +111,11 @@ def _counted(path: Path, lines: list[str]) -> PointClasses:
 
 def read_label_file(path: Path, points: int) -> Array:
     """A label for each of so many points: Pointcept's .npy, or SemanticKITTI's .label."""
-    data = sources.read_bytes(path)
-    labels: Array
-    try:
-        if path.suffix == ".label":
-            labels = np.frombuffer(data, "<u4") & 0xFFFF  # the high half numbers the instances
+    with sources.naming(path, "labels"):
+        if path.suffix == ".label":  # whose high halves number the instances
+            labels: Array = np.frombuffer(sources.read_bytes(path), "<u4") & 0xFFFF
         else:
-            labels = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False).ravel()
-    except ValueError as error:
-        raise UsageError(f"{path} cannot be read as labels: {error}.") from None
+            labels = sources.read_array(path).ravel()
     if len(labels) != points or labels.dtype.kind not in "iuf":
         raise UsageError(
             f"{path} has {len(labels):,} {labels.dtype} values, for {points:,} points."

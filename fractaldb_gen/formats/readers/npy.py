@@ -1,6 +1,5 @@
 """A NumPy array: a row for each point, a grid of points (H, W, 3 or more), or a depth image."""
 
-import io
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +19,7 @@ _MAX_COLUMNS = 12  # a wider array more likely has a column for each point
 
 
 def read(path: Path, hints: Hints) -> Geometry:
-    array = np.lib.format.read_array(io.BytesIO(sources.read_bytes(path)), allow_pickle=False)
+    array = sources.read_array(path)
     if array.dtype.names:
         return depth.organised(from_records(array, hints), array.shape[-1])
     if not hints.grids:
