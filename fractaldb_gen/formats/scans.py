@@ -1,9 +1,5 @@
 """A user's scan in our frame, and boxes back in the scan's own.
 
-    scan = read_scan(path, unit="mm")
-    found = detect(scan.points)
-    write_boxes(to, scan.frame.boxes_to_file(found), names, scores)
-
 Our frame is in metres, with z up, near the origin. In a file's frame, a box's centre and size go
 along the file's axes, and its yaw turns counter-clockwise about the file's up axis.
 
@@ -23,7 +19,7 @@ from fractaldb_gen.core import boxes as box_math
 from fractaldb_gen.core.arrays import Array, Floats, Mask, reuse_freed_memory
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.detection.levelling import Level, level_of_camera
-from fractaldb_gen.formats import headings, sheets
+from fractaldb_gen.formats import headings
 from fractaldb_gen.formats.headings import METRES_IN
 from fractaldb_gen.formats.readers import IMAGE_ENDINGS, READERS, bags, images
 from fractaldb_gen.formats.readers.attributes import FileAttributes
@@ -47,7 +43,6 @@ _DOUBTFUL_DEPTH = 30.0  # on all three axes: above a street, and below a corner 
 _NEAR = 100.0  # a scan this near the origin stays there, since its sensor may be at the origin
 
 _GLANCE = 10_000  # points
-_DECIMALS = 4
 
 ScanSource = Path | Message
 """Where one scan is. Either has a `stem`, and names itself as text."""
@@ -229,25 +224,6 @@ def unit_text(metres: Array) -> str:
     names = {round(length, 5): name for name, length in METRES_IN.items()}
     x, y, z = (names.get(round(length, 5), f"units of {length:g} m") for length in metres.tolist())
     return x if x == y == z else f"x, y and z in {x}, {y} and {z}"
-
-
-def write_boxes(
-    path: Path,
-    boxes: Array,
-    names: Sequence[str],
-    scores: Array | Sequence[float],
-) -> None:
-    """Write a line of `x y z dx dy dz yaw name score` for each box, as `import scans` reads.
-
-    `boxes` is (boxes, 7) in the file's frame. Each has a name, and a score from 0 to 1.
-    """
-    boxes = np.array(boxes, np.float64).reshape(-1, 7)
-    boxes[:, 3:6] = boxes[:, 3:6].clip(min=10**-_DECIMALS)  # no side may round to zero
-    lines = []
-    for box, name, score in zip(boxes, names, scores, strict=True):
-        numbers = [f"{number:.{_DECIMALS}f}" for number in box]
-        lines.append(" ".join([*numbers, sheets.quoted(name), f"{score:.{_DECIMALS}f}"]) + "\n")
-    path.write_text("".join(lines), "utf-8")
 
 
 def unit_advice(unit: str | None) -> str:

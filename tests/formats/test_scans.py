@@ -8,7 +8,8 @@ from laspy.vlrs import known
 from support import inside
 
 from fractaldb_gen.core.errors import UsageError
-from fractaldb_gen.formats.scans import read_scan, write_boxes
+from fractaldb_gen.formats.labels.lines import write_boxes
+from fractaldb_gen.formats.scans import read_scan
 
 ROOM = np.random.default_rng(0).uniform([-2, 0, 0], [2, 5, 2.5], (500, 3))
 

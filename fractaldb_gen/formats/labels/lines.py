@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.formats import headings, sheets
 from fractaldb_gen.formats.labels.base import MAX_RADIANS, BoxLabels, LabelFile, from_rows
 
@@ -27,7 +31,8 @@ _SYNONYMS = {
 }
 
 _SCORE = re.compile(r"0?[.,]\d+|[01][.,]0*|\d([.,]\d+)?e(-\d+|\+0+)", re.IGNORECASE)
-_WRITTEN_SCORE = re.compile(r"[01]\.\d{4}")  # by `formats.scans.write_boxes`
+_DECIMALS = 4  # that `write_boxes` gives every number
+_WRITTEN_SCORE = re.compile(rf"[01]\.\d{{{_DECIMALS}}}")
 _ADVICE = "Name the columns in a heading or with --box-columns"
 
 
@@ -60,6 +65,25 @@ def read(file: LabelFile) -> BoxLabels | None:
                 "Give radians"
             )
     return from_rows(boxes, names, f"lines of `{' '.join(columns)}`")
+
+
+def write_boxes(
+    path: Path,
+    boxes: Array,
+    names: Sequence[str],
+    scores: Array | Sequence[float],
+) -> None:
+    """Write a line of `x y z dx dy dz yaw name score` for each box.
+
+    `boxes` is (boxes, 7) in the file's frame. Each has a name, and a score from 0 to 1.
+    """
+    boxes = np.array(boxes, np.float64).reshape(-1, 7)
+    boxes[:, 3:6] = boxes[:, 3:6].clip(min=10**-_DECIMALS)  # no side may round to zero
+    lines = []
+    for box, name, score in zip(boxes, names, scores, strict=True):
+        numbers = [f"{number:.{_DECIMALS}f}" for number in box]
+        lines.append(" ".join([*numbers, sheets.quoted(name), f"{score:.{_DECIMALS}f}"]) + "\n")
+    path.write_text("".join(lines), "utf-8")
 
 
 def find_heading(text: str) -> tuple[int, list[str]]:

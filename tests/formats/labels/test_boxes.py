@@ -10,7 +10,7 @@ from trimesh.transformations import euler_matrix
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats.labels.base import read_labels
-from fractaldb_gen.formats.scans import write_boxes
+from fractaldb_gen.formats.labels.lines import write_boxes
 
 BOX = [8, -2, 0.3, 4, 1.6, 1.5, 0.5]
 NUMBERS = " ".join(map(str, BOX))
