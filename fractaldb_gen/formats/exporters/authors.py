@@ -70,7 +70,7 @@ class AuthorsFiles(Exporter):
 
     @cached_property
     def _names(self) -> list[str]:
-        return self.db.manifest.class_names or [f"{i:06d}" for i in range(len(self.db.categories))]
+        return self.db.stages["categories"].class_names()
 
     @cached_property
     def _imported_labels(self) -> dict[str, Array]:

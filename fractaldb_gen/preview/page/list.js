@@ -2,16 +2,13 @@
 
 import { isOfDataset, page, titleOf } from "data.js";
 import { byId, make } from "dom.js";
-import { badness, summary } from "verdicts.js";
+import { badness, judged, summary } from "verdicts.js";
 import { whole } from "words.js";
 
 /** The scenes that are listed, and that the arrows step through. */
 export function listed(rule) {
   const wanted = byId("search").value.trim().toLowerCase();
-  const wordsOf = (scene) => {
-    const predicted = (scene.predicted ?? []).filter((box) => box.score >= rule.least);
-    return [titleOf(scene), ...[...scene.truth, ...predicted].map((box) => box.name)];
-  };
+  const wordsOf = (scene) => [titleOf(scene), ...judged(scene, rule).map((box) => box.name)];
   const isWanted = (scene) => wordsOf(scene).some((word) => word.toLowerCase().includes(wanted));
   const scenes = page.scenes.filter(isWanted).sort((a, b) => a.row - b.row);
   if (!byId("worst").checked) return scenes;
