@@ -86,7 +86,7 @@ def _never_ignore_interrupts(event: Any) -> None:
 def main() -> None:
     """The program `fractaldb-gen`."""
     sys.unraisablehook = _never_ignore_interrupts
-    # Start-up is most of a small job. No command multiplies matrices in NumPy, and collecting
+    # Start-up is most of a small job. NumPy multiplies only small matrices, and collecting
     # garbage among Numba's many lasting objects, as they load and at exit, finds none.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]  # for paths

@@ -1,1 +1,1 @@
-"""Import, export and preview: a file for each foreign format."""
+"""Other people's files: readers of clouds and labels, importers and exporters."""

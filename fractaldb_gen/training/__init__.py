@@ -1,7 +1,7 @@
 """Networks, and one loop that trains them. The only code that needs the `train` extra.
 
 A backbone turns a cloud into features, and a task wraps any backbone with its samples, last
-layers, loss and score. `train`, `evaluate`, `predict` and `convert` are the commands.
+layers, loss and score. `train`, `evaluate`, `convert` and `exporting` are the commands.
 """
 
 from collections.abc import Callable

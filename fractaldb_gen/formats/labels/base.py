@@ -48,9 +48,7 @@ class BoxLabels:
     read_as: str = ""  # the format, in words for the user
     view: CameraView | None = None  # of a camera, if only what it sees is labelled as a rule
     is_all_round: bool = False  # whether these boxes break that rule
-    tilts: tuple[
-        float, ...
-    ] = ()  # in degrees, which a label tool gave its boxes and they have lost
+    tilts: tuple[float, ...] = ()  # the degrees by which they leaned in a label tool
 
 
 def from_rows(rows: Sequence[Sequence[float]], names: list[str], read_as: str = "") -> BoxLabels:
