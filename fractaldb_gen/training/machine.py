@@ -123,7 +123,7 @@ def machine(
 @contextlib.contextmanager
 def explained_memory_errors() -> Iterator[None]:
     """Turn the many ways to run out of memory into our error."""
-    advice = "Lower --batch-size, --num-points or --centres, or take a `cpu` preset."
+    advice = "Lower --batch-size or --width. For VoteNet, also --num-points or --centres."
     try:
         yield
     except torch.OutOfMemoryError:
