@@ -1,11 +1,12 @@
 """PLY files to look at in MeshLab."""
 
+import colorsys
+
 import numpy as np
 
 from fractaldb_gen.core import boxes
-from fractaldb_gen.core.arrays import Arrays
+from fractaldb_gen.core.arrays import Array, Arrays
 from fractaldb_gen.core.attributes import ATTRIBUTES
-from fractaldb_gen.core.colours import palette
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.formats.exporters.base import Exporter, Results, stored_bytes
 from fractaldb_gen.formats.exporters.ply_writer import write_ply
@@ -18,6 +19,8 @@ _PROPERTIES = {
     "rings": ("ring",),
 }
 _EDGE = [("vertex1", "<i4"), ("vertex2", "<i4")]
+_GOLDEN_RATIO = 0.618034  # as a step in hue, it never returns to an earlier colour
+_GREY = (0.75, 0.75, 0.75)
 
 
 class MeshLab(Exporter):
@@ -51,7 +54,7 @@ class MeshLab(Exporter):
         corners = boxes.corners(scene.boxes).reshape(-1, 3)
         positions = np.concatenate([scene.points, corners], dtype=np.float32)
         objects = np.concatenate([scene.objects, np.repeat(np.arange(count), 8)])
-        channels = (255 * palette(count)).astype(np.uint8).T.take(objects, axis=1)
+        channels = (255 * _palette(count)).astype(np.uint8).T.take(objects, axis=1)
         columns = dict(zip("xyz", positions.T, strict=True))
         columns.update(zip(_PROPERTIES["colours"], channels, strict=True))
 
@@ -66,3 +69,13 @@ class MeshLab(Exporter):
         if scene.segments is not None:
             columns["label"] = np.pad(scene.segments, (0, len(corners)), constant_values=-1)
         return columns
+
+
+def _palette(count: int) -> Array:
+    """RGB in 0..1 for each of `count` objects, then grey, which the background's -1 takes."""
+    colours = []
+    for row in range(count):
+        hue = _GOLDEN_RATIO * row % 1
+        brightness = 0.7 if row % 2 else 0.9
+        colours.append(colorsys.hsv_to_rgb(hue, 0.8, brightness))
+    return np.array([*colours, _GREY])
