@@ -40,6 +40,21 @@ def with_height(xyz: Array, settings: Training) -> Floats:
     return xyz.astype(np.float32, order="C")
 
 
+def fair_cloud(points: ArrayLike, settings: Training, most: int) -> tuple[Floats, Integers, Array]:
+    """A fair sample of a cloud's finite points, always the same, as backbones take it.
+
+    It has up to `most`, unless the settings say how many. The others are as in `OneCloud`.
+    """
+    finite, xyz = finite_points(points)
+    count = settings.num_points or min(most, len(finite))
+    chosen = np.resize(shuffled(0, len(finite))[:count], count)
+
+    xyz = xyz[chosen].astype(np.float64)
+    origin = (np.median(xyz, axis=0) / _ORIGIN_STEP).round() * _ORIGIN_STEP
+    cloud = with_height(xyz - origin, settings)  # float32 cannot hold map coordinates
+    return cloud, finite[chosen], origin
+
+
 class OneCloud(NamedTuple):
     """A user's cloud as a batch of one."""
 
@@ -57,7 +72,7 @@ class Network(nn.Module, ABC):
     default_points: ClassVar[int]
     """The most points in a sample, unless the settings say how many."""
 
-    scored_at_once: ClassVar[int] = 8
+    scored_at_once: int = 8
 
     most_validated: ClassVar[int | None] = None
     """The most samples that a run scores as it goes, for a task whose scoring is slow."""
@@ -132,18 +147,12 @@ class Network(nn.Module, ABC):
         return rows[seeds], self.backbone_net(batch["cloud"]).features[0]
 
     def one_cloud(self, points: ArrayLike) -> OneCloud:
-        """A fair sample of a cloud's finite points, always the same, as the network takes it."""
-        finite, xyz = finite_points(points)
-        count = self.settings.num_points or min(self.default_points, len(finite))
-        chosen = np.resize(shuffled(0, len(finite))[:count], count)
-
-        xyz = xyz[chosen].astype(np.float64)
-        origin = (np.median(xyz, axis=0) / _ORIGIN_STEP).round() * _ORIGIN_STEP
-        cloud = with_height(xyz - origin, self.settings)  # float32 cannot hold map coordinates
+        """A user's `fair_cloud` as a batch of one."""
+        cloud, rows, origin = fair_cloud(points, self.settings, self.default_points)
         backbone = type(self.backbone_net)
         sample = {"cloud": self._prepare(cloud)}
         batch = batches.to_device(batches.collate([sample], backbone), self.device)
-        return OneCloud(batch, finite[chosen], origin)
+        return OneCloud(batch, rows, origin)
 
     def _prepare(self, cloud: Floats) -> Cloud:
         return self.backbone_net.prepare(cloud, self.settings)

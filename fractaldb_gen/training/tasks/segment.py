@@ -8,23 +8,31 @@ from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn import functional
 
-from fractaldb_gen.core.arrays import Array, Integers
+from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.loaders.augment import IDENTITY, going_round, transform
 from fractaldb_gen.loaders.base import SceneLoader
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training.backbones import BACKBONES
+from fractaldb_gen.training.backbones.base import Cloud
 from fractaldb_gen.training.batches import Batch, Sample, Samples
 from fractaldb_gen.training.data import NoLabelsError, Split
 from fractaldb_gen.training.labels import Labels
-from fractaldb_gen.training.tasks.base import BACKBONE, PointNetwork, Scores, Weights, with_height
+from fractaldb_gen.training.tasks.base import (
+    BACKBONE,
+    PointNetwork,
+    Scores,
+    Weights,
+    fair_cloud,
+    with_height,
+)
 from fractaldb_gen.training.tasks.limits import limited
 
 _POINTS = 40_000
 
 
 class SegmentSamples(SceneLoader):
-    """To be scored, a sample also has all its scene's classes, and each one's nearest point."""
+    """To be scored, a sample has all its scene's classes, and each one's nearest point."""
 
     def __init__(self, split: Split, settings: Training, *, training: bool) -> None:
         source = split.source()
@@ -44,21 +52,26 @@ class SegmentSamples(SceneLoader):
     def sample(self, index: int, key: int) -> Sample:
         scene = self.scene(index, key)
         assert scene.segments is not None
+        if not self.training:
+            cloud, rows, _ = fair_cloud(scene.points, self.settings, _POINTS)  # as `segment` does
+            padding = (0, self.full_size(scene) - len(scene.points))
+            return {
+                "cloud": self._prepared(cloud),
+                "segments": np.pad(scene.segments, padding, constant_values=-1),
+                "nearest": np.pad(_nearest(scene.points[rows], scene.points), padding),
+            }
+
         count = self.num_points or min(_POINTS, self.full_size(scene))
         start, matrix = self.variation(scene, key) if self.augment else (0, IDENTITY)
         xyz = np.empty((count, 3), np.float32)
         transform(scene.points, start, matrix, xyz)
-
-        backbone = BACKBONES[self.settings.backbone]
-        sample = {
-            "cloud": backbone.prepare_points(with_height(xyz, self.settings), self.settings),
+        return {
+            "cloud": self._prepared(with_height(xyz, self.settings)),
             "segments": going_round(scene.segments, start, count).astype(np.int64),
         }
-        if not self.training:
-            padding = (0, self.full_size(scene) - len(scene.points))
-            sample["all_segments"] = np.pad(scene.segments, padding, constant_values=-1)
-            sample["nearest"] = np.pad(_nearest(xyz, scene.points), padding)
-        return sample
+
+    def _prepared(self, cloud: Floats) -> Cloud:
+        return BACKBONES[self.settings.backbone].prepare_points(cloud, self.settings)
 
 
 def _nearest(sampled: Array, points: Array) -> Array:
@@ -75,6 +88,8 @@ class Segmenter(PointNetwork):
 
     def __init__(self, settings: Training, labels: Labels) -> None:
         super().__init__(settings, labels, outputs=len(labels.class_names))
+        if not settings.num_points:  # and so clouds may differ in size
+            self.scored_at_once = 1
 
     @classmethod
     def samples(cls, split: Split, settings: Training, *, training: bool) -> Samples:
@@ -101,7 +116,7 @@ class Segmenter(PointNetwork):
         scenes = 0
         for batch in feed:
             answers = self(batch).argmax(-1).gather(1, batch["nearest"].long()).cpu().numpy()
-            segments = batch["all_segments"].cpu().numpy()
+            segments = batch["segments"].cpu().numpy()
             scenes += len(segments)
             has_class = segments >= 0
             guesses = answers[has_class]

@@ -5,9 +5,13 @@ from support import make_scan, refused, run, write_scans
 from torch.testing import assert_close
 from training.runs import evaluate, network_and_batch, train, weights
 
+import fractaldb_gen
 from fractaldb_gen.settings.training import Training
 from fractaldb_gen.training import checkpoints
+from fractaldb_gen.training.data import Data, Split
+from fractaldb_gen.training.evaluate import score
 from fractaldb_gen.training.labels import Labels
+from fractaldb_gen.training.machine import Machine
 from fractaldb_gen.training.tasks.segment import Segmenter
 
 BOX = [0, 0, 1.5, 2, 2, 1, 0]
@@ -40,10 +44,24 @@ def test_it_learns_and_writes_a_class_for_each_row_of_a_file(scans, tmp_path, ba
     assert "exists" in refused(*line, "--to", tmp_path / "out")
 
 
+@pytest.mark.parametrize("count", [50, None])
+def test_the_score_is_that_of_what_segment_answers(scans, count):
+    settings = Training(task="segment", centres=32, num_points=count)
+    samples = Segmenter.samples(Split(Data(scans), "val"), settings, training=False)
+    network = Segmenter.seeded(settings, samples.labels)
+    # So erratic that any other sample of a scene gives other answers
+    network.forward = lambda batch: (1000 * batch["cloud"]["points"][..., :2]).sin()
+
+    scenes = fractaldb_gen.open(scans).scenes("val")
+    are_right = [network.segment(scene.points) == scene.segments for scene in scenes]
+    scores = score(network, samples, Machine(torch.device("cpu"), 0))
+    assert scores["accuracy"] == np.concatenate(are_right).mean()
+
+
 def test_the_score_counts_every_point_of_a_scene(scans):
     network, batch = network_and_batch(scans, Training(task="segment", centres=32, num_points=50))
-    batch["all_segments"][0, :100] = -1
-    truth = batch["all_segments"]
+    batch["segments"][0, :100] = -1
+    truth = batch["segments"]
     network.forward = lambda _batch: torch.tensor([1.0, 0.0]).expand(2, 50, 2)
     scores = network.score([batch], network.labels, any_class=False)
     assert (truth >= 0).sum() == 600 + 650 - 100
@@ -59,7 +77,7 @@ def test_classes_that_only_one_side_has_count_against_the_score(scans, answer):
     network.forward = lambda _batch: always.expand(2, 50, 2)
     scores = network.score([batch], Labels(["floor", "other"]), any_class=False)
 
-    truth = batch["all_segments"]
+    truth = batch["segments"]
     expected = ((truth == 0).sum() / (truth >= 0).sum()).item() if answer == "floor" else 0
     assert expected < 0.9
     assert scores["per_class"] == {"floor": {"IoU": pytest.approx(expected)}}
