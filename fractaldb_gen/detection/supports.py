@@ -17,7 +17,10 @@ def storeys(points: Floats, tolerance: float, sight: float) -> list[float]:
 
     Walls rise from a floor. They end at a ceiling, and go on past the top of a wardrobe.
     """
-    heights = np.sort(fair_sample(points, _STOREY_SAMPLE)[:, 2])
+    heights = fair_sample(points, _STOREY_SAMPLE)[:, 2]
+    if np.count_nonzero(heights > _LEAST_RISE * sight) <= _LEAST_SHARE * len(heights):
+        return [0.0]
+    heights = np.sort(heights)
     tried = heights[heights > _LEAST_RISE * sight][::_EVERY]
     edges = tried + tolerance * np.arange(-2.5, 5)[:, None]
     shares = np.diff(np.searchsorted(heights, edges), axis=0) / len(heights)
