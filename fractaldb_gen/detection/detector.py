@@ -1,6 +1,7 @@
 """What all detectors share: level a cloud, look at it tile by tile, and join the results."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -12,17 +13,13 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.detection.candidates import Candidates, joined, suppress
 from fractaldb_gen.detection.extents import between, span
 from fractaldb_gen.detection.levelling import Level, find_level
-from fractaldb_gen.detection.overview import FEET, VERDICTS
+from fractaldb_gen.detection.overview import VERDICTS
 from fractaldb_gen.detection.refusals import LyingCloudError, ScaleError, UnlikeCloudError
 from fractaldb_gen.detection.tiles import LEAST_POINTS, Tile, Tiling, cut_up
+from fractaldb_gen.detection.verdicts import verdict_on
 
 _FARTHEST = 1e12  # a coordinate beyond this is a driver's mark for "no return"
 _TILE_SLOPE = 0.25  # the most by which a tile's floor may lean against the whole cloud's
-_SURE = 0.5  # the judge's chance of a cloud being right, from which that is not put to the test
-_DOUBT = 0.035  # and under which it is not boxed
-_CLEAR = 0.6  # the chance from which the fault is named
-_TELLING_BOXES = 5
-_CONVINCING = 1.5  # sure boxes, with which a cloud is right whatever the judge says
 
 
 class _Boxes(NamedTuple):
@@ -68,9 +65,9 @@ class Detector(ABC):
     def look(self, points: Floats) -> Candidates:
         """At one tile, whose floor is at z = 0. No two candidates may be of one object."""
 
-    def judge(self, points: Floats) -> Array | None:
-        """The chance of each of the `VERDICTS` on a levelled cloud, if it can tell."""
-        return None
+    def judge(self, points: Floats) -> Array:
+        """The chance of each of the `VERDICTS` on a levelled cloud. By default it is right."""
+        return np.eye(len(VERDICTS))[VERDICTS.index("z")]
 
     def detect(self, points: ArrayLike, *, check: bool = True) -> Detections:
         """The objects in a cloud (N, 3) or wider, in metres, in the cloud's own frame.
@@ -94,17 +91,20 @@ class Detector(ABC):
         """The candidates of all tiles, and the frame that they are in."""
         _, cloud = finite_points(points)
         level = find_level(cloud, along_walls=self.looks_along_walls)
-        whole = Tile(level.points_from_scan(cloud))
+        levelled = level.points_from_scan(cloud)
+        by_tile = self._look_at_tiles(levelled)
+        fullest = next(by_tile, None)
         if check:
-            self._check(whole.points, level)
-        by_tile = [
-            self._look_over_floor(tile.points) if tile is whole else self._look_at_part(tile)
-            for tile in cut_up(whole, self.tiling)
-        ]
-        if check and not by_tile and len(cloud) >= LEAST_POINTS:  # it is spread too thin for any
-            raise ScaleError(span(whole.points), "large")
-        found = joined(by_tile, len(self.class_names))
-        return suppress(found) if len(by_tile) > 1 else found, level
+            self._check(levelled, level, fullest)
+        parts = [] if fullest is None else [fullest, *by_tile]
+        found = joined(parts, len(self.class_names))
+        return suppress(found) if len(parts) > 1 else found, level
+
+    def _look_at_tiles(self, points: Floats) -> Iterator[Candidates]:
+        """Those of a levelled cloud, beginning where it is fullest."""
+        whole = Tile(points)
+        for tile in cut_up(whole, self.tiling):
+            yield self._look_over_floor(points) if tile is whole else self._look_at_part(tile)
 
     def _look_at_part(self, tile: Tile) -> Candidates:
         """Each part has its own floor and walls, as a street may climb and bend."""
@@ -117,47 +117,21 @@ class Detector(ABC):
         """What lies well under it is a reflection."""
         return self.look(between(points, 2, -self.tiling.margin / 10, np.inf))
 
-    def _check(self, points: Floats, level: Level) -> None:
-        """Refuse a levelled cloud that is clearly wrong. A doubtful one is given the benefit."""
+    def _check(self, points: Floats, level: Level, fullest: Candidates | None) -> None:
+        """Refuse a levelled cloud that is clearly wrong, given what its `fullest` tile holds."""
         if len(points) < LEAST_POINTS:
             return
+        if fullest is None:  # it is spread too thin to have a tile
+            raise ScaleError(span(points), "large")
         if span(points) < self.tiling.margin / 4:
             raise ScaleError(span(points), "small")
-        chances = self.judge(points)
-        if chances is None or chances[VERDICTS.index("z")] > _SURE:
-            return
-        verdict = self._verdict(points, chances)
+        verdict = verdict_on(points, fullest, self.judge, self._look_at_tiles)
+        if verdict is None:
+            raise UnlikeCloudError
         if verdict in ("large", "small"):
             raise ScaleError(span(points), verdict)
         if verdict != "z":
             raise LyingCloudError(axes.nearest(axes.direction(verdict) @ level.axes))
-
-    def _verdict(self, points: Floats, chances: Array) -> str:
-        """On a cloud that the judge doubts, by what is found in it as it is and in other ways."""
-        part = next(cut_up(Tile(points), self.tiling), Tile(points)).points
-        as_given = self._evidence(part)
-        if as_given > _CONVINCING:
-            return "z"
-
-        up = max(axes.OTHER_UPS, key=lambda up: chances[VERDICTS.index(up)])
-        if chances[VERDICTS.index("z")] > _DOUBT:
-            evidence = {
-                "z": 1.5 * as_given + 0.25,  # it has the benefit of the doubt
-                up: self._evidence(axes.to_upright(part, up)),
-                "large": self._evidence(part / FEET),
-            }
-            return max(evidence, key=evidence.__getitem__)
-
-        verdict = VERDICTS[chances.argmax()]
-        is_no_better = verdict == up and self._evidence(axes.to_upright(part, up)) <= as_given
-        if is_no_better or chances.max() < _CLEAR:
-            raise UnlikeCloudError
-        return verdict
-
-    def _evidence(self, points: Array) -> float:
-        """About the number of sure boxes, up to a few."""
-        found, _ = self.survey(points)
-        return float((np.sort(found.scores)[-_TELLING_BOXES:] ** 2).sum())
 
 
 def finite_points(points: ArrayLike) -> tuple[Integers, Array]:

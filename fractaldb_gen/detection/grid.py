@@ -10,9 +10,9 @@ from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.detection.candidates import MIN_OBJECTNESS, Candidates, blended, joined, suppress
 from fractaldb_gen.detection.detector import Detector
-from fractaldb_gen.detection.extents import between, bounds, span
+from fractaldb_gen.detection.extents import between, bounds
 from fractaldb_gen.detection.folding import folded
-from fractaldb_gen.detection.overview import VERDICTS, further_middles, overview
+from fractaldb_gen.detection.overview import overview
 from fractaldb_gen.detection.supports import storeys, supports
 from fractaldb_gen.detection.tiles import Tiling
 
@@ -115,21 +115,7 @@ class GridDetector(Detector):
         """The chance of each of the `VERDICTS`."""
 
     def judge(self, points: Floats) -> Array:
-        chances = self._judge_overviews(points).copy()
-        if span(points) > self.tiling.side / 2:  # so it is not shrunk, and is only dense
-            small = VERDICTS.index("small")
-            chances[VERDICTS.index("z")] += chances[small]
-            chances[small] = 0
-        return chances
-
-    def _judge_overviews(self, points: Floats) -> Array:
-        cell = self.grid.cell
-        first = self.verdict(overview(points, cell))
-        if VERDICTS[first.argmax()] == "z":
-            return first
-        more = [self.verdict(overview(points, cell, at)) for at in further_middles(points, cell)]
-        odds: Array = np.exp(np.log(np.clip([first, *more], 1e-4, 1)).mean(axis=0))
-        return odds / float(odds.sum())
+        return self.verdict(overview(points, self.grid.cell))
 
     @property
     def tiling(self) -> Tiling:

@@ -155,7 +155,7 @@ def test_a_lying_scan_is_turned_or_refused_by_name(furniture, room, tmp_path, up
 
 
 def test_what_is_found_decides_where_the_judge_cannot(furniture, room, monkeypatch):
-    undecided = np.array([0.4 if verdict in ("z", "-z") else 0.2 / 6 for verdict in VERDICTS])
+    undecided = np.array([0.02 if verdict == "z" else 0.14 for verdict in VERDICTS])
     monkeypatch.setattr(furniture, "judge", lambda _: undecided)
     assert furniture.detect(room.points).scores[0] > 0.5
     with pytest.raises(UsageError, match="its -z axis points up"):
@@ -177,7 +177,18 @@ def test_a_dense_wedge_of_a_sweep_is_not_taken_for_a_shrunken_one(presets):
     traffic = fractaldb_gen.load_detector("traffic", threads=1)
     for scene in presets["lidar"].scenes():
         wedge = scene.points[scene.points[:, 0] > abs(scene.points[:, 1])]
-        assert traffic.judge(wedge)[VERDICTS.index("small")] < 0.1
+        checked, unchecked = traffic.detect(wedge), traffic.detect(wedge, check=False)
+        np.testing.assert_array_equal(checked.boxes, unchecked.boxes)
+
+
+@pytest.mark.parametrize(
+    ("factors", "fault"), [(3.28, "too large"), ((1, -1, -1), "its -z axis points up")]
+)
+def test_sweeps_in_feet_or_upside_down_are_refused(presets, factors, fault):
+    traffic = fractaldb_gen.load_detector("traffic", threads=1)
+    for scene in presets["lidar"].scenes():
+        with pytest.raises(UsageError, match=fault):
+            traffic.detect(scene.points * factors)
 
 
 @pytest.mark.parametrize(
