@@ -17,6 +17,7 @@ EIGHT_BITS = "it has 8 bits, as a mask or a picture of depths has. Depths need 1
 
 _SATURATED = 2**16 - 1
 _BOP_CAMERAS = "scene_camera.json"  # beside depth/
+_TUM_LIST = "depth.txt"  # likewise
 _WIDEST = 10  # a slope beyond that of any lens but a fisheye
 _GLANCE = 2000  # pixels
 _STRAIGHT = 0.99  # the correlation of a camera's rays with their pixels
@@ -37,6 +38,12 @@ def from_file(pixels: Array, path: Path, hints: Hints) -> Geometry:
         camera = intrinsics_of(hints.camera or of_scene, (width, height), path.stem)
     except UsageError as error:
         raise ValueError(error) from None  # so that the image is named too
+    is_step_known = hints.depth_step or camera.depth_scale or pixels.dtype.kind == "f"
+    if not is_step_known and of_scene.with_name(_TUM_LIST).is_file():
+        raise ValueError(
+            f"it is laid out as TUM's are, with a {_TUM_LIST}, and such sets count depth in two "
+            "ways. Give --depth-step 0.2 for TUM's and ETH3D's, or --depth-step 1 for millimetres"
+        )
     return from_pixels(pixels, camera, hints)
 
 

@@ -121,6 +121,17 @@ def test_a_missing_calibration_is_refused(tmp_path):
     assert "gone.yaml" in refused("detect", source / "a.png", "--camera", tmp_path / "gone.yaml")
 
 
+def test_tums_layout_leaves_the_step_open(tmp_path, camera):
+    files = {f"depth/1.{n}.png": raw.image(raw.steps(DEPTHS, 0.0002)) for n in range(2)}
+    source = write_files(tmp_path / "in", files | {"depth.txt": "1.0 depth/1.0.png"})
+    line = ["import", "scans", source, "--camera", camera, "--out", tmp_path / "out"]
+    assert "--depth-step 0.2" in refused(*line)
+    assert "--depth-step 0.2" in refused("detect", source / "depth/1.0.png", "--camera", camera)
+    run(*line, "--depth-step", 0.2)
+    heights = fractaldb_gen.open(tmp_path / "out").scenes()[0].points[:, 2]
+    assert heights.max() == pytest.approx(raw.CARTON[1, 2], abs=0.01)
+
+
 def labels_of_carton(pitch):
     axes = raw.camera_axes(pitch)
     x, y, z = centre = axes @ (raw.CARTON.mean(axis=0) - raw.EYE)
