@@ -1,7 +1,6 @@
 """What surfaces are made of, as far as a camera or a laser can tell. The figures are rough."""
 
 from collections.abc import Mapping
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +35,7 @@ def finishes_of(world: World, materials: Mapping[str, Material], dice: Dice) -> 
     rows: dict[tuple[str, int], int] = {}
     by_part, face_counts = [], []
     for number, thing in enumerate(world.surface.things):
-        for name, face_count in thing.mesh.materials or _in_one_part(thing, world, materials):
+        for name, face_count in _runs_of(thing, world, materials):
             owner = -1 if materials[name].is_shared else number
             by_part.append(rows.setdefault((name, owner), len(rows)))
             face_counts.append(face_count)
@@ -48,8 +47,7 @@ def finishes_of(world: World, materials: Mapping[str, Material], dice: Dice) -> 
 def reflectances_of(world: World, materials: Mapping[str, Material], key: int) -> Floats:
     """Of each face for a laser, drawn for each material of each thing. Every sweep needs them."""
     surface = world.surface
-    by_thing = [one.mesh.materials or _in_one_part(one, world, materials) for one in surface.things]
-    parts = list(chain.from_iterable(by_thing))
+    parts = [run for thing in surface.things for run in _runs_of(thing, world, materials)]
     rows = {name: row for row, name in enumerate(materials)}
     return _draw_reflectances(
         key,
@@ -78,9 +76,12 @@ def _draw_reflectances(
     return of_faces
 
 
-def _in_one_part(
+def _runs_of(
     thing: Thing, world: World, materials: Mapping[str, Material]
 ) -> list[tuple[str, int]]:
+    """The materials of a thing's faces in order, each with its count of faces."""
+    if thing.mesh.materials:
+        return thing.mesh.materials.runs
     scenery = world.scenery_of(thing)
     return [(scenery if scenery in materials else _UNKNOWN, len(thing.mesh.faces))]
 

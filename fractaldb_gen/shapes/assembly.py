@@ -9,7 +9,7 @@ from fractaldb_gen.core.angles import cos_sin
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.vectors import Vector
 from fractaldb_gen.shapes.forms import BALL, BOX, CUSHION
-from fractaldb_gen.shapes.meshes import Mesh, Meshes, normalised
+from fractaldb_gen.shapes.meshes import Mesh, Meshes, Parts, normalised
 
 Range = tuple[float, float]
 """Two coordinates along one axis, in either order."""
@@ -98,7 +98,7 @@ class Assembly:
             raise UsageError("The shape has no part.")
         maps = np.array(self._maps, np.float64).reshape(-1, 3, 4)
         vertices, faces, size, _ = normalised(*Meshes.of(self._forms).joined(maps))
-        return Mesh(vertices, faces, size, self._materials)
+        return Mesh(vertices, faces, size, Parts(self._materials))
 
     def _take(self, form: Mesh) -> None:
         material = self.material or ("cloth" if form is CUSHION or form is BALL else "wood")

@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +21,23 @@ Size = tuple[float, float, float]
 _THINNEST = 1e-3  # of a mesh's longest side: even a flat one has a box
 
 
+class Parts(tuple[tuple[str, int], ...]):
+    """The material of each part of a mesh, with its count of faces."""
+
+    @cached_property
+    def runs(self) -> list[tuple[str, int]]:
+        """The same, with neighbours of one material as one. A street has a tenth as many."""
+        by_material = groupby(self, itemgetter(0))
+        return [(name, sum(count for _, count in parts)) for name, parts in by_material]
+
+
 class Mesh(NamedTuple):
     """A surface that fills the cube [-1, 1], to be stretched to fill any box."""
 
     vertices: Floats  # (vertices, 3), with z up and any front toward +x
     faces: Faces  # (faces, 3), counter-clockwise when seen from outside
     size: Size = (2.0, 2.0, 2.0)  # of the box that it was made in
-    materials: Sequence[tuple[str, int]] = ()  # of each part, with its count of faces, if known
+    materials: Parts = Parts()  # if known
 
     @property
     def triangles(self) -> Faces:
