@@ -29,7 +29,7 @@ def is_free(
     It may overlap the one in row `apart_from`. Loose numbers enter a kernel sooner than tuples.
     """
     cos, sin = cos_sin(yaw)
-    reach_x, reach_y = _reaches(depth, width, cos, sin)
+    reach_x, reach_y = reaches_of(depth, width, cos, sin)
     if abs(x) + reach_x > half_x + _TOUCHING or abs(y) + reach_y > half_y + _TOUCHING:
         return False
 
@@ -46,8 +46,8 @@ def is_free(
         its_cos, its_sin = cos_sin(taken[k, 6])
         cos_between = cos * its_cos + sin * its_sin
         sin_between = cos * its_sin - sin * its_cos
-        its_reaches = _reaches(its_depth, its_width, cos_between, sin_between)
-        reaches = _reaches(depth, width, cos_between, sin_between)
+        its_reaches = reaches_of(its_depth, its_width, cos_between, sin_between)
+        reaches = reaches_of(depth, width, cos_between, sin_between)
         if not (
             _is_beyond(dx, dy, cos, sin, depth, width, its_reaches)
             or _is_beyond(dx, dy, its_cos, its_sin, its_depth, its_width, reaches)
@@ -78,8 +78,8 @@ def is_free_near(
     return is_free(taken, count, -1, half_x, half_y, x, y, z, depth, width, height, yaw)
 
 
-@inlined
-def _reaches(depth: float, width: float, cos: float, sin: float) -> tuple[float, float]:
+@kernel
+def reaches_of(depth: float, width: float, cos: float, sin: float) -> tuple[float, float]:
     """How far a turned rectangle reaches from its centre, along x and along y."""
     along_x = (abs(cos) * depth + abs(sin) * width) / 2
     along_y = (abs(sin) * depth + abs(cos) * width) / 2

@@ -115,6 +115,7 @@ class Workspace(Site):
         for _ in range(_TRIES):
             turn = self.dice.within(math.pi) if yaw is None else turned(yaw)
             cos, sin = map(abs, cos_sin(turn))
+            # `reaches_of` would round otherwise, and so change some stored points.
             play_ahead = (on.depth - cos * depth - sin * width) / 2
             play_left = (on.width - sin * depth - cos * width) / 2
             if at is None and min(play_ahead, play_left) < 0:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fractaldb_gen.core.angles import DEGREE, cos_sin
 from fractaldb_gen.scenes.layouts.site import rule, standing
 from fractaldb_gen.scenes.layouts.workplaces.workplace import Workplace
+from fractaldb_gen.scenes.space import reaches_of
 from fractaldb_gen.scenes.world import Box, Vantage
 from fractaldb_gen.shapes.assembly import centred, inset
 
@@ -49,11 +50,8 @@ class Support(NamedTuple):
         if self.is_round:
             radius = math.sqrt(box.depth * box.depth + box.width * box.width) / 2
             return math.sqrt(x * x + y * y) + radius <= 0.49 * self.depth  # its rim has corners
-        cos, sin = map(abs, cos_sin(box.yaw))
-        return (
-            2 * x + cos * box.depth + sin * box.width <= self.depth
-            and 2 * y + sin * box.depth + cos * box.width <= self.width
-        )
+        reach_x, reach_y = reaches_of(box.depth, box.width, *cos_sin(box.yaw))
+        return x + reach_x <= self.depth / 2 and y + reach_y <= self.width / 2
 
 
 @rule("table")
