@@ -50,7 +50,7 @@ def door(room: Room, closed: float = 0.45) -> Hole | None:
     is_closed = room.dice.chance(closed)
     if is_closed:
         room.put(leaf, near(wall, leaf.size, depth / 2 - 0.03, left))
-    room.reserve(near(wall, (_CLEAR_OF_DOOR, width, room.ceiling), _CLEAR_OF_DOOR / 2, left))
+    _keep_clear(room, wall, left, width)
     if is_closed:
         return None
 
@@ -65,8 +65,7 @@ def door(room: Room, closed: float = 0.45) -> Hole | None:
 
 def doorway(room: Room, wall: Box, left: Range) -> Hole:
     """To another room of a flat. Furniture keeps clear of it."""
-    middle, width = (left[0] + left[1]) / 2, left[1] - left[0]
-    room.reserve(near(wall, (_CLEAR_OF_DOOR, width, room.ceiling), _CLEAR_OF_DOOR / 2, middle))
+    _keep_clear(room, wall, (left[0] + left[1]) / 2, left[1] - left[0])
     return Hole(wall, left, (0, DOOR_HEIGHT))
 
 
@@ -101,6 +100,11 @@ def window(room: Room) -> Hole | None:
             room.put_if_free(curtain, spot)
     across = inset(centred(width, left), _BEHIND_FRAME)
     return Hole(wall, across, inset((sill, sill + height), _BEHIND_FRAME))
+
+
+def _keep_clear(room: Room, wall: Box, middle: float, width: float) -> None:
+    """Leave room to walk through a door whose middle is so far to the wall's left."""
+    room.reserve(near(wall, (_CLEAR_OF_DOOR, width, room.ceiling), _CLEAR_OF_DOOR / 2, middle))
 
 
 def _place_on_wall(room: Room, spot: Box) -> tuple[Box, float]:
