@@ -252,11 +252,26 @@ def test_a_mistake_is_named_with_its_line(tmp_path, old, new, message):
         ("shape.add(CUBOID, (1, 1), (0, 0), (0, 0))", "'bolt' has no size"),
         ("shape.add(CUBOID, (0, 1), (0, 1), (0, float('nan')))", "not finite"),
         ("shape.add(CUBOID, (0, 1), (0, 1), (0, float('inf')))", "not finite"),
+        (
+            "shape.material = 'steel'; shape.add(CUBOID, (0, 1), (0, 1), (0, 1))",
+            "'bolt' is of the material 'steel'. Choose from wood, cloth",
+        ),
     ],
 )
 def test_a_design_that_makes_no_shape_is_refused(tmp_path, body, message):
     file = written(tmp_path, FASTENERS.partition("length = ")[0] + body)
     assert message in refused("categories", "--family", "fasteners", "--plugin", file)
+
+
+def test_a_design_may_name_its_material(tmp_path):
+    def colours(material):
+        text = FASTENERS.replace("length = ", f"shape.material = {material!r}; length = ")
+        (tmp_path / material).mkdir()
+        db = built(tmp_path / material, "--attributes", "colours", text=BENCH + text)
+        scene = fractaldb_gen.open(db).scenes()[0]
+        return scene.attributes["colours"][scene.objects >= 0]
+
+    assert colours("rubber").mean() < colours("enamel").mean() / 2
 
 
 def test_a_layout_may_have_thousands_of_things(tmp_path):

@@ -1,6 +1,6 @@
 """Which family each of a dataset's categories comes from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -34,6 +34,7 @@ class Catalogue:
         seed: int,
         settings: Categories,
         designs: "Designs",
+        materials: Collection[str],
         type_named: Callable[[str], type[Family]] = FAMILIES.__getitem__,
     ) -> None:
         types = {name: type_named(name) for name in settings.families}
@@ -53,7 +54,7 @@ class Catalogue:
             labels[name] = range(len(self.names) + turn, settings.n, len(unnamed))
 
         self.shares = [
-            Share(name, types[name](seed, replace(settings, n=len(own)), designs), own)
+            Share(name, types[name](seed, replace(settings, n=len(own)), designs, materials), own)
             for name, own in labels.items()
         ]
 

@@ -1,6 +1,7 @@
 """What a family of shapes provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
@@ -27,6 +28,7 @@ class Family(OwnsSettings, ABC):
     seed: int
     settings: Categories  # with this family's own number of categories
     designs: "Designs" = field(default_factory=dict)  # those of the dataset's edition
+    materials: Collection[str] = ()  # the names of that edition's
 
     version: ClassVar[int] = 1
     """Datasets record it. It must rise if the same settings ever give other bits."""

@@ -47,4 +47,10 @@ class PluginFamily(PluginPart, MeshFamily):
             mesh = designed(partial(self.design, name), key)
             if not np.isfinite(mesh.vertices).all():
                 raise PluginError(f"The shape {name!r} has no size, or a place that is not finite.")
+            for material, _ in mesh.materials:
+                if material not in self.materials:
+                    raise PluginError(
+                        f"The shape {name!r} is of the material {material!r:.60}. "
+                        f"Choose from {', '.join(self.materials)}."
+                    )
         return mesh

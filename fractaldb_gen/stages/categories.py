@@ -39,7 +39,8 @@ class CategoryStage(Stage):
     def catalogue(self) -> Catalogue:
         edition = edition_numbered(self.manifest.settings.edition_of(self.name))
         family_type = partial(self.part_type, FAMILIES)
-        return Catalogue(self.manifest.seed, self.settings, edition.designs, family_type)
+        seed = self.manifest.seed
+        return Catalogue(seed, self.settings, edition.designs, edition.materials, family_type)
 
     @property
     def is_input(self) -> bool:

@@ -81,7 +81,8 @@ def _generated_classes(name: str, settings: ShapeImport, progress: Progress) -> 
     real_names = FAMILIES[name].class_names(Categories.of(family=name))
     names = real_names or [f"{name} {number}" for number in range(_ABSTRACT_CLASSES)]
     own = Categories.of(family=name, n=len(names), points=settings.points)
-    [share] = Catalogue(settings.seed, own, edition_numbered(settings.edition).designs).shares
+    edition = edition_numbered(settings.edition)
+    [share] = Catalogue(settings.seed, own, edition.designs, edition.materials).shares
     family = share.family
     counts = _INSTANCES if isinstance(family, MeshFamily) else dict.fromkeys(SPLITS, 1)
 
