@@ -4,6 +4,8 @@ Models are stored shuffled, so any of their rows are a uniform sample. A sample 
 rows, because memory gives runs several times faster than scattered rows.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -32,10 +34,11 @@ def sample_runs(key: int, size: int, count: int) -> Integers:
     run_weight = gap_weight = 0
     for n in range(RUNS):
         word = draw(key, n)
-        run_weight += 1 + (word & 0xFF) ** 2
+        run_root, gap_root = word & 0xFF, (word >> 8) & 0xFF
+        run_weight += 1 + run_root * run_root
         starts[n] = gap_weight
         ends[n] = run_weight
-        gap_weight += 1 + ((word >> 8) & 0xFF) ** 2
+        gap_weight += 1 + gap_root * gap_root
 
     # then those totals scaled to the rows that are taken, and to those that are skipped.
     shift = below(draw(key, RUNS), size)
@@ -72,10 +75,11 @@ def instance_rows(slots: Integers, key: int, size: int, noise: int) -> NDArray[n
 
 
 @kernel
-def point_at(flat: Floats, row: int) -> tuple[float, float, float]:
-    """A row of flattened (n, 3) points. Unsigned indices spare Numba's test for negative ones."""
+def point_at(pool: Floats, row: int) -> tuple[float, float, float]:
+    """A row of all the pool's points. Unsigned indices spare Numba's test for negative ones."""
     at = np.uint64(3) * np.uint64(row)
-    prefetch(flat, at + np.uint64(1024))  # the processor's own guesses stop at each page's end
+    prefetch(pool, at + np.uint64(1024))  # the processor's own guesses stop at each page's end
+    flat: Any = pool.flat  # which compiles far sooner than a `reshape`
     return flat[at], flat[at + np.uint64(1)], flat[at + np.uint64(2)]
 
 
@@ -83,9 +87,8 @@ def point_at(flat: Floats, row: int) -> tuple[float, float, float]:
 def gather_points(pool: Floats, slots: Integers, keys: Integers, noise: int, out: Floats) -> None:
     """Copy the points of some instances into `out`, (instances, size, 3)."""
     size = pool.shape[1]
-    flat = pool.reshape(-1)
     for k in range(len(keys)):
         rows = instance_rows(slots[k], keys[k], size, noise)
         cloud = out[k]
         for i in range(size):
-            cloud[i, 0], cloud[i, 1], cloud[i, 2] = point_at(flat, rows[i])
+            cloud[i, 0], cloud[i, 1], cloud[i, 2] = point_at(pool, rows[i])

@@ -92,7 +92,6 @@ def _sample_objects(
 ) -> None:
     """Fill these `rows` of `points` and `objects`. The second to fifth arguments are `Mixes`."""
     size = pool.shape[1]
-    flat = pool.reshape(-1)
     even_share, left_over = divmod(len(rows), len(boxes))
     done = 0
     for k in range(len(boxes)):
@@ -119,7 +118,7 @@ def _sample_objects(
                 run = source[start : start + wanted]
                 targets = rows[done:]
                 for i in range(len(run)):
-                    x, y, z = point_at(flat, run[i])
+                    x, y, z = point_at(pool, run[i])
                     row = targets[i]
                     points[row, 0] = xx * x + xy * y + origin_x
                     points[row, 1] = yx * x + yy * y + origin_y
