@@ -67,7 +67,7 @@ class Detector(ABC):
 
     def judge(self, points: Floats) -> Array:
         """The chance of each of the `VERDICTS` on a levelled cloud. By default it is right."""
-        return np.eye(len(VERDICTS))[VERDICTS.index("z")]
+        return np.array([float(verdict == "z") for verdict in VERDICTS])
 
     def detect(self, points: ArrayLike, *, check: bool = True) -> Detections:
         """The objects in a cloud (N, 3) or wider, in metres, in the cloud's own frame.
