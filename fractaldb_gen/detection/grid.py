@@ -12,7 +12,7 @@ from fractaldb_gen.detection.candidates import MIN_OBJECTNESS, Candidates, blend
 from fractaldb_gen.detection.detector import Detector
 from fractaldb_gen.detection.extents import between, bounds
 from fractaldb_gen.detection.folding import folded
-from fractaldb_gen.detection.overview import overview
+from fractaldb_gen.detection.overview import middles, overview
 from fractaldb_gen.detection.supports import storeys, supports
 from fractaldb_gen.detection.tiles import Tiling
 
@@ -115,7 +115,10 @@ class GridDetector(Detector):
         """The chance of each of the `VERDICTS`."""
 
     def judge(self, points: Floats) -> Array:
-        return self.verdict(overview(points, self.grid.cell))
+        cell = self.grid.cell
+        chances = [self.verdict(overview(points, cell, at)) for at in middles(points, cell)]
+        odds: Array = np.exp(np.log(np.clip(chances, 1e-4, 1)).mean(axis=0))
+        return odds / float(odds.sum())
 
     @property
     def tiling(self) -> Tiling:

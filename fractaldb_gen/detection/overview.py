@@ -5,6 +5,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.axes import OTHER_UPS
 from fractaldb_gen.core.jit import kernel
+from fractaldb_gen.detection.extents import span
 from fractaldb_gen.detection.levelling import fair_sample
 
 VERDICTS = ("z", *OTHER_UPS, "large", "small")
@@ -14,19 +15,31 @@ FEET = 3.28  # in a metre
 SIDE = 24  # voxels
 
 _CELLS_IN_A_VOXEL = 5
+_FURTHER = 8  # overviews
 _FULL = 2048  # points. More are counted as so many, so that density says little.
 
 
-def overview(points: Floats, cell: float) -> Floats:
-    """log(1 + count) in the voxels of a cube around a point near the cloud's middle."""
-    sample = fair_sample(points, 256)
-    middle = sample[np.argmin(((sample - np.median(sample, axis=0)) ** 2).sum(axis=1))]
+def overview(points: Floats, cell: float, middle: Floats | None = None) -> Floats:
+    """log(1 + count) in the voxels of a cube, by default around a point near the cloud's middle."""
+    middle = _central_point(points) if middle is None else middle
     voxel = _CELLS_IN_A_VOXEL * cell
     counts = np.zeros((SIDE,) * 3, np.float32)
     _count(points, (middle - SIDE / 2 * voxel).astype(np.float32), np.float32(1 / voxel), counts)
     counts *= min(1, _FULL / max(1, counts.sum()))
     np.log1p(counts, out=counts)
     return counts
+
+
+def middles(points: Floats, cell: float) -> list[Floats]:
+    """Of the overviews that speak for a cloud. One does, unless it is wide."""
+    is_wide = span(points) > 1.5 * SIDE * _CELLS_IN_A_VOXEL * cell
+    return [_central_point(points), *(fair_sample(points, _FURTHER) if is_wide else ())]
+
+
+def _central_point(points: Floats) -> Floats:
+    sample = fair_sample(points, 256)
+    point: Floats = sample[np.argmin(((sample - np.median(sample, axis=0)) ** 2).sum(axis=1))]
+    return point
 
 
 @kernel

@@ -36,7 +36,7 @@ _WEIGHT_OF_BOXES = 6
 
 # Numbers of sure boxes.
 _TELLING = 5  # no more are counted
-_BY_CHANCE = 0.2
+_BY_CHANCE = 0.3
 _CONVINCING = 1.5  # with so many, a cloud is right whatever the judge would say
 
 
