@@ -26,7 +26,7 @@ def overview(points: Floats, cell: float, middle: Floats | None = None) -> Float
     counts = np.zeros((SIDE,) * 3, np.float32)
     _count(points, (middle - SIDE / 2 * voxel).astype(np.float32), np.float32(1 / voxel), counts)
     counts *= min(1, _FULL / max(1, counts.sum()))
-    np.log1p(counts, out=counts)
+    np.log(counts + 1, out=counts)  # which has vector instructions on more CPUs than `log1p`
     return counts
 
 
@@ -38,7 +38,8 @@ def middles(points: Floats, cell: float) -> list[Floats]:
 
 def _central_point(points: Floats) -> Floats:
     sample = fair_sample(points, 256)
-    point: Floats = sample[np.argmin(((sample - np.median(sample, axis=0)) ** 2).sum(axis=1))]
+    median = np.sort(sample, axis=0)[len(sample) // 2]
+    point: Floats = sample[np.argmin(((sample - median) ** 2).sum(axis=1))]
     return point
 
 
