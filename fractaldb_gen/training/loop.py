@@ -6,7 +6,7 @@ import time
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from fractaldb_gen.core.errors import FractalError
 from fractaldb_gen.core.progress import SILENT, Advance, Progress
@@ -113,7 +113,7 @@ class Loop:
             name: torch.stack([terms[name] for terms in recent]).mean().item() for name in recent[0]
         }
         self.loss = means["loss"]
-        weights = nn.utils.parameters_to_vector(self.learner.network.parameters())
+        weights = torch.cat([weight.flatten() for weight in self.learner.network.parameters()])
         if not (math.isfinite(self.loss) and weights.isfinite().all()):
             raise FractalError(
                 f"The loss or a weight is not finite at step {self.step:,}. Lower --learning-rate."
