@@ -4,7 +4,8 @@ import itertools
 import threading
 import weakref
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from fractaldb_gen.core.random import draw, permuted, stream
 from fractaldb_gen.loaders.arguments import whole_number
@@ -19,6 +20,7 @@ class Draw:
 
     item: int
     key: int
+    position: int = field(default=0, compare=False)  # among the samples of a run
 
     def __index__(self) -> int:
         # A Subset passes on `indices[draw]`, a plain integer. The key waits for it here.
@@ -29,7 +31,7 @@ class Draw:
         return self.item < other
 
     def __sub__(self, other: int) -> "Draw":
-        return Draw(self.item - other, self.key)
+        return replace(self, item=self.item - other)
 
 
 class _Waiting(threading.local):
@@ -78,14 +80,21 @@ class ResumableSampler:
         whole_number("rank", self.rank, 0, self.world_size - 1)
 
     def __iter__(self) -> Iterator[Draw]:
-        order_key = stream(self.seed, "order")
-        samples_key = stream(self.seed, "samples")
         for position in itertools.count(self.start + self.rank, self.world_size):
             if self.stop is not None and position >= self.stop:
                 return
-            epoch, place = divmod(position, self.size)
-            item = permuted(draw(order_key, epoch), self.size, place)
-            yield Draw(item, draw(samples_key, position))
+            yield self.at(position)
+
+    def at(self, position: int) -> Draw:
+        """The draw at a position among those of all ranks."""
+        order_key, samples_key = self._keys
+        epoch, place = divmod(position, self.size)
+        item = permuted(draw(order_key, epoch), self.size, place)
+        return Draw(item, draw(samples_key, position), position)
+
+    @cached_property
+    def _keys(self) -> tuple[int, int]:
+        return stream(self.seed, "order"), stream(self.seed, "samples")
 
     def __len__(self) -> int:
         if self.stop is None:
