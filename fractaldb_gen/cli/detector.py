@@ -32,7 +32,7 @@ _GRID = PRESETS["grid"]
     metavar="N",
     help=f"The network's size, from 1 to 8. By default 1, or {_GRID.on_gpu['width']} on a GPU.",
 )
-@click.option("--batch-size", metavar="N", help="Scenes in a step, over all processes.")
+@click.option("--batch-size", metavar="N", help="Samples in a step, over all processes.")
 @click.option("--learning-rate", metavar="X", help="The highest rate.")
 @shared.device
 @shared.workers

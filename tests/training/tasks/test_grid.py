@@ -1,6 +1,7 @@
 """`fractaldb-gen train`, its head, and its exported form."""
 
 import json
+import pickle
 
 import numpy as np
 import onnx
@@ -13,6 +14,7 @@ import fractaldb_gen
 from fractaldb_gen.core.boxes import wrap
 from fractaldb_gen.detection.grid import SLICES, UNDER_FLOOR, Grid
 from fractaldb_gen.detection.overlap import iou
+from fractaldb_gen.loaders import ResumableSampler
 from fractaldb_gen.settings.training import resolve
 from fractaldb_gen.training.data import Data, Split
 from fractaldb_gen.training.tasks.grid import head
@@ -113,6 +115,15 @@ def test_a_crops_targets_lie_around_its_points(tmp_path):
                 held.append(np.any(in_box, axis=0).mean())
     assert len(held) > 5
     assert np.mean(held) > 0.9
+
+
+def test_a_copy_in_another_process_gives_the_same_crops_from_any_position(presets):
+    samples = samples_of(presets["depth"].folder)
+    copy = pickle.loads(pickle.dumps(samples))
+    draws = list(ResumableSampler(len(samples), stop=3))
+    *_, last = (samples[draw]["cloud"]["picture"] for draw in draws)
+    assert last.any()
+    assert np.array_equal(copy[draws[-1]]["cloud"]["picture"], last)
 
 
 @pytest.mark.parametrize("scale", [1 / 8, 4])
