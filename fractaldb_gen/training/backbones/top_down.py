@@ -45,7 +45,8 @@ class TopDown(Backbone):
             _Residual(layer(middle, middle)), nn.Conv2d(middle, fine, 1, bias=False)
         )
         self.neck = nn.Sequential(layer(fine, fine), layer(fine, self.channels, kernel=1))
-        self.to(memory_format=torch.channels_last)  # as pictures are, or each call would copy them
+        # As pictures are, or each call would copy the weights.
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @staticmethod
     def prepare(cloud: Floats, settings: Training) -> Cloud:

@@ -78,4 +78,4 @@ class SitedScene:
 
 def one_of(random: Generator, choices: Sequence[Any] | Array) -> Any:
     """As `Generator.choice`, which is slower and takes no list of unlike arrays."""
-    return choices[random.integers(len(choices))]
+    return choices[int(random.integers(len(choices)))]
