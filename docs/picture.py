@@ -1,10 +1,9 @@
-"""Make the README's picture: python docs/picture.py
+"""Make the README's picture: python -m docs.picture
 
 It is the page of `detect` on a generated flat, so it needs chromedriver and the `dev` extra.
 """
 
 import io
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,13 +12,12 @@ from pathlib import Path
 
 import trimesh
 from PIL import Image
-from selenium import webdriver
 
 import fractaldb_gen
+from benchmarks.chrome import open_chrome
 
 SCENE = 58
 SETTINGS = ["scenes.n=60", "scenes.val=0", "scenes.points=500000"]
-FLAGS = ["--headless", "--no-sandbox", "--enable-unsafe-swiftshader", "--window-size=1100,760"]
 SECONDS_TO_DRAW = 8
 ONLY_THE_VIEW = """
     document.getElementById("cut").click();
@@ -40,10 +38,7 @@ def write_page(folder: Path) -> Path:
 
 
 def photograph(page: Path) -> Image.Image:
-    options = webdriver.ChromeOptions()
-    for flag in FLAGS:
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as chrome:
+    with open_chrome(1100, 760) as chrome:
         chrome.get(page.as_uri())
         chrome.execute_script(ONLY_THE_VIEW)
         time.sleep(SECONDS_TO_DRAW)

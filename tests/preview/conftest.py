@@ -1,6 +1,5 @@
 """A real browser that can reach no host, and data on which a shipped model's mistakes are known."""
 
-import os
 import shutil
 from types import SimpleNamespace
 
@@ -10,25 +9,14 @@ from support import make_scan, write_scans
 
 import fractaldb_gen
 
-FLAGS = [
-    *("--headless", "--window-size=900,620", "--use-angle=swiftshader"),
-    *("--enable-unsafe-swiftshader", "--disable-gpu-compositing", "--no-first-run"),
-    *("--disable-quic", "--disable-sync", "--disable-background-networking"),
-    *("--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"),
-]
-
 
 @pytest.fixture(scope="session")
 def chrome():
-    from selenium import webdriver
-
-    driver = shutil.which("chromedriver")
-    if not driver:
+    if not shutil.which("chromedriver"):
         pytest.skip("no chromedriver")
-    options = webdriver.ChromeOptions()
-    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+    from benchmarks.chrome import open_chrome  # Selenium is not everywhere
+
+    with open_chrome(900, 620) as opened:
         yield opened
 
 
