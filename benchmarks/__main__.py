@@ -11,7 +11,8 @@ import click
 
 from benchmarks.harness import HEADER, Row
 
-USUAL = ["search", "builds", "reads", "sensors", "formats", "urls", "detector", "trainer", "sparse"]
+USUAL = ["search", "builds", "reads", "sensors", "formats", "urls", "pages"]
+USUAL += ["detector", "trainer", "sparse"]
 LONG = ["tenfold", "scale", "kills", "learning", "own_parts"]
 _WORST_ROWS = 8
 
