@@ -1,5 +1,6 @@
 """Helpers for the tests. The geometry here is written apart from the package's, to check it."""
 
+import gc
 import hashlib
 import os
 import subprocess
@@ -202,3 +203,20 @@ def write_scans(out, train, val=(), class_names=("chair", "table"), segments=Tru
     segment_names = ["floor", "furniture"] if segments else None
     write_dataset(Path(out), "scans", whole, list(class_names), parts, 1, SILENT, segment_names)
     return out
+
+
+def leave_garbage(folder):
+    """A cycle that only a collection frees. Each process that does so signs in the folder."""
+
+    class Garbage:
+        def __del__(self):
+            (folder / str(os.getpid())).touch()
+
+    cycle = [Garbage()]
+    cycle.append(cycle)
+
+
+def collectors(folder):
+    """The ids of the processes that freed what `leave_garbage` left, once this one has."""
+    gc.collect()
+    return [int(path.name) for path in folder.iterdir()]

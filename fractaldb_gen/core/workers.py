@@ -1,6 +1,7 @@
 """Where tasks run: in this process, in a pool of forked ones, or on a Dask cluster."""
 
 import contextlib
+import gc
 import itertools
 import math
 import multiprocessing
@@ -35,6 +36,14 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
         if quota not in ("max", "-1"):
             return min(cores, math.ceil(int(quota) / int(period)))
     return cores
+
+
+def disown_garbage(_worker: int = 0) -> None:
+    """Call this first in a fork, which must never clean up what its parent has left lying around.
+
+    An ONNX Runtime session, for one, would wait for threads that only the parent has, or crash.
+    """
+    gc.freeze()
 
 
 class Workers:
@@ -177,6 +186,7 @@ def _run_inherited(task: Any) -> Any:
 
 def _start_worker(function: Callable[[Any], Any], read_end: int, write_end: int) -> None:
     """This worker ends once the parent closes the pipe, which even SIGKILL makes it do."""
+    disown_garbage()
     global _inherited_function
     _inherited_function = function
 

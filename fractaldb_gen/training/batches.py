@@ -12,6 +12,7 @@ import torch
 from torch.utils import data
 
 from fractaldb_gen.core.errors import FractalError
+from fractaldb_gen.core.workers import disown_garbage
 from fractaldb_gen.loaders import Draw
 from fractaldb_gen.training.backbones.base import Backbone
 from fractaldb_gen.training.labels import Labels
@@ -69,6 +70,7 @@ def load(
         sampler=data.BatchSampler(order, size, drop_last=False),  # type: ignore[arg-type]
         collate_fn=_hand_over,
         num_workers=host.workers,
+        worker_init_fn=disown_garbage,
         prefetch_factor=1 if host.workers else None,
         pin_memory=host.device.type == "cuda",
         generator=torch.Generator(),  # or it would draw from PyTorch's own

@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 import signal
@@ -6,6 +7,7 @@ import time
 
 import numpy as np
 import pytest
+from support import collectors, leave_garbage
 
 from fractaldb_gen import FractalError, UsageError
 from fractaldb_gen.core.workers import Workers, usable_cores
@@ -20,6 +22,12 @@ def test_workers_inherit_a_function_that_cannot_be_pickled():
     results = results_of(lambda task: (task * task, os.getpid()), list(range(20)))
     assert {task: square for task, (square, _) in results.items()} == {n: n * n for n in range(20)}
     assert os.getpid() not in {pid for _, pid in results.values()}
+
+
+def test_workers_leave_their_parents_garbage_alone(tmp_path):
+    leave_garbage(tmp_path)
+    results_of(lambda _: gc.collect(), [0, 1])
+    assert collectors(tmp_path) == [os.getpid()]
 
 
 def test_there_must_be_a_worker():

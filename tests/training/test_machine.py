@@ -1,3 +1,4 @@
+import gc
 import os
 import resource
 import signal
@@ -6,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from support import finish, spawn
+from support import collectors, finish, leave_garbage, spawn
 from training.runs import NEEDS_GPU, train_line
 
 from fractaldb_gen import FractalError
@@ -67,6 +68,12 @@ def test_a_worker_that_runs_out_of_memory_or_is_killed_gives_our_error():
         from_a_worker(lambda _: np.empty(2**55))
     with pytest.raises(FractalError, match="worker died"):
         from_a_worker(lambda _: os.kill(os.getpid(), signal.SIGKILL))
+
+
+def test_a_worker_leaves_its_parents_garbage_alone(tmp_path):
+    leave_garbage(tmp_path)
+    from_a_worker(lambda _: gc.collect())
+    assert collectors(tmp_path) == [os.getpid()]
 
 
 def test_batches_go_by_pipe_where_shared_memory_is_missing_or_runs_out(monkeypatch, tmp_path):
