@@ -19,7 +19,7 @@ from fractaldb_gen.dataset import Scene
 from fractaldb_gen.detection.detector import Detector
 from fractaldb_gen.detection.levelling import Level
 from fractaldb_gen.detection.metrics import Scorer
-from fractaldb_gen.detection.refusals import LyingCloudError, UnlikeCloudError
+from fractaldb_gen.detection.refusals import LyingCloudError, UnclearCloudError, UnlikeCloudError
 from fractaldb_gen.settings.dataset import SPLITS
 from fractaldb_gen.training.loading import predictor
 
@@ -101,6 +101,8 @@ def outcome(detector: Detector, points: Array, up: str) -> str:
         found = detector.detect(points)
     except LyingCloudError as error:
         return "turned upright" if error.up == up else "turned wrongly"
+    except UnclearCloudError:
+        return "asked about"
     except UnlikeCloudError:
         return "refused"
     return "boxed" if (found.scores >= 0.3).any() else "taken, with no box from 0.3"

@@ -14,9 +14,14 @@ from fractaldb_gen.detection.candidates import Candidates, joined, suppress
 from fractaldb_gen.detection.extents import between, span
 from fractaldb_gen.detection.levelling import Level, find_level
 from fractaldb_gen.detection.overview import VERDICTS
-from fractaldb_gen.detection.refusals import LyingCloudError, ScaleError, UnlikeCloudError
+from fractaldb_gen.detection.refusals import (
+    LyingCloudError,
+    ScaleError,
+    UnclearCloudError,
+    UnlikeCloudError,
+)
 from fractaldb_gen.detection.tiles import LEAST_POINTS, Tile, Tiling, cut_up
-from fractaldb_gen.detection.verdicts import verdict_on
+from fractaldb_gen.detection.verdicts import RIGHT, likely_verdicts
 
 _FARTHEST = 1e12  # a coordinate beyond this is a driver's mark for "no return"
 _TILE_SLOPE = 0.25  # the most by which a tile's floor may lean against the whole cloud's
@@ -67,13 +72,13 @@ class Detector(ABC):
 
     def judge(self, points: Floats) -> Array:
         """The chance of each of the `VERDICTS` on a levelled cloud. By default it is right."""
-        return np.array([float(verdict == "z") for verdict in VERDICTS])
+        return np.array([float(verdict == RIGHT) for verdict in VERDICTS])
 
     def detect(self, points: ArrayLike, *, check: bool = True) -> Detections:
         """The objects in a cloud (N, 3) or wider, in metres, in the cloud's own frame.
 
-        Its z must be within 35 degrees of up. If it clearly is not, or if its scale does not suit
-        the detector, that is a UsageError, unless `check` is off.
+        Its z must be within 35 degrees of up, and its scale must suit the detector. Unless `check`
+        is off, a cloud that leaves doubt of that is a UsageError.
         """
         found, level = self.survey(points, check=check)
         scores = found.scores
@@ -118,19 +123,22 @@ class Detector(ABC):
         return self.look(between(points, 2, -self.tiling.margin / 10, np.inf))
 
     def _check(self, points: Floats, level: Level, fullest: Candidates | None) -> None:
-        """Refuse a levelled cloud that is clearly wrong, given what its `fullest` tile holds."""
+        """Refuse a levelled cloud that may be wrong, given what its `fullest` tile holds."""
         if len(points) < LEAST_POINTS:
             return
         if fullest is None:  # it is spread too thin to have a tile
             raise ScaleError(span(points), "large")
         if span(points) < self.tiling.margin / 4:
             raise ScaleError(span(points), "small")
-        verdict = verdict_on(points, fullest, self.judge, self._look_at_tiles)
-        if verdict is None:
+        verdict, *others = likely_verdicts(points, fullest, self.judge, self._look_at_tiles)
+        if verdict == RIGHT and others:
+            doubts = {"up" if fault in axes.OTHER_UPS else "unit" for fault in others}
+            raise UnclearCloudError(sorted(doubts))
+        if others:
             raise UnlikeCloudError
         if verdict in ("large", "small"):
             raise ScaleError(span(points), verdict)
-        if verdict != "z":
+        if verdict != RIGHT:
             raise LyingCloudError(axes.nearest(axes.direction(verdict) @ level.axes))
 
 

@@ -4,10 +4,23 @@ from fractaldb_gen.core.errors import UsageError
 
 
 class UnlikeCloudError(UsageError):
-    """A cloud is clearly not like those that a detector has learnt from."""
+    """A cloud is not like those that a detector has learnt from."""
 
     def __str__(self) -> str:
         return "The cloud seems to lie on its side, or to be at a scale that the model lacks."
+
+
+class UnclearCloudError(UnlikeCloudError):
+    """It may be right as it is. `doubts` has what it does not show: "up", "unit" or both."""
+
+    def __init__(self, doubts: list[str]) -> None:
+        super().__init__(doubts)
+        self.doubts = doubts
+
+    def __str__(self) -> str:
+        questions = {"up": "which way is up", "unit": "what its unit is"}
+        unknown = " or ".join(questions[doubt] for doubt in self.doubts)
+        return f"The cloud does not show clearly {unknown}."
 
 
 class LyingCloudError(UnlikeCloudError):

@@ -14,6 +14,7 @@ from fractaldb_gen.core import axes
 from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.detection.candidates import Candidates
 from fractaldb_gen.detection.levelling import find_level
+from fractaldb_gen.detection.metrics import LIKELY
 from fractaldb_gen.detection.overview import FEET, VERDICTS
 
 Judge = Callable[[Floats], Array]
@@ -22,7 +23,7 @@ Judge = Callable[[Floats], Array]
 Look = Callable[[Floats], Iterator[Candidates]]
 """From a levelled cloud, what is found in each tile, beginning with the fullest."""
 
-_RIGHT = "z"
+RIGHT = "z"
 _SUSPECT = 0.02  # the chance from which a fault is undone
 _LEAST_CHANCE = 1e-4
 _SCALE_STEPS = 6  # by the factor of feet, which together reach from millimetres to metres
@@ -32,6 +33,7 @@ _BENEFIT = 5  # of the doubt, for the cloud as it is
 _PLAIN = 2  # from which that needs no comparison
 _OUT_OF_THE_RUNNING = 8  # behind the best, by the judge alone
 _CLEAR = 2  # ahead of every other fault, for one to be named
+_BEYOND_DOUBT = 3.5  # between the cloud as it is and a fault, for either to rule out the other
 _WEIGHT_OF_BOXES = 6
 
 # Numbers of sure boxes.
@@ -48,35 +50,36 @@ class _Theory(NamedTuple):
     mended: Floats
 
 
-def verdict_on(points: Floats, found: Candidates, judge: Judge, look: Look) -> str | None:
-    """One of the `VERDICTS` on a levelled cloud, or None if it is wrong in no clear way.
+def likely_verdicts(points: Floats, found: Candidates, judge: Judge, look: Look) -> list[str]:
+    """Those of the `VERDICTS` on a levelled cloud that cannot be ruled out. Mostly that is one.
 
     `found` is what its fullest tile holds.
     """
     if _sure_boxes(found) > _CONVINCING:
-        return _RIGHT
+        return [RIGHT]
     chances = judge(points)
-    as_it_is = _Theory(2 * _merit(chances, _RIGHT) + _BENEFIT, _RIGHT, points)
+    as_it_is = _Theory(2 * _merit(chances, RIGHT) + _BENEFIT, RIGHT, points)
     own_merit = _borne_out(as_it_is, found).merit
     if own_merit > _PLAIN:
-        return _RIGHT
+        return [RIGHT]
 
     faults = list(_suspected(points, chances, judge))
     least = max(theory.merit for theory in (as_it_is, *faults)) - _OUT_OF_THE_RUNNING
     rivals = [_borne_out(one, next(look(one.mended), None)) for one in faults if one.merit > least]
-    rivals.sort(key=lambda theory: -theory.merit)
-    if not rivals or rivals[0].merit < own_merit:
-        return _RIGHT
-    best, *others = rivals
-    return None if others and others[0].merit > best.merit - _CLEAR else best.verdict
+    best = max((rival.merit for rival in rivals), default=-math.inf)
+    has_boxes = (found.scores >= LIKELY).any()  # without any, to take it wrongly does no harm
+    if own_merit - best > (_BEYOND_DOUBT if has_boxes else 0):
+        return [RIGHT]
+    leading = [rival.verdict for rival in rivals if rival.merit > best - _CLEAR]
+    return leading if best - own_merit > _BEYOND_DOUBT else [RIGHT, *leading]
 
 
 def _suspected(points: Floats, chances: Array, judge: Judge) -> Iterator[_Theory]:
     """The faults that the judge finds possible, with the merit that it alone gives them."""
     for fault, chance in zip(VERDICTS, chances, strict=True):
-        if fault != _RIGHT and chance > _SUSPECT:
+        if fault != RIGHT and chance > _SUSPECT:
             mended, then = _undone(fault, points, judge)
-            yield _Theory(_merit(chances, fault) + _merit(then, _RIGHT), fault, mended)
+            yield _Theory(_merit(chances, fault) + _merit(then, RIGHT), fault, mended)
 
 
 def _undone(fault: str, points: Floats, judge: Judge) -> tuple[Floats, Array]:

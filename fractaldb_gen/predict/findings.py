@@ -13,7 +13,7 @@ from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.detection.detector import Detections, Detector
-from fractaldb_gen.detection.refusals import LyingCloudError, UnlikeCloudError
+from fractaldb_gen.detection.refusals import LyingCloudError, UnclearCloudError, UnlikeCloudError
 from fractaldb_gen.formats.labels.lines import write_boxes
 from fractaldb_gen.formats.readers.bags import Message
 from fractaldb_gen.formats.readers.geometry import BlankError
@@ -167,9 +167,23 @@ def find(detector: Detector, path: ScanSource, reading: Reading, min_score: floa
             ) from None
         turned = find(detector, path, reading._replace(up=up, check=False), min_score)
         return replace(turned, was_turned=True)
+    except UnclearCloudError as error:
+        if options := _options_to_settle(error.doubts, scan, reading):
+            raise RefusedError(f"{path}: {error} Give {' and '.join(options)}.") from None
+        found = detector.detect(scan.points, check=False)
     except UnlikeCloudError as error:
-        options = "--camera, --depth-step" if scan.depth_step else "--unit, --up"
+        suspects = "--camera, --depth-step" if scan.depth_step else "--unit, --up"
         raise RefusedError(
-            f"{path}: {error} Are {options} and --model right? --no-check goes on all the same."
+            f"{path}: {error} Are {suspects} and --model right? --no-check goes on all the same."
         ) from None
     return Findings(path, scan, found.from_score(min_score), detector.class_names)
+
+
+def _options_to_settle(doubts: list[str], scan: Scan, reading: Reading) -> list[str]:
+    """None are needed where the user or the file has already said what the points leave open."""
+    options = []
+    if "up" in doubts and not (reading.up or scan.frame.level):
+        options.append("--up")
+    if "unit" in doubts and not (reading.unit or reading.depth_step or scan.declares_unit):
+        options.append("--depth-step" if scan.depth_step else "--unit")
+    return options

@@ -16,6 +16,8 @@ from benchmarks.models import COMMANDS
 from fractaldb_gen import UsageError, models
 from fractaldb_gen.core import axes
 from fractaldb_gen.core.boxes import wrap
+from fractaldb_gen.detection.candidates import Candidates
+from fractaldb_gen.detection.exported import ExportedDetector
 from fractaldb_gen.detection.overlap import iou
 from fractaldb_gen.detection.overview import VERDICTS
 
@@ -162,6 +164,22 @@ def test_what_is_found_decides_where_the_judge_cannot(furniture, room, monkeypat
         furniture.detect(axes.from_upright(room.points, "-z"))
     with pytest.raises(UsageError, match="too large"):
         furniture.detect(room.points * 3.28)
+
+
+@pytest.mark.parametrize(
+    ("fault", "question", "answer"),
+    [("-z", "which way is up", ("--up", "z")), ("large", "what its unit is", ("--unit", "m"))],
+)
+def test_a_close_call_is_left_to_the_user(room, tmp_path, monkeypatch, fault, question, answer):
+    torn = np.array([{"z": 0.007, fault: 0.993}.get(verdict, 0) for verdict in VERDICTS])
+    one_box = Candidates(np.array([[0, 0, 0.5, 1, 1, 1, 0.0]]), np.array([0.5]), np.eye(10)[:1])
+    monkeypatch.setattr(ExportedDetector, "look", lambda *_: one_box)
+    monkeypatch.setattr(ExportedDetector, "judge", lambda *_: torn)
+    np.save(tmp_path / "a.npy", room.points)
+    line = ["detect", tmp_path / "a.npy", "--to", tmp_path / "out"]
+    assert f"{question}. Give {answer[0]}." in refused(*line)
+    run(*line, *answer)
+    assert len((tmp_path / "out/a.txt").read_text().splitlines()) == 1
 
 
 def test_a_cloud_full_of_sure_boxes_is_taken_whatever_the_judge_says(presets, monkeypatch):
