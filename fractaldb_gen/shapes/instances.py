@@ -33,6 +33,11 @@ class Mixes(NamedTuple):
     noise: int  # points from the noise model
 
 
+def own_slots(count: int) -> Integers:
+    """The `slots` of instances that each have a model of the pool to themselves."""
+    return np.arange(count).repeat(2).reshape(-1, 2)
+
+
 @dataclass(frozen=True)
 class InstanceSource(ABC):
     """One split's instances, as scenes use them. Each method takes rows of their table."""

@@ -8,7 +8,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Floats, Integers
 from fractaldb_gen.shapes.catalogue import Catalogue
 from fractaldb_gen.shapes.family import MeshFamily, half_sides, sample_model
-from fractaldb_gen.shapes.instances import MixedInstances, Mixes
+from fractaldb_gen.shapes.instances import MixedInstances, Mixes, own_slots
 from fractaldb_gen.shapes.mesh_cache import MeshCache
 from fractaldb_gen.shapes.meshes import Mesh, Size
 from fractaldb_gen.shapes.sampling import MAJOR, NOISE, gather_points
@@ -36,8 +36,7 @@ class MeshInstances(MixedInstances):
                 sample_model(self.mesh(row), keys[k], pool[k])
             else:
                 gather_points(*super().mixes(rows[k : k + 1]), pool[k : k + 1])
-        own_slots = np.arange(len(rows)).repeat(2).reshape(-1, 2)
-        return Mixes(pool, own_slots, keys, noise=0)
+        return Mixes(pool, own_slots(len(rows)), keys, noise=0)
 
     def points(self, rows: Integers, out: Floats | None = None) -> Floats:
         pool = self.mixes(rows).pool

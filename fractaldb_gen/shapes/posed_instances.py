@@ -10,7 +10,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array, Floats, Integers
 from fractaldb_gen.core.jit import kernel
 from fractaldb_gen.core.vectors import dot, vector_at
-from fractaldb_gen.shapes.instances import Mixes, StoredInstances
+from fractaldb_gen.shapes.instances import Mixes, StoredInstances, own_slots
 from fractaldb_gen.shapes.mesh_cache import MeshCache
 from fractaldb_gen.shapes.meshes import Faces, Mesh, Size, normalised, two_sided
 
@@ -64,8 +64,7 @@ class PosedInstances(StoredInstances):
             return upright
         turns = zip(upright.slots[:, 0], self.poses.poses[shapes, poses], strict=True)
         pool = np.stack([rotated(upright.pool[slot], rotation) for slot, rotation in turns])
-        own_slots = np.arange(len(rows)).repeat(2).reshape(-1, 2)
-        return upright._replace(pool=pool, slots=own_slots)
+        return upright._replace(pool=pool, slots=own_slots(len(rows)))
 
     def bounds(self, rows: Integers) -> Floats:
         bounds: Floats = self.poses.pose_bounds[self.shapes_and_poses(rows)]
