@@ -63,7 +63,7 @@ def boxed_source(split: Split) -> SceneSource:
     return source
 
 
-class Sizes(NamedTuple):
+class ObjectSizes(NamedTuple):
     """How large a dataset's things are, in metres. An object's size is its longer side."""
 
     small: float  # a tenth of the objects are smaller
@@ -75,7 +75,7 @@ class Sizes(NamedTuple):
     raised: float  # the share of the objects that are high above the floor, or on another
 
 
-def sizes_of(split: Split) -> Sizes:
+def sizes_of(split: Split) -> ObjectSizes:
     """From scenes with boxes, evenly spaced in the split."""
     scenes = boxed_source(split).scenes
     if not scenes:
@@ -92,7 +92,8 @@ def sizes_of(split: Split) -> Sizes:
     small, large, longest = np.quantile(np.maximum(length, width), [0.1, 0.75, 0.98]).tolist()
     top, tall = np.quantile([z + height / 2, height], 0.98, axis=1).tolist()
     raised = np.concatenate(on_others) | (z - height / 2 > 2 * height)
-    return Sizes(small, large, longest, top, tall, float(np.quantile(spans, 0.9)), raised.mean())
+    scene_side = float(np.quantile(spans, 0.9))
+    return ObjectSizes(small, large, longest, top, tall, scene_side, raised.mean())
 
 
 def _are_on_others(boxes: Array) -> Mask:

@@ -21,7 +21,7 @@ from fractaldb_gen.training.batches import Batch, Samples
 from fractaldb_gen.training.data import Split
 from fractaldb_gen.training.labels import Labels
 from fractaldb_gen.training.tasks.base import Weights
-from fractaldb_gen.training.tasks.boxes import BoxNetwork, Sizes, sizes_of
+from fractaldb_gen.training.tasks.boxes import BoxNetwork, ObjectSizes, sizes_of
 from fractaldb_gen.training.tasks.grid import head
 from fractaldb_gen.training.tasks.grid.judge import Judge
 from fractaldb_gen.training.tasks.grid.samples import Crops, WholeScenes
@@ -163,7 +163,7 @@ class GridNet(BoxNetwork, GridDetector):
         return weights | rewritten, report
 
 
-def _grid_for(sizes: Sizes) -> Grid:
+def _grid_for(sizes: ObjectSizes) -> Grid:
     stacked = bool(sizes.raised > _LEAST_RAISED)
     cells = _CELLS_IN_A_STACKED_OBJECT if stacked else _CELLS_IN_AN_OBJECT
     cell = min(sizes.large / cells, sizes.small / _LEAST_CELLS_IN_AN_OBJECT)
