@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 
 _TASKS_PER_WORKER = 2  # one that runs and one that waits, so that no worker idles
 _SECONDS_BETWEEN_COUNTS = 2  # of the workers, while no task ends
+_CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGABRT)
 _QUOTA_FILES = [["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]]  # cgroups 2 and 1
 
 
@@ -73,10 +74,14 @@ class Workers:
                 yield ((task, function(task)) for task in tasks)
             return
         advice = "Run the same command again, with fewer --workers if it recurs."
+        pool = _ForkedPool(size, function)
         try:
-            with _explaining_lack_of_memory(advice), _ForkedPool(size, function) as pool:
+            with _explaining_lack_of_memory(advice), pool:
                 yield _feed(pool, _run_inherited, iter(tasks), pool.living_workers)
         except BrokenProcessPool:
+            if crash := pool.crash():
+                message = f"A worker crashed in compiled code, with {crash.name}."
+                raise FractalError(message) from None
             message = f"A worker was killed, perhaps for lack of memory. {advice}"
             raise FractalError(message) from None
 
@@ -162,12 +167,18 @@ class _ForkedPool(futures.ProcessPoolExecutor):
         self._parent_pipe = os.pipe()  # never written to: workers wait for it to close
         fork = multiprocessing.get_context("fork")
         super().__init__(size, fork, _start_worker, (function, *self._parent_pipe))
+        self._workers = self._processes  # which the standard pool forgets when it shuts down
 
     def living_workers(self) -> int:
         """The pool's size. It raises BrokenProcessPool if a worker has ended."""
-        if not all(process.is_alive() for process in list(self._processes.values())):
+        if not all(process.is_alive() for process in list(self._workers.values())):
             raise BrokenProcessPool
         return self._size
+
+    def crash(self) -> signal.Signals | None:
+        """The signal by which a worker has ended of its own fault, if one has."""
+        statuses = {process.exitcode for process in self._workers.values()}
+        return next((crash for crash in _CRASHES if -crash in statuses), None)
 
     def __exit__(self, *_error: object) -> None:
         for end in self._parent_pipe:

@@ -1,6 +1,8 @@
+import faulthandler
 import gc
 import multiprocessing
 import os
+import resource
 import signal
 import threading
 import time
@@ -48,6 +50,16 @@ def die(_task=None):
 def test_a_killed_worker_gives_our_message():
     with pytest.raises(FractalError, match="A worker was killed"):
         results_of(die, [0, 1])
+
+
+def test_a_crash_is_not_blamed_on_memory():
+    def crash(_task):
+        faulthandler.disable()  # or pytest's would print
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        os.kill(os.getpid(), signal.SIGSEGV)
+
+    with pytest.raises(FractalError, match=r"^A worker crashed.*SIGSEGV\.$"):
+        results_of(crash, [0, 1])
 
 
 class SlowToArrive:
