@@ -20,17 +20,16 @@ from fractaldb_gen.core.arrays import Array, Floats, Mask, reuse_freed_memory
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.detection.levelling import Level, level_of_camera
 from fractaldb_gen.formats import headings
+from fractaldb_gen.formats.faults import BlankError, naming_faults
 from fractaldb_gen.formats.headings import METRES_IN
 from fractaldb_gen.formats.readers import IMAGE_ENDINGS, READERS, bags, images
 from fractaldb_gen.formats.readers.attributes import FileAttributes
 from fractaldb_gen.formats.readers.bags import Message
 from fractaldb_gen.formats.readers.geometry import (
-    BlankError,
     Geometry,
     Hints,
     PointLabels,
     checked,
-    naming_faults,
     read_geometry,
 )
 from fractaldb_gen.formats.surfaces import filled_in

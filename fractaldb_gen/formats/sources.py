@@ -1,7 +1,6 @@
 """The files and folders that users bring to an import."""
 
 import codecs
-import contextlib
 import io
 import json
 import re
@@ -14,6 +13,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import sheets
+from fractaldb_gen.formats.faults import naming_faults
 
 MAX_FILE_BYTES = 2**30
 MAX_TEXT_BYTES = 2**20
@@ -92,25 +92,13 @@ def read_text(path: Path) -> str:
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines of a small file, with their numbers and without comments."""
-    with naming(path):
+    with naming_faults(path):
         return list(sheets.content_lines(read_text(path)))
 
 
 def read_array(path: Path) -> Array:
     """A NumPy file that holds no Python objects, or a ValueError."""
     return np.lib.format.read_array(io.BytesIO(read_bytes(path)), allow_pickle=False)
-
-
-@contextlib.contextmanager
-def naming(path: Path, kind: str = "") -> Iterator[None]:
-    """Make a UsageError that names the file of what a parser finds wrong with it."""
-    try:
-        yield
-    except UsageError:
-        raise
-    except ValueError as error:
-        finding = f" cannot be read as {kind}" if kind else ""
-        raise UsageError(f"{path}{finding}: {error}.") from None
 
 
 def read_class_names(path: Path) -> list[str]:

@@ -14,9 +14,9 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.detection.detector import Detections, Detector
 from fractaldb_gen.detection.refusals import LyingCloudError, UnclearCloudError, UnlikeCloudError
+from fractaldb_gen.formats.faults import BlankError
 from fractaldb_gen.formats.labels.lines import write_boxes
 from fractaldb_gen.formats.readers.bags import Message
-from fractaldb_gen.formats.readers.geometry import BlankError
 from fractaldb_gen.formats.scans import Scan, ScanSource, read_scan, scans_in, thinned
 from fractaldb_gen.settings import parsing
 from fractaldb_gen.settings.imports import ScanImport

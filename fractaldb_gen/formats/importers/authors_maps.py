@@ -15,6 +15,7 @@ from fractaldb_gen.core.arrays import Array, Floats
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import sheets, sources
 from fractaldb_gen.formats.authors_layout import MAPS
+from fractaldb_gen.formats.faults import naming_faults
 from fractaldb_gen.formats.sheets import Row, Sheet
 from fractaldb_gen.shapes.ifs.orbits import MAX_MAPS
 
@@ -55,7 +56,7 @@ class CsvClasses:
 
 def read_system(path: Path) -> Floats:
     """(MAX_MAPS, 13): [A t] by rows and the probability of each map, then rows of zeros."""
-    with sources.naming(path):
+    with naming_faults(path):
         sheet = sheets.read_sheet(sources.read_bytes(path, sources.MAX_TEXT_BYTES))
 
     named = _named_columns(sheet)

@@ -13,6 +13,7 @@ import numpy as np
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import headings, sheets, sources
+from fractaldb_gen.formats.faults import naming_faults
 from fractaldb_gen.formats.labels import LABEL_ENDINGS, lines
 from fractaldb_gen.formats.labels.base import MAX_BOXES
 from fractaldb_gen.formats.readers import IMAGE_ENDINGS, MESH_ENDINGS, READERS, bags, images
@@ -132,7 +133,7 @@ def _is_surely_a_cloud(path: Path, width: int) -> bool:
 def _kind_of_table(path: Path, width: int) -> str | None:
     """Either "points" or "boxes", or None for prose, a list of names or a small matrix."""
     start = sources.glance(path)
-    with sources.naming(path):
+    with naming_faults(path):
         if lines.find_heading(start.decode("utf-8-sig", "replace"))[0]:
             return "boxes"
         if path.stat().st_size > sources.MAX_TEXT_BYTES:

@@ -16,12 +16,13 @@ from fractaldb_gen.core.inside import hold_at_least, smallest_holders, with_slac
 from fractaldb_gen.core.progress import Progress
 from fractaldb_gen.core.workers import Workers
 from fractaldb_gen.formats import headings, sources
+from fractaldb_gen.formats.faults import BlankError, naming_faults
 from fractaldb_gen.formats.importers.scan_folders import ScanFiles
 from fractaldb_gen.formats.labels import point_classes
 from fractaldb_gen.formats.labels.base import BoxLabels, from_rows, read_labels
 from fractaldb_gen.formats.labels.point_classes import PointClasses
 from fractaldb_gen.formats.readers.attributes import in_our_scale
-from fractaldb_gen.formats.readers.geometry import BlankError, PointLabels
+from fractaldb_gen.formats.readers.geometry import PointLabels
 from fractaldb_gen.formats.scans import Scan, read_scan, sides_text, unit_advice, unit_text
 from fractaldb_gen.settings.imports import ScanImport
 
@@ -159,7 +160,7 @@ def read_labelled(files: ScanFiles, settings: ScanImport) -> LabelledScan:
 def _read_attribute(name: str, path: Path, scan: Scan) -> Array:
     """(points, columns) from a NumPy file that has a row for each row of the scan's."""
     shape = (len(scan.has_return), math.prod(ATTRIBUTES[name].axes.values()))
-    with sources.naming(path, "NPY"):
+    with naming_faults(path, "NPY"):
         values = sources.read_array(path)
     if values.dtype.kind not in "fiu" or np.column_stack([values]).shape != shape:
         raise UsageError(f"{path} is {values.dtype} {values.shape}, and its cloud needs {shape}.")

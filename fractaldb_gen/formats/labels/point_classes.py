@@ -10,6 +10,7 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import headings, sheets, sources
+from fractaldb_gen.formats.faults import naming_faults
 
 FILE_NAME = "point_classes.txt"
 MAX_CLASSES = 2**15 - 1
@@ -111,7 +112,7 @@ def _counted(path: Path, lines: list[str]) -> PointClasses:
 
 def read_label_file(path: Path, points: int) -> Array:
     """A label for each of so many points: Pointcept's .npy, or SemanticKITTI's .label."""
-    with sources.naming(path, "labels"):
+    with naming_faults(path, "labels"):
         if path.suffix == ".label":  # whose high halves number the instances
             labels: Array = np.frombuffer(sources.read_bytes(path), "<u4") & 0xFFFF
         else:

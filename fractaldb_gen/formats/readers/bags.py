@@ -23,8 +23,9 @@ import msgspec
 
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import sources
+from fractaldb_gen.formats.faults import naming_faults
 from fractaldb_gen.formats.readers import depth, ros_messages
-from fractaldb_gen.formats.readers.geometry import Geometry, Hints, checked, naming_faults
+from fractaldb_gen.formats.readers.geometry import Geometry, Hints, checked
 from fractaldb_gen.settings.calibration import Intrinsics, intrinsics_of
 
 ENDINGS = (".bag", ".mcap", ".db3")

@@ -1,8 +1,7 @@
 """What a mesh or a point cloud is once it has been read, and the checks that hold for any file."""
 
-import contextlib
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +11,11 @@ import numpy as np
 from fractaldb_gen.core.arrays import Array, Arrays, Mask
 from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.formats import headings
+from fractaldb_gen.formats.faults import BlankError, naming_faults
 from fractaldb_gen.formats.readers import READERS, attributes
 from fractaldb_gen.formats.readers.attributes import FileAttributes, Types
 
 MAX_POINTS = 50_000_000  # a compressed file's size says little about its points
-
-
-class BlankError(UsageError):
-    """A scan shows next to nothing, as a sensor's first frames may."""
 
 
 class Hints(NamedTuple):
@@ -131,22 +127,6 @@ def read_geometry(path: Path, hints: Hints | None = None) -> Geometry:
         # NumPy only warns at text that is no number, and gives the numbers before it.
         warnings.filterwarnings("error", "string or file could not be read", DeprecationWarning)
         return checked(READERS[ending](path, hints or Hints()))
-
-
-@contextlib.contextmanager
-def naming_faults(source: object, kind: str, advice: str = "") -> Iterator[None]:
-    """Make a UsageError of whatever goes wrong while `source` is read as a `kind`."""
-    try:
-        yield
-    except BlankError as error:
-        raise BlankError(f"{source} cannot be read as {kind}: {error}.") from None
-    except (UsageError, MemoryError, ModuleNotFoundError):
-        raise
-    except Exception as error:  # parsers fail in every way on broken files
-        if isinstance(error, OSError) and error.errno:
-            raise  # the system's, and not a decoder's
-        reason = " ".join(str(error).split()).strip(".!") or type(error).__name__
-        raise UsageError(f"{source} cannot be read as {kind}: {reason}. {advice}".strip()) from None
 
 
 def check_corners(corners: Array, points: Array) -> None:
