@@ -44,7 +44,7 @@ def share_found(detector, scenes, move=lambda points, _: points, back=lambda cen
     """Of the true boxes of named classes, which hold the centre of a likely box."""
     are_found = []
     for scene in scenes:
-        boxes, _, scores = detector.detect(move(scene.points, scene))
+        boxes, _, scores = detector.detect(move(scene.points, scene), check=False)
         centres = back(boxes[scores > 0.3, :3])
         named = scene.boxes[scene.labels < len(detector.class_names)]
         are_found += [inside(centres, box).any() for box in named]
