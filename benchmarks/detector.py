@@ -1,5 +1,6 @@
 """The shipped detectors on one core, levelling included, and the loader of `train`."""
 
+import contextlib
 import itertools
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import torch
 import fractaldb_gen
 from benchmarks.harness import Row, Rows, limited, per_call, run, timed
 from benchmarks.trainer import endless_batches
+from fractaldb_gen.detection.refusals import UnclearCloudError
 from fractaldb_gen.settings.training import resolve
 from fractaldb_gen.training.data import Data, Split
 from fractaldb_gen.training.learner import Learner
@@ -30,7 +32,11 @@ def rows(scratch: Path) -> Rows:
         clouds[preset] = [scene.points for scene in fractaldb_gen.open(scratch / preset).scenes()]
 
     def seconds(detector, preset: str) -> float:
-        return per_call(lambda i: detector.detect(clouds[preset][i]), _SCENES, seconds=2)
+        def detect(row: int) -> None:
+            with contextlib.suppress(UnclearCloudError):  # which comes after the work
+                detector.detect(clouds[preset][row])
+
+        return per_call(detect, _SCENES, seconds=2)
 
     places = 6.0 * np.array([(i % 16, i // 16, 0) for i in range(_FLATS)], np.float32)
     storey = np.concatenate(
