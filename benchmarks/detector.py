@@ -69,14 +69,18 @@ def rows(scratch: Path) -> Rows:
 
 
 def _loader(folder: Path) -> Rows:
-    """It makes new scenes, and takes several crops of each."""
+    """Loading and learning take turns, as in a run, so that a busy host slows both alike."""
     settings = GridNet.fitted(resolve("grid", {}), Split(Data(folder), "train"), None)
     with machine("cpu", threads=1) as host:
         labels, feed = endless_batches(folder, settings, host)
-        ready = list(itertools.islice(feed, _BATCHES))
-        loading = per_call(lambda _: next(feed), _BATCHES, seconds=2)
+        *_, batch = itertools.islice(feed, _BATCHES)
         learner = Learner(GridNet.seeded(settings, labels), host)
-        learning = per_call(lambda i: learner.step(ready[i], 0), 10, seconds=2)
-    crops = len(ready[0]["box"].flatten(0, 1))
+        learner.step(batch, 0)
+        times = [
+            (timed(lambda: next(feed)), timed(lambda: learner.step(batch, 0)))
+            for _ in range(_BATCHES)
+        ]
+    loading, learning = np.mean(times, axis=0)
+    crops = len(batch["box"].flatten(0, 1))
     yield Row("a batch of `train`", loading, loading + learning, "the whole step", 1 / 5)
     yield limited("a crop of it", loading / crops, 0.001)
