@@ -40,6 +40,9 @@ _WEIGHT_OF_BOXES = 6
 _TELLING = 5  # no more are counted
 _BY_CHANCE = 0.3
 _CONVINCING = 1.5  # with so many, a cloud is right whatever the judge would say
+_CONVINCING_IN_A_CROWD = 2.5
+
+_CROWD = 80  # candidates, among which a few look sure even in a cloud that lies
 
 
 class _Theory(NamedTuple):
@@ -55,12 +58,13 @@ def likely_verdicts(points: Floats, found: Candidates, judge: Judge, look: Look)
 
     `found` is what its fullest tile holds.
     """
-    if _sure_boxes(found) > _CONVINCING:
+    is_crowded = len(found.boxes) > _CROWD
+    if _sure_boxes(found) > (_CONVINCING_IN_A_CROWD if is_crowded else _CONVINCING):
         return [RIGHT]
     chances = judge(points)
     as_it_is = _Theory(2 * _merit(chances, RIGHT) + _BENEFIT, RIGHT, points)
     own_merit = _borne_out(as_it_is, found).merit
-    if own_merit > _PLAIN:
+    if own_merit > _PLAIN and not is_crowded:
         return [RIGHT]
 
     faults = list(_suspected(points, chances, judge))

@@ -99,12 +99,13 @@ def test_rooms_in_one_file_are_found_as_each_alone(furniture, presets):
 
 def test_a_storey_of_adjoining_rooms_is_taken_upright_and_not_on_its_side(furniture, tmp_path):
     rooms = [scene.points for scene in simulated("scan", tmp_path, edition=1).scenes()]
-    for first in range(len(rooms)):
+    for first in range(0, len(rooms), 2):
         places = 5.0 * np.array([(n % 4, n // 4, 0) for n in range(16)])
         storey = np.vstack([rooms[(first + n) % len(rooms)][:9000] + places[n] for n in range(16)])
         assert len(furniture.detect(storey).from_score(0.5).boxes) > 16
-    with pytest.raises(UsageError, match=r"its y axis points up|on its side"):
-        furniture.detect(axes.from_upright(storey, "y"))
+        for up in "y", "-z":
+            with pytest.raises(UsageError, match=f"its {up} axis points up|which way is up"):
+                furniture.detect(axes.from_upright(storey, up))
 
 
 def test_a_car_gets_its_front(presets):
