@@ -13,7 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fractaldb_gen.core.arrays import Array, Arrays
+from fractaldb_gen.core.arrays import Array, Arrays, Integers, Mask
+from fractaldb_gen.core.jit import kernel
 
 # The numbers that describe a box. Lengths are in steps, which are the sides of places.
 _OFFSET = slice(0, 2)  # from the middle of the place to the centre
@@ -58,57 +59,97 @@ def split(values: Tensor, dim: int) -> Outputs:
 def targets(
     boxes: Array, labels: Array, side: int, step: float, tiers: Array = _ON_THE_FLOOR
 ) -> Arrays:
-    """For a crop of `side` x `side` places in each tier. Each learns the box nearest to it."""
-    middles = np.indices((side, side)).reshape(2, -1).T + 0.5
-    if not len(boxes):  # then one far away is learnt nowhere
-        boxes, labels = np.array([[-9 * step, 0, 0, step, step, step, 0]]), np.zeros(1, np.int64)
-    across = _nearness_across(boxes / step, middles)
-    nearness = (across[:, :, None] * _nearness_up(boxes, tiers)[:, None]).reshape(len(boxes), -1)
-    is_in_doubt = (nearness[labels == DOUBTFUL] > _LEAST_DOUBT).any(axis=0)
-    nearness[labels == DOUBTFUL] = 0
+    """For a crop of `side` x `side` places in each tier. Each learns the box nearest to it.
 
-    owners, own_nearness = nearness.argmax(axis=0), nearness.max(axis=0)
-    own_nearness[own_nearness < _LEAST_NEARNESS] = 0
-    totals = np.bincount(owners, own_nearness, len(boxes))  # so that each box weighs the same
-    numbers = _encoded(boxes, step)[owners]
-    numbers[:, _OFFSET] -= middles.repeat(len(tiers), axis=0)
-    numbers[:, _BOTTOM] -= np.tile(tiers / step, len(middles))
+    The boxes' centres are in the crop.
+    """
+    in_steps = boxes / np.array([*[step] * 6, 1])
+    middles, tiers = np.arange(side) + 0.5, tiers / step
+    shape = (side, side, len(tiers))
+    owners, nearness, is_in_doubt = (
+        np.zeros(shape, np.int64),
+        np.zeros(shape),
+        np.zeros(shape, bool),
+    )
+    _share_out(in_steps, labels == DOUBTFUL, middles, tiers, owners, nearness, is_in_doubt)
+    numbers = np.zeros((*shape, _NUMBERS), np.float32)
+    _encode(in_steps, middles, tiers, owners, nearness, numbers)
+
+    owners, nearness = owners.ravel(), nearness.ravel()
+    totals = np.bincount(owners, nearness) + 1e-9  # so that each box weighs the same
     return {
-        "box": numbers.astype(np.float32),
-        "label": labels[owners].clip(0).astype(np.int64),
-        "nearness": own_nearness.astype(np.float32),
-        "weight": (own_nearness / totals[owners].clip(1e-6)).astype(np.float32),
-        "is_known": (own_nearness > 0) | ~is_in_doubt,
+        "box": numbers.reshape(-1, _NUMBERS),
+        "label": np.append(np.maximum(labels, 0), 0)[owners],  # there may be no box
+        "nearness": nearness.astype(np.float32),
+        "weight": (nearness / totals[owners]).astype(np.float32),
+        "is_known": (nearness > 0) | ~is_in_doubt.ravel(),
     }
 
 
-def _nearness_across(boxes: Array, middles: Array) -> Array:
-    """(boxes, places): 1 at the place of a box's centre, and less around it. All are in steps."""
-    offsets = boxes[:, None, :2] - middles
-    away = offsets[..., 0] ** 2 + offsets[..., 1] ** 2
-    nearest = away.min(axis=1, keepdims=True)
-    spreads = np.maximum(0.7, np.sqrt(boxes[:, 3:4] * boxes[:, 4:5]) / 5)
-    nearness: Array = np.exp((nearest - away) / (2 * spreads**2)) * (nearest <= 1)
-    return nearness
+@kernel
+def _share_out(
+    boxes: Array,
+    is_doubtful: Mask,
+    middles: Array,
+    tiers: Array,
+    owners: Integers,
+    nearness: Array,
+    is_in_doubt: Mask,
+) -> None:
+    """Give each place the box nearest to it, if any is near."""
+    for row in range(len(boxes)):
+        x, y, z, length, width, height, _ = boxes[row]
+        spread = max(0.7, math.sqrt(length * width) / 5)
+        along_x, along_y = _bell(x, middles, spread), _bell(y, middles, spread)
+        upward = _bell(z - height / 2, tiers, _TIER_SPREAD * tiers[-1] or 1.0)
+        for place in np.ndindex(nearness.shape):
+            near = along_x[place[0]] * along_y[place[1]] * upward[place[2]]
+            if is_doubtful[row]:
+                is_in_doubt[place] |= near > _LEAST_DOUBT
+            elif near > max(nearness[place], _LEAST_NEARNESS):
+                owners[place], nearness[place] = row, near
 
 
-def _nearness_up(boxes: Array, tiers: Array) -> Array:
-    """(boxes, tiers): the same for a box's bottom."""
-    away = (boxes[:, 2:3] - boxes[:, 5:6] / 2 - tiers) ** 2
-    spread = _TIER_SPREAD * tiers[-1] or 1
-    nearness: Array = np.exp((away.min(axis=1, keepdims=True) - away) / (2 * spread**2))
-    return nearness
+@kernel
+def _bell(peak: float, places: Array, spread: float) -> Array:
+    """1 at the place nearest to the peak, and less around it."""
+    nearest = math.inf
+    for place in places:
+        nearest = min(nearest, (place - peak) ** 2)
+    bell = np.empty(len(places))
+    for i in range(len(places)):
+        bell[i] = math.exp((nearest - (places[i] - peak) ** 2) / (2 * spread**2))
+    return bell
 
 
-def _encoded(boxes: Array, step: float) -> Array:
-    x, y, z = boxes[:, :3].T / step
-    length, width, height = np.log((boxes[:, 3:6].T / step).clip(0.01) / _USUAL_SIDE)
-    bottom = z - boxes[:, 5] / step / 2
-    outline, axis, front = ([np.cos(n * boxes[:, 6]), np.sin(n * boxes[:, 6])] for n in (4, 2, 1))
-    stretch = (length - width) / 2 * axis
-    return np.array(
-        [x, y, bottom, (length + width) / 2, height, *stretch, *outline, *axis, *front]
-    ).T
+@kernel
+def _encode(
+    boxes: Array, middles: Array, tiers: Array, owners: Integers, nearness: Array, numbers: Array
+) -> None:
+    """Fill in the numbers of the places that learn a box."""
+    for i, j, tier in np.ndindex(nearness.shape):
+        if not nearness[i, j, tier]:
+            continue
+        x, y, z, length, width, height, yaw = boxes[owners[i, j, tier]]
+        out = numbers[i, j, tier]
+        out[_OFFSET][0], out[_OFFSET][1] = x - middles[i], y - middles[j]
+        out[_BOTTOM] = z - height / 2 - tiers[tier]
+        out[_SIZE] = (_logarithm(length) + _logarithm(width)) / 2
+        out[_HEIGHT] = _logarithm(height)
+        _point(out[_STRETCH], 2 * yaw, (_logarithm(length) - _logarithm(width)) / 2)
+        _point(out[_OUTLINE], 4 * yaw, 1.0)
+        _point(out[_AXIS], 2 * yaw, 1.0)
+        _point(out[_FRONT], yaw, 1.0)
+
+
+@kernel
+def _logarithm(side: float) -> float:
+    return math.log(max(side, 0.01) / _USUAL_SIDE)
+
+
+@kernel
+def _point(vector: Array, angle: float, length: float) -> None:
+    vector[0], vector[1] = length * math.cos(angle), length * math.sin(angle)
 
 
 def decoded(numbers: Tensor, places: Tensor, step: float) -> Tensor:
