@@ -75,14 +75,13 @@ def targets(
     numbers = np.zeros((*shape, _NUMBERS), np.float32)
     _encode(in_steps, middles, tiers, owners, nearness, numbers)
 
-    owners, nearness = owners.ravel(), nearness.ravel()
-    totals = np.bincount(owners, nearness) + 1e-9  # so that each box weighs the same
+    totals = np.bincount(owners.ravel(), nearness.ravel()) + 1e-9  # so each box weighs the same
     return {
         "box": numbers.reshape(-1, _NUMBERS),
-        "label": np.append(np.maximum(labels, 0), 0)[owners],  # there may be no box
-        "nearness": nearness.astype(np.float32),
-        "weight": (nearness / totals[owners]).astype(np.float32),
-        "is_known": (nearness > 0) | ~is_in_doubt.ravel(),
+        "label": np.append(np.maximum(labels, 0), 0)[owners].ravel(),  # there may be no box
+        "nearness": nearness.astype(np.float32).ravel(),
+        "weight": (nearness / totals[owners]).astype(np.float32).ravel(),
+        "is_known": ((nearness > 0) | ~is_in_doubt).ravel(),
     }
 
 
