@@ -44,7 +44,7 @@ def share_found(detector, scenes, move=lambda points, _: points, back=lambda cen
     """Of the true boxes of named classes, which hold the centre of a likely box."""
     are_found = []
     for scene in scenes:
-        boxes, _, scores = detector.detect(move(scene.points, scene), check=False)
+        boxes, _, scores = detector.detect(move(scene.points, scene))
         centres = back(boxes[scores > 0.3, :3])
         named = scene.boxes[scene.labels < len(detector.class_names)]
         are_found += [inside(centres, box).any() for box in named]
@@ -99,13 +99,14 @@ def test_rooms_in_one_file_are_found_as_each_alone(furniture, presets):
 
 def test_a_storey_of_adjoining_rooms_is_taken_upright_and_not_on_its_side(furniture, tmp_path):
     rooms = [scene.points for scene in simulated("scan", tmp_path, edition=1).scenes()]
-    for first in range(0, len(rooms), 2):
+    for first in range(len(rooms)):
         places = 5.0 * np.array([(n % 4, n // 4, 0) for n in range(16)])
         storey = np.vstack([rooms[(first + n) % len(rooms)][:9000] + places[n] for n in range(16)])
         assert len(furniture.detect(storey).from_score(0.5).boxes) > 16
-        for up in "y", "-z":
-            with pytest.raises(UsageError, match=f"its {up} axis points up|which way is up"):
-                furniture.detect(axes.from_upright(storey, up))
+        with pytest.raises(UsageError, match=r"its y axis points up|on its side"):
+            furniture.detect(axes.from_upright(storey, "y"))
+        with pytest.raises(UsageError, match=r"its -z axis points up|which way is up"):
+            furniture.detect(axes.from_upright(storey, "-z"))
 
 
 def test_a_car_gets_its_front(presets):
