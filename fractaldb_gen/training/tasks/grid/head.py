@@ -66,11 +66,9 @@ def targets(
     in_steps = boxes / np.array([*[step] * 6, 1])
     middles, tiers = np.arange(side) + 0.5, tiers / step
     shape = (side, side, len(tiers))
-    owners, nearness, is_in_doubt = (
-        np.zeros(shape, np.int64),
-        np.zeros(shape),
-        np.zeros(shape, bool),
-    )
+    owners = np.zeros(shape, np.int64)
+    nearness = np.zeros(shape)
+    is_in_doubt = np.zeros(shape, bool)
     _share_out(in_steps, labels == DOUBTFUL, middles, tiers, owners, nearness, is_in_doubt)
     numbers = np.zeros((*shape, _NUMBERS), np.float32)
     _encode(in_steps, middles, tiers, owners, nearness, numbers)
