@@ -18,7 +18,7 @@ from fractaldb_gen.core.names import loosely
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.detection.detector import Detector
 from fractaldb_gen.detection.levelling import Level
-from fractaldb_gen.detection.metrics import Scorer
+from fractaldb_gen.detection.metrics import LIKELY, Scorer
 from fractaldb_gen.detection.refusals import LyingCloudError, UnclearCloudError, UnlikeCloudError
 from fractaldb_gen.settings.dataset import SPLITS
 from fractaldb_gen.training.loading import predictor
@@ -105,7 +105,7 @@ def outcome(detector: Detector, points: Array, up: str) -> str:
         return "asked about"
     except UnlikeCloudError:
         return "refused"
-    return "boxed" if (found.scores >= 0.3).any() else "taken, with no box from 0.3"
+    return "boxed" if (found.scores >= LIKELY).any() else f"taken, with no box from {LIKELY}"
 
 
 def _tally(outcomes: list[str]) -> str:
