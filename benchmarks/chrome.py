@@ -13,12 +13,16 @@ _FLAGS = [
 ]
 
 
-def open_chrome(width: int, height: int) -> webdriver.Chrome:
-    """It needs chromedriver, which Selenium would otherwise download."""
+def open_chrome(width: int, height: int, *, waits: bool = True) -> webdriver.Chrome:
+    """It needs chromedriver, which Selenium would otherwise download.
+
+    If it `waits`, it does nothing until a page has been read to its end.
+    """
     driver = shutil.which("chromedriver")
     if not driver:
         raise FileNotFoundError("Install chromedriver.")
     options = webdriver.ChromeOptions()
+    options.page_load_strategy = "normal" if waits else "none"
     for flag in *_FLAGS, f"--window-size={width},{height}":
         options.add_argument(flag)
     if os.geteuid() == 0:

@@ -32,7 +32,7 @@ def rows(scratch: Path) -> Rows:
 
 def _opening(page: Path) -> float:
     """Each time in a new browser, which has nothing cached."""
-    with open_chrome(1280, 800) as chrome:
+    with open_chrome(1280, 800, waits=False) as chrome:
 
         def show() -> None:
             chrome.get(page.as_uri())

@@ -226,6 +226,14 @@ class TestPagesOfTheirOwn:
         page["next"].click()
         assert_framed(page, corners(second.boxes))
 
+    def test_a_scene_opens_once_the_browser_has_read_its_points(self, show, rooms):
+        page = show("preview", rooms, "--count", 2)
+        page.js("void (window.cloud = document.getElementById('cloud-1')).remove()")
+        page["next"].click()
+        assert page["title"].text == "hall"
+        page.js("document.body.append(cloud, '\\n')")
+        page.wait(lambda: page["title"].text == "stray")
+
     def test_the_first_page_has_things_that_a_person_can_name(self, show, tmp_path):
         run("build", "--preset", "depth", "--set", "scenes.n=10", "scenes.val=0", "--out", tmp_path)
         page = show("preview", tmp_path)

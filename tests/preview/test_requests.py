@@ -16,10 +16,11 @@ from fractaldb_gen.training.data import Data
 
 @pytest.fixture
 def data_of(tmp_path):
-    def read(*command):
+    def read(*command, element="data"):
         run(*command, "--to", tmp_path / "a.html")
         text = (tmp_path / "a.html").read_text("utf-8")
-        return json.loads(re.search('type="application/json">(.*?)</script>', text)[1])
+        elements = dict(re.findall(r'id="([\w-]+)" type="application/json">(.*?)</script>', text))
+        return json.loads(elements[element])
 
     return read
 
@@ -83,7 +84,8 @@ def test_no_box_is_called_false_in_scans_without_labels(data_of, tmp_path):
 def test_a_file_is_shown_without_a_model_and_a_huge_one_is_thinned(data_of, tmp_path):
     np.save(tmp_path / "a.npy", np.random.default_rng(0).random((600_000, 3), np.float32))
     [scene] = data_of("preview", tmp_path / "a.npy")["scenes"]
-    assert (scene["pointCount"], len(scene["xyz"])) == (600_000, 500_000 * 16)
+    cloud = data_of("preview", tmp_path / "a.npy", element="cloud-0")
+    assert (scene["pointCount"], len(cloud["xyz"])) == (600_000, 500_000 * 16)
     assert "predicted" not in scene
 
 

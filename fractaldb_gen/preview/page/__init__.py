@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 from string import Template
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydeck.io.html import cdn_picker
 
@@ -16,8 +16,7 @@ from fractaldb_gen.core.errors import UsageError
 from fractaldb_gen.dataset import Scene
 from fractaldb_gen.detection.metrics import LIKELY, THRESHOLDS
 from fractaldb_gen.preview.colours import class_colours
-from fractaldb_gen.preview.comparison import BoxAnswer, PointAnswer
-from fractaldb_gen.preview.page.entries import Names, entry
+from fractaldb_gen.preview.page.entries import Answer, Json, Names, cloud, entry
 from fractaldb_gen.store import files
 
 SHOWN_ATTRIBUTES = ("colours", "intensity")
@@ -56,7 +55,8 @@ class Page:
         boxes, segments = (truth.class_names, truth.segment_names) if truth else ([], [])
         self._names = Names(boxes, segments or boxes, model_names)
         self._least = least
-        self._scenes: list[dict[str, Any]] = []
+        self._scenes: list[Json] = []
+        self._clouds: list[str] = []
         self._settings = {
             "split": truth and truth.split,
             "splitSize": truth and truth.size,
@@ -66,11 +66,13 @@ class Page:
             "thresholds": THRESHOLDS,
         }
 
-    def add(self, row: int, scene: Scene, answer: BoxAnswer | PointAnswer | None = None) -> None:
-        shown = entry(scene, answer, self._names, self._least, self._most_points)
-        self._scenes.append({"row": row} | shown)
+    def add(self, row: int, scene: Scene, answer: Answer = None) -> None:
+        shown = entry(scene, answer, self._names, self._least)
+        arrays = cloud(scene, answer, self._names, self._most_points)
+        self._scenes.append({"row": row, "arrays": list(arrays)} | shown)
+        self._clouds.append(_element(f"cloud-{row}", arrays))
 
-    def save(self, to: Path, report: dict[str, Any] | None = None) -> None:
+    def save(self, to: Path, report: Json | None = None) -> None:
         colours = class_colours(name for names in self._names for name in names)
         data = self._settings | {
             "scenes": self._scenes,
@@ -79,11 +81,19 @@ class Page:
         }
         html = Template((_HERE / "page.html").read_text("utf-8")).substitute(
             style=(_HERE / "page.css").read_text("utf-8"),
-            data=json.dumps(data).replace("<", r"\u003c"),  # or a name could end its element
+            data=_element("data", data),
+            first_cloud=self._clouds[0],
+            other_clouds="".join(self._clouds[1:]),
             deck=cdn_picker(offline=True),
             modules=json.dumps({"imports": _modules()}),
         )
         files.replace(to, html.encode())
+
+
+def _element(name: str, content: Json) -> str:
+    """The line break after it tells the scripts that the browser has read it all."""
+    text = json.dumps(content).replace("<", r"\u003c")  # or a name could end the element
+    return f'<script id="{name}" type="application/json">{text}</script>\n'
 
 
 def _modules() -> dict[str, str]:

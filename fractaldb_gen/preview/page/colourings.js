@@ -77,13 +77,14 @@ const COLOURINGS = {
 };
 
 export function colouringsOf(scene) {
-  return Object.keys(COLOURINGS).filter((name) => COLOURINGS[name][0] in scene);
+  return Object.keys(COLOURINGS).filter((name) => scene.arrays.includes(COLOURINGS[name][0]));
 }
 
 /** With nothing of their own to show and no model, points show their labels. */
 export function defaultColouring(scene) {
   const [first] = colouringsOf(scene);
-  const hasLabels = "classes" in scene && page.scenes.some((each) => each.truth.length);
+  const hasBoxes = page.scenes.some((each) => each.truth.length);
+  const hasLabels = hasBoxes && scene.arrays.includes("classes");
   if (first !== "height" || hasDetector || !hasLabels) return first;
   return page.classColours.length > MOST_CLASSES ? "object" : "class";
 }

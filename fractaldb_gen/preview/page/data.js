@@ -7,7 +7,7 @@ export const page = JSON.parse(byId("data").textContent);
 export const isOfDataset = page.split !== null;
 export const hasDetector = "predicted" in page.scenes[0];
 export const comparesBoxes = page.scenes[0].isMatched === true;
-export const comparesPoints = "isWrong" in page.scenes[0];
+export const comparesPoints = "wrongCount" in page.scenes[0];
 
 export const titleOf = (scene) => scene.name ?? `Scene ${scene.row}`;
 
@@ -23,19 +23,25 @@ function classesOf(packed) {
   return packed && { names: packed.names, rows: unpacked(packed.rows, Int16Array) };
 }
 
-/** A scene's arrays. They are unpacked only when it is shown, so a long page opens as soon. */
+const elementOf = (scene) => byId(`cloud-${scene.row}`);
+
+/** A long page shows its first scene while the browser is still reading the others' points. */
+export const hasArrived = (scene) => Boolean(elementOf(scene)?.nextSibling);
+
+/** A scene's arrays, which are unpacked only when it is shown. */
 export function cloudOf(scene) {
-  const xyz = unpacked(scene.xyz, Float32Array);
-  const intensity = unpacked(scene.intensity, Uint16Array);
+  const packed = JSON.parse(elementOf(scene).textContent);
+  const xyz = unpacked(packed.xyz, Float32Array);
+  const intensity = unpacked(packed.intensity, Uint16Array);
   return {
     count: xyz.length / 3,
     xyz,
-    colours: unpacked(scene.colours, Uint8Array),
+    colours: unpacked(packed.colours, Uint8Array),
     intensity: intensity && new Float32Array(intensity).map((value) => value / 65535),
-    objects: unpacked(scene.objects, Int16Array),
-    isWrong: unpacked(scene.isWrong, Uint8Array),
-    classes: classesOf(scene.classes),
-    predictedClasses: classesOf(scene.predictedClasses),
+    objects: unpacked(packed.objects, Int16Array),
+    isWrong: unpacked(packed.isWrong, Uint8Array),
+    classes: classesOf(packed.classes),
+    predictedClasses: classesOf(packed.predictedClasses),
   };
 }
 

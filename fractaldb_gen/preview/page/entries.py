@@ -14,6 +14,7 @@ from fractaldb_gen.preview.framing import framing
 from fractaldb_gen.preview.outlines import box_lines
 
 Json = dict[str, Any]
+Answer = BoxAnswer | PointAnswer | None
 
 
 class Names(NamedTuple):
@@ -24,39 +25,42 @@ class Names(NamedTuple):
     model: Sequence[str]
 
 
-def entry(
-    scene: Scene, answer: BoxAnswer | PointAnswer | None, names: Names, least: float, most: int
-) -> Json:
-    """With up to `most` points. The view frames the truth, and the boxes from the score `least`."""
-    rows = fair_sample(np.arange(len(scene.points)), most)
+def entry(scene: Scene, answer: Answer, names: Names, least: float) -> Json:
+    """All but its points. The view frames the truth, and the boxes from the score `least`."""
     shown: Json = {
         "name": scene.name,
         "pointCount": len(scene.points),
         "sensors": [] if scene.viewpoints is None else scene.viewpoints.tolist(),
         "truth": _boxes(scene.boxes, scene.labels, names.boxes),
-        "xyz": _packed(scene.points[rows], "<f4"),
     }
-    if names.boxes:
-        shown["objects"] = _packed(scene.objects[rows], "<i2")
-    if names.points:
-        shown["classes"] = _classes(scene.point_classes[rows], names.points)
-    if scene.colours is not None:
-        shown["colours"] = _packed(scene.colours[rows], "u1")
-    if scene.intensity is not None:
-        shown["intensity"] = _packed(np.rint(65535 * scene.intensity[rows]), "<u2")
-
     framed: Array = scene.boxes
     if isinstance(answer, BoxAnswer):
         shown |= _with_predictions(shown["truth"], answer, names.model)
         framed = np.concatenate([framed, answer.found.from_score(least).boxes])
-    elif isinstance(answer, PointAnswer):
-        shown["predictedClasses"] = _classes(answer.classes[rows], names.model)
-        if answer.is_wrong is not None:
-            shown["isWrong"] = _packed(answer.is_wrong[rows], "u1")
-            shown["wrongCount"] = int(answer.is_wrong.sum())
-            shown["scoredCount"] = int((scene.point_classes >= 0).sum())
+    elif isinstance(answer, PointAnswer) and answer.is_wrong is not None:
+        shown["wrongCount"] = int(answer.is_wrong.sum())
+        shown["scoredCount"] = int((scene.point_classes >= 0).sum())
     frame = framing(scene, framed)._asdict()
     return shown | {"frame": {name: np.asarray(value).tolist() for name, value in frame.items()}}
+
+
+def cloud(scene: Scene, answer: Answer, names: Names, most: int) -> Json:
+    """Its arrays with a row for each point, for up to `most` of them."""
+    rows = fair_sample(np.arange(len(scene.points)), most)
+    arrays: Json = {"xyz": _packed(scene.points[rows], "<f4")}
+    if names.boxes:
+        arrays["objects"] = _packed(scene.objects[rows], "<i2")
+    if names.points:
+        arrays["classes"] = _classes(scene.point_classes[rows], names.points)
+    if scene.colours is not None:
+        arrays["colours"] = _packed(scene.colours[rows], "u1")
+    if scene.intensity is not None:
+        arrays["intensity"] = _packed(np.rint(65535 * scene.intensity[rows]), "<u2")
+    if isinstance(answer, PointAnswer):
+        arrays["predictedClasses"] = _classes(answer.classes[rows], names.model)
+        if answer.is_wrong is not None:
+            arrays["isWrong"] = _packed(answer.is_wrong[rows], "u1")
+    return arrays
 
 
 def _with_predictions(truth: list[Json], answer: BoxAnswer, names: Sequence[str]) -> Json:

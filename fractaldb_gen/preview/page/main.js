@@ -2,7 +2,8 @@
 
 import { colouring, colouringsOf, defaultColouring } from "colourings.js";
 import { objectColour } from "colours.js";
-import { cloudOf, comparesBoxes, comparesPoints, hasDetector, page, titleOf } from "data.js";
+import { cloudOf, comparesBoxes, comparesPoints, hasArrived, hasDetector } from "data.js";
+import { page, titleOf } from "data.js";
 import { byId } from "dom.js";
 import { drawLegend, isTicked } from "legend.js";
 import { drawList, listed, placeOf, whatIsHeld } from "list.js";
@@ -17,8 +18,14 @@ let scene;
 let cloud;
 let chosenColouring; // by the user. It holds in each scene that has it.
 let pointLegend;
+let waiting; // a timer, for a scene whose points have not arrived
 
 function open(next) {
+  clearTimeout(waiting);
+  if (!hasArrived(next)) {
+    waiting = setTimeout(open, 50, next);
+    return;
+  }
   scene = next;
   cloud = cloudOf(scene);
   showViewer(true);
@@ -144,7 +151,7 @@ function offerWhatApplies() {
   byId("threshold").append(...page.thresholds.map((threshold) => new Option(threshold)));
   byId("order").hidden = !(comparesBoxes || comparesPoints);
   byId("worst").checked = page.worstFirst;
-  byId("boxes").checked = !("predictedClasses" in page.scenes[0]);
+  byId("boxes").checked = !page.scenes[0].arrays.includes("predictedClasses");
   byId("to-report").hidden = !page.report;
 }
 

@@ -23,7 +23,10 @@ export class Stage {
       parent: byId("canvas"),
       views: ORBIT,
       controller: { scrollZoom: false, doubleClickZoom: false, keyboard: false },
-      deviceProps: { webgl: { preserveDrawingBuffer: true } }, // for "Save image as"
+      deviceProps: {
+        waitForPageLoad: false,
+        webgl: { preserveDrawingBuffer: true }, // for "Save image as"
+      },
       _pickable: false,
       onViewStateChange: ({ viewState }) => this.look(viewState),
       onError: (error) => this.fail(error),
