@@ -79,7 +79,7 @@ def find_level(points: Array, *, steepest: float = _STEEPEST, along_walls: bool 
     sample = sample_of(points)
     centres, normals, shares = flat_patches(sample)
     up = _likeliest_up(normals, shares, steepest)
-    axes = _axes_with(up if _is_borne_out(up, sample, normals, shares) else _Z)
+    axes = axes_with(up if _is_borne_out(up, sample, normals, shares) else _Z)
     if along_walls:
         axes = _along_walls(axes, normals, shares)
 
@@ -244,7 +244,7 @@ def _misfit(up: Array, normals: Array, shares: Array) -> Array:
     return form
 
 
-def _axes_with(up: Array) -> Array:
+def axes_with(up: Array) -> Array:
     """The cloud's axes after the least turn that takes its z to `up`."""
     x, y, z = up.tolist()
     lean = 1 / (1 + z)

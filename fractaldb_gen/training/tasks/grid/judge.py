@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
 from fractaldb_gen.core.arrays import Floats
@@ -12,6 +11,7 @@ from fractaldb_gen.core.axes import from_upright
 from fractaldb_gen.detection.levelling import Level
 from fractaldb_gen.detection.overview import FEET, VERDICTS, overview
 from fractaldb_gen.training.batches import Sample
+from fractaldb_gen.training.tasks.grid.draws import Distortion, log_uniform
 
 _LAYERS = [(1, 16, 2), (16, 32, 2), (32, 48, 2), (48, 48, 1)]  # inputs, outputs and stride
 _POINTS = (500, 20_000)  # in a sample
@@ -19,8 +19,7 @@ _WRONG_FACTORS = (2.7, 30)  # by which things are too large or too small
 _IN_FEET = 0.6  # of those that are too large. It is the slightest mistake, and a common one.
 _WEDGES = 0.2  # of the samples, as a sweep may be cut to a camera's view
 _WEDGE_ANGLES = (1.2, 3.2)  # radians
-_GROWTH, _STRETCH = 0.25, 0.1  # logarithms
-_TILT = 6  # degrees that levelling may leave
+_DISTORTION = Distortion(growth=0.25, stretch=0.1, askew=0.5, tilt=0.1)
 _LOW = 5  # cells above the floor. A scan may have few points there.
 
 
@@ -45,12 +44,7 @@ def judge_sample(random: Generator, points: Floats, level: Level, cell: float) -
     points = level.points_from_scan(points[: round(log_uniform(random, *_POINTS))])
     points = _draw_part(random, points, cell)
 
-    yaw = 90 * random.integers(4) + (random.uniform(-45, 45) if random.random() < 0.5 else 0)
-    turn = Rotation.from_euler("zxy", [yaw, *random.normal(0, _TILT, 2)], degrees=True)
-    stretches = np.exp(random.uniform(-_GROWTH, _GROWTH) + random.uniform(-_STRETCH, _STRETCH, 3))
-    stretches[0] *= random.choice([-1, 1])
-    matrix = (turn.as_matrix() * stretches).T
-
+    matrix = _DISTORTION.draw(random).T
     label = random.integers(len(VERDICTS))
     if VERDICTS[label] == "large":
         matrix *= FEET if random.random() < _IN_FEET else log_uniform(random, *_WRONG_FACTORS)
@@ -69,8 +63,3 @@ def _draw_part(random: Generator, points: Floats, cell: float) -> Floats:
         bearings = np.arctan2(points[:, 1], points[:, 0]) + random.uniform(0, math.tau)
         is_kept &= bearings % math.tau < random.uniform(*_WEDGE_ANGLES)
     return points.compress(is_kept, axis=0) if is_kept.any() else points
-
-
-def log_uniform(random: Generator, low: float, high: float) -> float:
-    """A number whose logarithm is uniform."""
-    return math.exp(random.uniform(math.log(low), math.log(high)))

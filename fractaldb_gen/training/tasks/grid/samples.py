@@ -19,23 +19,22 @@ from fractaldb_gen.training.data import Split
 from fractaldb_gen.training.tasks.boxes import boxed_source
 from fractaldb_gen.training.tasks.grid import head
 from fractaldb_gen.training.tasks.grid.classes import Classes
-from fractaldb_gen.training.tasks.grid.judge import judge_sample, log_uniform
+from fractaldb_gen.training.tasks.grid.draws import Distortion, log_uniform, one_of
+from fractaldb_gen.training.tasks.grid.judge import judge_sample
 from fractaldb_gen.training.tasks.grid.rota import Rota, seats_for
-from fractaldb_gen.training.tasks.grid.sites import SitedScene, one_of
+from fractaldb_gen.training.tasks.grid.sites import SitedScene
 from fractaldb_gen.training.tasks.limits import limited
 
 _CROPS = 4  # in a sample
 _CROPS_PER_OVERVIEW = 2
 _SWEEP = 100_000  # points in a scene, from which a sample has twice as many crops
 _CUT = 0.25  # of the crops of a wide scene, in which the scan ends, as a user may have cut it
-_ASKEW = 0.2  # of the crops, whose walls are not along the axes
 _AFIELD = 0.3  # of a sweep's crops, which may be of any part of it, however sparse
 _FEWEST_KEPT = 0.15  # of a scene's points
-_GROWTH, _STRETCH = 0.08, 0.08  # logarithms
+_DISTORTION = Distortion(growth=0.08, stretch=0.08, askew=0.2, tilt=0.015)
 _MOST_NOISE = 0.3  # cells
 _JITTERS = 512  # that a crop's points take in turn, as one for each would take longer than the crop
 _FLOOR_ERROR = 0.45  # slices
-_TILT = 0.015  # radians that levelling may leave
 _LEAST_POINTS = 3  # in a box that is learnt
 
 
@@ -110,7 +109,7 @@ class Crops(SceneLoader):
         below = [floor for floor in floors if lowest < aim[2] - floor < highest]
         aim[2] = one_of(random, below) if below else 0
 
-        matrix = _draw_matrix(random) if augment else np.eye(3)
+        matrix = _DISTORTION.draw(random) if augment else np.eye(3)
         target = self.side * random.uniform(0.3, 0.7, 3)
         target[2] = random.normal(0, _FLOOR_ERROR * self.grid.slice_height)
         shift = target - matrix @ aim
@@ -164,18 +163,6 @@ def _cut_near(random: Generator, points: Floats, place: Array, reach: float) -> 
     outward = np.array([math.cos(angle), math.sin(angle), 0], np.float32)
     limit = place @ outward + random.uniform(-reach / 2, reach)
     return points.compress(points @ outward < limit, axis=0)
-
-
-def _draw_matrix(random: Generator) -> Array:
-    """A stretch along the walls, a mirror half the time, a turn by about some quarters, a tilt."""
-    stretches = np.exp(random.uniform(-_GROWTH, _GROWTH) + random.uniform(-_STRETCH, _STRETCH, 3))
-    stretches[0] *= 1 if random.random() < 0.5 else -1
-    is_askew = random.random() < _ASKEW
-    quarters = random.uniform(0, 4) if is_askew else random.normal(random.integers(4), 0.03)
-    cos, sin = math.cos(quarters * math.pi / 2), math.sin(quarters * math.pi / 2)
-    slopes = random.normal(0, _TILT, 2)
-    matrix: Array = np.array([[cos, -sin, 0], [sin, cos, 0], [*slopes, 1]]) * stretches
-    return matrix
 
 
 @kernel

@@ -1,7 +1,6 @@
 """Where in a scene a crop is taken, and the floor that it stands on there."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +11,7 @@ from fractaldb_gen.detection.extents import between
 from fractaldb_gen.detection.grid import Grid
 from fractaldb_gen.detection.levelling import Level, find_level, sample_of
 from fractaldb_gen.detection.tiles import LEAST_POINTS
+from fractaldb_gen.training.tasks.grid.draws import one_of
 
 # A scene's points are shuffled, so its first ones are a fair sample.
 _LEVELLED = 16_384  # points, among which a floor is sought
@@ -74,8 +74,3 @@ class SitedScene:
         level = find_level(points, along_walls=True)
         floors = self._grid.floors(level.points_from_scan(sample_of(points)))
         return Site(level, floors, level.boxes_from_scan(self._boxes))
-
-
-def one_of(random: Generator, choices: Sequence[Any] | Array) -> Any:
-    """As `Generator.choice`, which is slower and takes no list of unlike arrays."""
-    return choices[int(random.integers(len(choices)))]
