@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from fractaldb_gen.loaders import ResumableSampler
-from fractaldb_gen.training.tasks.grid.rota import Rota, seats_for
+from fractaldb_gen.training.tasks.grid.rota import Rota, seats_for, turns_for
 
 
 def rota_of(scenes, seats, turns, made=None):
@@ -54,3 +54,9 @@ def test_an_epoch_has_nearly_every_scan(scans, seats):
 def test_large_scenes_and_large_batches_get_fewer_seats():
     assert seats_for(4, 20_000) > seats_for(4, 120_000) > seats_for(4, 10**7) == 1
     assert seats_for(32, 20_000) == 1
+
+
+@pytest.mark.parametrize("batch_size", [4, 15, 16, 32, 256])
+def test_a_batch_of_any_size_is_cut_from_many_scenes(batch_size):
+    rota = rota_of(1000, seats_for(batch_size, 20_000), turns_for(batch_size, 4))
+    assert len({rota[crop].item for crop in range(4 * batch_size)}) >= 16

@@ -15,6 +15,8 @@ Made = TypeVar("Made")
 _MOST_SEATS = 256
 _MOST_POINTS = 8_000_000  # in all seats
 _LARGE_BATCH = 16  # samples
+_MOST_TURNS = 16
+_LEAST_SCENES = 16  # in a large batch
 
 
 def seats_for(batch_size: int, points: int) -> int:
@@ -25,6 +27,13 @@ def seats_for(batch_size: int, points: int) -> int:
     if batch_size >= _LARGE_BATCH:
         return 1
     return min(_MOST_SEATS, 1 + _MOST_POINTS // max(1, points))
+
+
+def turns_for(batch_size: int, crops: int) -> int:
+    """Of a generated scene, for samples of so many crops. A large batch uses up its own scenes."""
+    if batch_size >= _LARGE_BATCH:
+        return min(_MOST_TURNS, batch_size * crops // _LEAST_SCENES)
+    return _MOST_TURNS
 
 
 class Rota(Generic[Made]):

@@ -21,7 +21,7 @@ from fractaldb_gen.training.tasks.grid import head
 from fractaldb_gen.training.tasks.grid.classes import Classes
 from fractaldb_gen.training.tasks.grid.draws import Distortion, log_uniform, one_of
 from fractaldb_gen.training.tasks.grid.judge import judge_sample
-from fractaldb_gen.training.tasks.grid.rota import Rota, seats_for
+from fractaldb_gen.training.tasks.grid.rota import Rota, seats_for, turns_for
 from fractaldb_gen.training.tasks.grid.sites import SitedScene
 from fractaldb_gen.training.tasks.limits import limited
 
@@ -73,7 +73,8 @@ class Crops(SceneLoader):
 
         order = ResumableSampler(max(1, len(source.scenes)), settings.seed)
         seats = seats_for(settings.batch_size, most_points)
-        turns = 2 * self.crops if endless else self.crops  # an epoch of scans must have them all
+        # An epoch of scans must have them all.
+        turns = turns_for(settings.batch_size, self.crops) if endless else self.crops
         self._rota = Rota(order, self._sited, seats, turns)
         super().__init__(source, None, random=True, endless=endless)
 
