@@ -58,56 +58,71 @@ def kept_rows(found: Candidates, *, as_votenet: bool = False) -> Integers:
     """
     order = np.argsort(-found.objectness, kind="stable")
     rows = order[found.objectness[order] > MIN_OBJECTNESS]
+    if len(rows) < 2:
+        return rows
     boxes = hulls(found.boxes[rows]) if as_votenet else found.boxes[rows]
     across_classes = np.inf if as_votenet else _SAME_OBJECT
 
-    by_x = np.argsort(boxes[:, 0])
-    reach = (boxes[:, 3] + boxes[:, 4]).max(initial=0)
-    near = np.searchsorted(boxes[by_x, 0], boxes[:, :1] + [-reach, reach])
     labels = found.chances[rows].argmax(axis=1)
-    return rows[_uncovered(boxes, labels, across_classes, by_x, near)]
+    diagonals = np.hypot(boxes[:, 3], boxes[:, 4])
+    reaches = (diagonals + diagonals.max(initial=0)) / 2
+    return rows[_uncovered(boxes, labels, across_classes, _strips(boxes, boxes, reaches))]
+
+
+class _Strips(NamedTuple):
+    """For each of some boxes, the others that it might touch, so a large map is not quadratic."""
+
+    by_x: Integers  # the rows of the others, by rising x
+    starts: Integers  # of each box's run among those
+    ends: Integers
+    reaches: Array  # along x and y, from each box's centre to the others'
+
+
+def _strips(boxes: Array, others: Array, reaches: Array) -> _Strips:
+    by_x = np.argsort(others[:, 0])
+    xs = others[by_x, 0]
+    starts, ends = xs.searchsorted(boxes[:, 0] - reaches), xs.searchsorted(boxes[:, 0] + reaches)
+    return _Strips(by_x, starts, ends, reaches)
 
 
 @kernel
-def _uncovered(
-    boxes: Array, labels: Integers, across_classes: float, by_x: Integers, near: Integers
-) -> Mask:
-    """`near` has the run of `by_x` that each box might touch, so a large map is not quadratic."""
+def _uncovered(boxes: Array, labels: Integers, across_classes: float, strips: _Strips) -> Mask:
+    """The boxes come best first."""
     kept = np.ones(len(boxes), np.bool_)
     for i in range(len(boxes)):
-        for place in range(near[i, 0], near[i, 1]):
-            j = by_x[place]
-            most = _MOST_OVERLAP if labels[i] == labels[j] else across_classes
-            if j < i and kept[j] and iou(boxes[i], boxes[j]) > most:
-                kept[i] = False
-                break
+        if not kept[i]:
+            continue
+        for j in strips.by_x[strips.starts[i] : strips.ends[i]]:
+            if abs(boxes[j, 1] - boxes[i, 1]) < strips.reaches[i] and j > i and kept[j]:
+                most = _MOST_OVERLAP if labels[i] == labels[j] else across_classes
+                kept[j] = not iou(boxes[j], boxes[i]) > most
     return kept
 
 
 def blended(kept: Candidates, found: Candidates) -> Candidates:
     """Each kept candidate as the mean of all that were found of its object, by their confidence."""
-    boxes = np.empty_like(kept.boxes)
-    weights = np.zeros((len(boxes), len(found.boxes)))
-    _blend(kept.boxes, found.boxes, found.objectness.astype(np.float64), boxes, weights)
-    return Candidates(boxes, kept.objectness, weights @ found.chances)
+    reaches = kept.boxes[:, 3:5].max(axis=1) / 2  # a centre that is farther overlaps too little
+    strips = _strips(kept.boxes, found.boxes, reaches)
+    rows = np.column_stack([found.boxes, found.chances])
+    means = _blend(kept.boxes, rows, found.objectness.astype(np.float64) ** 2, strips)
+    return Candidates(means[:, :7].copy(), kept.objectness, means[:, 7:])
 
 
 @kernel
-def _blend(kept: Array, found: Array, objectness: Array, boxes: Array, weights: Array) -> None:
+def _blend(kept: Array, found: Array, weights: Array, strips: _Strips) -> Array:
+    """A row of `found` has a box, and then its chances."""
+    means = np.zeros((len(kept), found.shape[1]))
     for i in range(len(kept)):
         total = 0.0
-        reach = max(kept[i, 3], kept[i, 4]) / 2  # a centre that is farther overlaps too little
-        for j in range(len(found)):
-            is_near = max(abs(found[j, 0] - kept[i, 0]), abs(found[j, 1] - kept[i, 1])) < reach
+        for j in strips.by_x[strips.starts[i] : strips.ends[i]]:
+            is_near = abs(found[j, 1] - kept[i, 1]) < strips.reaches[i]
             if is_near and iou(kept[i], found[j]) > _SAME_OBJECT:
-                weights[i, j] = objectness[j] ** 2
-                total += weights[i, j]
-        boxes[i] = 0
-        for j in range(len(found)):
-            if weights[i, j]:
-                weights[i, j] /= total
+                total += weights[j]
                 quarters = round((found[j, 6] - kept[i, 6]) / (np.pi / 2))
-                for column in range(7):  # of the same box, written with the kept one's front
+                for column in range(found.shape[1]):  # the box is written with the kept one's front
                     source = 7 - column if quarters % 2 and 3 <= column <= 4 else column
-                    boxes[i, column] += weights[i, j] * found[j, source]
-                boxes[i, 6] -= weights[i, j] * quarters * np.pi / 2
+                    means[i, column] += weights[j] * found[j, source]
+                means[i, 6] -= weights[j] * quarters * np.pi / 2
+        for column in range(found.shape[1]):
+            means[i, column] /= total
+    return means

@@ -5,7 +5,7 @@ from shapely import affinity
 from support import inside
 
 import fractaldb_gen
-from fractaldb_gen.detection.candidates import Candidates, hold_points, suppress
+from fractaldb_gen.detection.candidates import Candidates, blended, hold_points, suppress
 from fractaldb_gen.detection.metrics import Scorer
 from fractaldb_gen.detection.overlap import iou
 
@@ -72,6 +72,30 @@ def test_a_box_needs_five_points():
     counts = np.array([inside(cloud, box, slack=0).sum() for box in boxes])
     assert {4, 5} < set(counts)
     np.testing.assert_array_equal(hold_points(boxes, cloud), counts >= 5)
+
+
+def test_a_crowd_is_suppressed_and_blended_as_by_comparing_every_pair():
+    random = np.random.default_rng(0)
+    count = 300
+    centres, sizes = random.uniform(0, [9, 9, 0.3], (count, 3)), random.uniform(1, 3, (count, 3))
+    sizes[0] = [12, 1, 2]  # it reaches far beyond its neighbours
+    boxes = np.column_stack([centres, sizes, random.uniform(-3, 3, count)])
+    objectness = np.linspace(1, 0.1, count)
+    found = Candidates(boxes, objectness, random.dirichlet([1, 1], count))
+    overlaps = np.array([[iou(one, other) for other in boxes] for one in boxes])
+    labels = found.chances.argmax(axis=1)
+
+    rows = []
+    for row in range(count):
+        if (overlaps[row, rows] <= np.where(labels[rows] == labels[row], 0.25, 0.5)).all():
+            rows.append(row)
+    kept = suppress(found)
+    assert np.array_equal(kept.boxes, boxes[rows])
+
+    weights = (overlaps[rows] > 0.5) * objectness**2
+    weights /= weights.sum(axis=1, keepdims=True)
+    assert blended(kept, found).chances == pytest.approx(weights @ found.chances)
+    assert blended(kept, found).boxes[:, :3] == pytest.approx(weights @ centres)
 
 
 def test_an_object_gets_one_box_whatever_its_class_but_a_chair_may_stand_under_a_table():
