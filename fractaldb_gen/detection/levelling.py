@@ -66,9 +66,9 @@ class Level(NamedTuple):
 
     def boxes_to_scan(self, boxes: Array) -> Array:
         """(boxes, 7) in the scan's frame, without the tilt."""
-        fronts = self.rotations_in_scan(boxes)[:, :, 0]
-        yaws = np.arctan2(fronts[:, 1], fronts[:, 0])
-        return np.column_stack([boxes[:, :3] @ self.axes + self.origin, boxes[:, 3:6], yaws])
+        x, y = self.axes[:2, :2].T @ [np.cos(boxes[:, 6]), np.sin(boxes[:, 6])]  # of their fronts
+        centres = boxes[:, :3] @ self.axes + self.origin
+        return np.column_stack([centres, boxes[:, 3:6], np.arctan2(y, x)])
 
 
 def find_level(points: Array, *, steepest: float = _STEEPEST, along_walls: bool = False) -> Level:
@@ -111,7 +111,7 @@ def level_of_camera(points: Array) -> Level:
         other = _fitted(fan[looks_level][np.argmax(support[looks_level])], normals, shares)
         is_level = _are_level(normals, other)
         underfoot = -np.sign(_along(centres[is_level], other)) * shares[is_level]
-        is_far = np.median(sample[:, 2]) > _FAR
+        is_far = _median(sample[:, 2]) > _FAR
         is_bare = shares[_are_level(normals, up)].sum() > _BARE
         if underfoot.sum() > _LEAST_UNDERFOOT or (is_far and not is_bare):
             up = other
@@ -127,8 +127,8 @@ def _on_floor(axes: Array, sample: Array, centres: Array, normals: Array, shares
     up = axes[2]
     is_level = _are_level(normals, up)
     floor = _floor(np.sort(_along(sample, up)), _along(centres[is_level], up), shares[is_level])
-    middle = np.median(sample[::16], axis=0, keepdims=True)  # float32 cannot hold map coordinates
-    return Level(axes, middle[0] + (floor - _along(middle, up)) * up)
+    middle = _median(sample[::16])  # float32 cannot hold map coordinates
+    return Level(axes, middle + (floor - _along(middle[None], up)) * up)
 
 
 def level_surfaces(sample: Array, thickness: float, least_share: float) -> list[float]:
@@ -276,7 +276,7 @@ def _floor(heights: Array, level_heights: Array, shares: Array) -> float:
     in_layer, on_it = _layers(level_heights, shares, layer)
     can_be_floor = (beneath <= _MOST_BENEATH) & (on_it > np.maximum(beneath, _LEAST_FLOOR))
     if can_be_floor.any():
-        return float(np.median(level_heights[in_layer[np.argmax(on_it * can_be_floor)]]))
+        return float(_median(level_heights[in_layer[np.argmax(on_it * can_be_floor)]]))
 
     crowd = math.ceil(_LEAST_LAYER * count)
     is_crowded = heights[crowd:] - heights[:-crowd] <= layer
@@ -287,6 +287,12 @@ def _layers(heights: Array, shares: Array, thickness: float) -> tuple[Mask, Arra
     """For each level patch: which others are in its layer, and their share of the points."""
     in_layer = abs(heights[:, None] - heights) <= thickness / 2
     return in_layer, np.where(in_layer, shares, 0).sum(axis=1)
+
+
+def _median(values: Array) -> Array:
+    """Along the first axis. For so few values, NumPy's own takes five times as long."""
+    ordered = np.sort(values, axis=0)
+    return np.asarray((ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2)
 
 
 def _along(vectors: Array, direction: Array) -> Array:
