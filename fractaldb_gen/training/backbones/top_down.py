@@ -57,8 +57,10 @@ class TopDown(Backbone):
         return {"picture": grid.picture(cloud, np.zeros(2), (cells, cells))}
 
     def forward(self, clouds: Cloud) -> Seeds:
-        pictures = clouds["picture"].permute(0, 3, 1, 2) / 128  # channels stay last in memory
-        fine = self.to_fine(self.stem(pictures))
+        pictures = clouds["picture"].float().permute(0, 3, 1, 2)  # channels stay last in memory
+        convolution, norm, relu = self.stem.children()
+        scaled = convolution(pictures) * (1 / 128)  # which is less work than to scale the voxels
+        fine = self.to_fine(relu(norm(scaled)))
         middle = self.to_middle(fine)
         middle = middle + _doubled(self.from_coarse(self.to_coarse(middle)))
         features = self.neck(fine + _doubled(self.from_middle(middle))).permute(0, 2, 3, 1)

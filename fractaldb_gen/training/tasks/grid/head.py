@@ -151,20 +151,21 @@ def _point(vector: Array, angle: float, length: float) -> None:
 
 def decoded(numbers: Tensor, places: Tensor, step: float) -> Tensor:
     """Boxes (places, 7) in metres, from the `box` outputs at the places (places, 3)."""
-    cos, sin = numbers[:, _OUTLINE].split(1, dim=1)
-    yaws = torch.atan2(sin, cos) / 4 + numbers.new_tensor([0, 1, 2, -1]) * (math.pi / 2)
-    fits = _along(numbers[:, _AXIS], 2 * yaws) + _along(numbers[:, _FRONT], yaws)
-    yaw = yaws.gather(1, fits.argmax(1, keepdim=True))
+    numbers = numbers.T.contiguous()  # long rows are many times as fast as short ones
+    cos, sin = numbers[_OUTLINE]
+    yaws = torch.atan2(sin, cos) / 4 + numbers.new_tensor([[0], [1], [2], [-1]]) * (math.pi / 2)
+    fits = _along(numbers[_AXIS], 2 * yaws) + _along(numbers[_FRONT], yaws)
+    [yaw] = yaws.gather(0, fits.max(0, keepdim=True).indices)
 
-    stretch = _along(numbers[:, _STRETCH], 2 * yaw)
-    size, height, bottom = (numbers[:, n, None] for n in (_SIZE, _HEIGHT, _BOTTOM))
-    sides = _USUAL_SIDE * step * torch.cat([size + stretch, size - stretch, height], 1).exp()
-    centres = places + torch.cat([numbers[:, _OFFSET] * step, bottom * step + sides[:, 2:] / 2], 1)
-    return torch.cat([centres, sides, yaw], 1)
+    stretch = _along(numbers[_STRETCH], 2 * yaw)
+    logarithms = torch.stack([numbers[_SIZE] + stretch, numbers[_SIZE] - stretch, numbers[_HEIGHT]])
+    sides = _USUAL_SIDE * logarithms.exp()
+    offsets = torch.cat([numbers[_OFFSET], numbers[_BOTTOM] + sides[2:] / 2])
+    return torch.cat([places.T + step * offsets, step * sides, yaw[None]]).T.contiguous()
 
 
 def _along(vectors: Tensor, angles: Tensor) -> Tensor:
-    return vectors[:, :1] * angles.cos() + vectors[:, 1:] * angles.sin()
+    return vectors[0] * angles.cos() + vectors[1] * angles.sin()
 
 
 def loss(parts: Outputs, truth: dict[str, Tensor]) -> dict[str, Tensor]:
