@@ -22,7 +22,7 @@ _GRID = PRESETS["grid"]
 @click.option(
     "--steps",
     metavar="N",
-    help=f"By default {_GRID.settings['steps']:,}, which take one core about 15 minutes; "
+    help=f"By default {_GRID.settings['steps']:,}, which take one core about ten minutes; "
     f"{_GRID.on_gpu['steps']:,} on a GPU, and {_GRID.steps_with_init:,} with --init.",
 )
 @click.option("--seed", metavar="N", help="Of the weights and the samples. By default 0.")

@@ -169,7 +169,7 @@ _CPU_FRACTALS = _CPU | {"learning_rate": 0.003, "num_points": 512, "centres": 12
 _CPU_SPARSE = _CPU_SCANS | {"backbone": "sr-unet", "learning_rate": 0.004}
 _CPU_VIEWS = {"task": "csc", "batch_size": 4, "voxel": 0.08}
 _CPU_SEGMENTS = {"task": "segment", "batch_size": 4, "voxel": 0.08, "num_points": 4096}
-_GRID = {"task": "grid", "backbone": "top-down", "batch_size": 4, "steps": 7000, "validations": 5}
+_GRID = {"task": "grid", "backbone": "top-down", "batch_size": 4, "steps": 6000, "validations": 5}
 _GRID |= {"optimiser": "muon", "schedule": "cosine", "learning_rate": 0.012, "weight_decay": 0.05}
 _GRID_ON_GPU = {"width": 4, "batch_size": 32, "steps": 20_000}
 
