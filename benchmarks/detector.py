@@ -31,10 +31,10 @@ def rows(scratch: Path) -> Rows:
         fractaldb_gen.build(preset, set={"scenes.n": count, "scenes.val": 0}, out=scratch / preset)
         clouds[preset] = [scene.points for scene in fractaldb_gen.open(scratch / preset).scenes()]
 
-    def seconds(detector, preset: str) -> float:
+    def seconds(detector, preset: str, check: bool = True) -> float:
         def detect(row: int) -> None:
             with contextlib.suppress(UnclearCloudError):  # which comes after the work
-                detector.detect(clouds[preset][row])
+                detector.detect(clouds[preset][row], check=check)
 
         return per_call(detect, _SCENES, seconds=2)
 
@@ -49,6 +49,7 @@ def rows(scratch: Path) -> Rows:
     for engine, load in loaders.items():
         furniture, traffic = load("furniture"), load("traffic")
         yield limited(f"a depth frame, {engine}", seconds(furniture, "depth"), 0.008)
+        yield limited("the same without the check", seconds(furniture, "depth", check=False), 0.008)
         yield limited(f"a whole sweep, {engine}", seconds(traffic, "lidar"), 0.06)
         whole = timed(lambda furniture=furniture: furniture.detect(storey))
         yield limited(f"10 million points over 96 x 96 m, {engine}", whole, 10)
