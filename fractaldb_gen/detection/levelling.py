@@ -66,9 +66,9 @@ class Level(NamedTuple):
 
     def boxes_to_scan(self, boxes: Array) -> Array:
         """(boxes, 7) in the scan's frame, without the tilt."""
-        x, y = self.axes[:2, :2].T @ [np.cos(boxes[:, 6]), np.sin(boxes[:, 6])]  # of their fronts
-        centres = boxes[:, :3] @ self.axes + self.origin
-        return np.column_stack([centres, boxes[:, 3:6], np.arctan2(y, x)])
+        fronts = self.rotations_in_scan(boxes)[:, :, 0]
+        yaws = np.arctan2(fronts[:, 1], fronts[:, 0])
+        return np.column_stack([boxes[:, :3] @ self.axes + self.origin, boxes[:, 3:6], yaws])
 
 
 def find_level(points: Array, *, steepest: float = _STEEPEST, along_walls: bool = False) -> Level:
